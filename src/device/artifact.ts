@@ -1,0 +1,43 @@
+/** What the compiler hands to a driver. Drivers see nothing else of a kernel. */
+import type { Span } from '../diagnostics/errors.ts';
+import type { Shape, Template } from '../ir/nodes.ts';
+import type { Element, Type } from '../ir/types.ts';
+
+/**
+ * A place where a kernel can end or speak. Its values are in the exchange buffer from `Artifact.outputs` on, one
+ * 8-byte slot each: a double, except that `bigint`, `i64` and `u64` values are 64-bit integers.
+ */
+export type Site = { readonly types: readonly Type[]; readonly span?: Span | undefined } & (
+  | { readonly kind: 'return' | 'log'; readonly shape: Shape }
+  /** Values: the index, the length, then the iteration. */
+  | { readonly kind: 'index'; readonly name: string }
+  /** Values: the holes, then the iteration. */
+  | { readonly kind: 'fail'; readonly parts: Template; readonly hint?: string | undefined }
+);
+
+export interface ArrayUse {
+  /** The array's position among those that the launch binds. */
+  readonly binding: number;
+  readonly element: Element;
+  readonly written: boolean;
+}
+
+export interface Artifact {
+  readonly code: string;
+  /** The arrays that the entry point takes, in order. */
+  readonly arrays: readonly ArrayUse[];
+  /** The exchange buffer starts with the inputs, one slot each; the outputs start at this slot. */
+  readonly outputs: number;
+  /** The size of the exchange buffer, in slots. */
+  readonly slots: number;
+  readonly sites: readonly Site[];
+}
+
+/** The status of a launch that could not get memory for the kernel's own arrays. */
+export const OUT_OF_MEMORY = -1;
+
+/** Runs a kernel to its end, and gives the number of the site where it ended, or `OUT_OF_MEMORY`. */
+export type Entry = (exchange: Float64Array, ...arrays: ArrayBufferView[]) => number;
+
+/** Called during a launch when a `log` site has put its values in the exchange buffer. */
+export type LogListener = (site: number) => void;

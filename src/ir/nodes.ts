@@ -1,0 +1,309 @@
+/**
+ * The IR: structured control flow over values that are assigned once.
+ *
+ * Every function is inlined and every object is split into its fields, so a value is a boolean, a number or a
+ * bigint. A statement that computes something is itself the value. A value is visible from its statement to
+ * the end of the body that holds it; it leaves only as the argument of a `jump` or `next`. Every operand of a
+ * statement is in its `args`, so a pass can walk what it does not understand.
+ *
+ * A program passes through three levels, each a subset of the nodes here:
+ * - source: types `bool`, `number` and `bigint`, with JavaScript's meaning;
+ * - machine: machine types, with integers that wrap;
+ * - vector: values have lanes, `parallel` is gone, and every branch is on a scalar.
+ */
+import type { Span } from '../diagnostics/errors.ts';
+import type { HostExpression, HostScope } from './host.ts';
+import type { Op } from './ops.ts';
+import type { Element, Type } from './types.ts';
+
+export type Scalar = number | boolean | bigint;
+
+interface ValueBase {
+  /** Unique in the process, and increasing in order of creation. */
+  readonly id: number;
+  readonly type: Type;
+  /** 1 below the vector level. */
+  readonly lanes: number;
+}
+
+interface StatementBase {
+  readonly args: Value[];
+  readonly span?: Span | undefined;
+}
+
+export interface Constant extends ValueBase {
+  readonly kind: 'constant';
+  readonly value: Scalar;
+}
+
+/** A scalar that the host works out for each launch. */
+export interface Input extends ValueBase {
+  readonly kind: 'input';
+  readonly expression: HostExpression;
+}
+
+/** A value that a block, a loop or a routine defines. */
+export interface Parameter extends ValueBase {
+  readonly kind: 'parameter';
+  /** The user's name for it, for messages and for readable code. */
+  readonly name?: string | undefined;
+  /** Where the user assigns it. */
+  readonly span?: Span | undefined;
+}
+
+/** An array: passed in by the launch, or made by the kernel. */
+export interface Memory {
+  readonly id: number;
+  readonly name: string;
+  readonly element: Element;
+  /** A constant for a local array, an input for the others. */
+  readonly length: Constant | Input;
+  /** Its position among the launch's arrays. A local array has none, and belongs to the body that allocates it. */
+  readonly binding?: number | undefined;
+}
+
+/** Pure, and safe to evaluate for any arguments. */
+export interface Operation extends ValueBase, StatementBase {
+  readonly kind: 'operation';
+  readonly op: Op;
+  /** Machine integers: the result may differ from the true one by a multiple of 2^32. */
+  readonly wraps?: boolean | undefined;
+}
+
+/**
+ * `[value, length, ...iteration]`. Faults unless `value` is whole and in `[0, length)`; gives it as an index.
+ * Every access takes an index that was checked this way or is in range by construction.
+ */
+export interface CheckIndex extends ValueBase, StatementBase {
+  readonly kind: 'index';
+  /** The array as the user named it. */
+  readonly name: string;
+}
+
+/**
+ * `[index]`. With lanes, `[index, mask]`: a scalar index means that lane n reads `index + n * stride`, and
+ * inactive lanes touch nothing.
+ */
+export interface Load extends ValueBase, StatementBase {
+  readonly kind: 'load';
+  readonly memory: Memory;
+  readonly stride?: number | undefined;
+}
+
+/** `[index, value]`, converting as a typed array does. With lanes, `[index, value, mask]`, as for `Load`. */
+export interface Store extends StatementBase {
+  readonly kind: 'store';
+  readonly memory: Memory;
+  readonly stride?: number | undefined;
+}
+
+export type Combiner = 'add' | 'mul' | 'min' | 'max' | 'and' | 'or' | 'xor';
+
+/**
+ * `[index, operand]`: stores `op(old, operand)` and gives `old`, losing no update to another iteration.
+ * `exchange` stores the operand, `read` has none, and `compareExchange` takes `[index, expected, replacement]`.
+ */
+export interface Update extends ValueBase, StatementBase {
+  readonly kind: 'update';
+  readonly memory: Memory;
+  readonly op: Combiner | 'exchange' | 'compareExchange' | 'read';
+  /** Written with `Atomics`, so that other threads of the process may be using the element too. */
+  readonly atomic: boolean;
+}
+
+/** Starts a new life of a local array, filled with zeros. */
+export interface Allocate extends StatementBase {
+  readonly kind: 'allocate';
+  readonly memory: Memory;
+}
+
+/** Text with holes: hole n lies between `parts[n]` and `parts[n + 1]`, and shows `args[n]`. */
+export type Template = readonly string[];
+
+/** `[...holes, ...iteration]`. Ends the launch with a `KernelError`. */
+export interface Fail extends StatementBase {
+  readonly kind: 'fail';
+  readonly parts: Template;
+  readonly hint?: string | undefined;
+}
+
+/** How to build a JavaScript value from a statement's `args`. Numbers here are positions in `args`. */
+export type Shape =
+  | { readonly kind: 'scalar'; readonly at: number }
+  | { readonly kind: 'fixed'; readonly value: string | null | undefined }
+  | { readonly kind: 'text'; readonly parts: Template; readonly holes: readonly Shape[] }
+  | { readonly kind: 'list'; readonly items: readonly Shape[]; readonly element?: Element | undefined }
+  | {
+      readonly kind: 'object';
+      readonly prototype: object | null;
+      readonly fields: readonly (readonly [string, Shape])[];
+    }
+  | {
+      readonly kind: 'choice';
+      readonly options: readonly { readonly when: number; readonly shape: Shape }[];
+    };
+
+/** `console.log`; the shape is the list of its arguments. */
+export interface Log extends StatementBase {
+  readonly kind: 'log';
+  readonly shape: Shape;
+}
+
+/** The last statement of a program or a routine. */
+export interface Return extends StatementBase {
+  readonly kind: 'return';
+  readonly shape: Shape;
+}
+
+/** `[condition]`. An arm that does not end in a `jump` or a `fail` carries on after the statement. */
+export interface If extends StatementBase {
+  readonly kind: 'if';
+  readonly whenTrue: Statement[];
+  readonly whenFalse: Statement[];
+}
+
+/** The end of a block. Its parameters hold what the jump brought, and are visible after the block. */
+export interface Label {
+  readonly id: number;
+  readonly parameters: Parameter[];
+}
+
+/** A body that is left only by a `jump` or a `fail`. */
+export interface Block extends StatementBase {
+  readonly kind: 'block';
+  readonly label: Label;
+  readonly body: Statement[];
+}
+
+/** Goes to the end of an enclosing block. Never leaves a `parallel`. */
+export interface Jump extends StatementBase {
+  readonly kind: 'jump';
+  readonly label: Label;
+}
+
+/** Repeats its body until a `jump` leaves it. `args` are the first values of the parameters. */
+export interface Loop extends StatementBase {
+  readonly kind: 'loop';
+  readonly parameters: Parameter[];
+  readonly body: Statement[];
+}
+
+/** The last statement of a loop's body: the parameters' values for the next round. */
+export interface Next extends StatementBase {
+  readonly kind: 'next';
+}
+
+/** How the values that separate iterations give one parameter of a `parallel` are put together. */
+export type Reduction =
+  | { readonly kind: 'combine'; readonly op: Combiner }
+  /** Iterations either leave it alone or set it to one value that the loop does not change. */
+  | { readonly kind: 'flag' }
+  /** `if (d < best) best = d`. With `<=` or `>=`, the last iteration wins a tie. */
+  | { readonly kind: 'best'; readonly least: boolean; readonly lastWins: boolean }
+  /** Assigned together with the `best` parameter at position `of`. */
+  | { readonly kind: 'witness'; readonly of: number };
+
+/**
+ * `[...from, ...to, ...initial]`. Runs its body once for each tuple of indices, in any order. Run in order, with
+ * the parameters carried from `next` to `next`, it means what the JavaScript loop means.
+ */
+export interface Parallel extends StatementBase {
+  readonly kind: 'parallel';
+  /** `found` is a serial loop whose iterations the compiler proved independent. */
+  readonly role: 'parallel' | 'groups' | 'found';
+  readonly indices: Parameter[];
+  readonly parameters: Parameter[];
+  /** The parameters' final values, visible after the loop. */
+  readonly results: Parameter[];
+  /** One a parameter, once the `reductions` pass has run. */
+  readonly reductions?: readonly Reduction[] | undefined;
+  readonly body: Statement[];
+}
+
+/** Calls a pure scalar function that is kept out of line because it rarely runs. */
+export interface Call extends ValueBase, StatementBase {
+  readonly kind: 'call';
+  readonly routine: string;
+}
+
+/** Vector level: `[initial]`. A register that can be assigned again; only `read` gives its value. */
+export interface Variable extends ValueBase, StatementBase {
+  readonly kind: 'variable';
+  readonly name?: string | undefined;
+}
+
+export interface Read extends ValueBase, StatementBase {
+  readonly kind: 'read';
+  readonly variable: Variable;
+}
+
+/** `[value]`, or `[value, lane]` to set one lane. */
+export interface Assign extends StatementBase {
+  readonly kind: 'assign';
+  readonly variable: Variable;
+}
+
+/** Vector level: `[mask]`. Runs a scalar body once for each active lane, in order. */
+export interface EachLane extends StatementBase {
+  readonly kind: 'lanes';
+  readonly lane: Parameter;
+  readonly body: Statement[];
+}
+
+/** Vector level: `[count, nanoseconds]`. Runs its body once for each number below `count`, on any thread. */
+export interface Tasks extends StatementBase {
+  readonly kind: 'tasks';
+  readonly task: Parameter;
+  /** False when `nanoseconds` is only a lower bound, because the body loops for as long as its data says. */
+  readonly bounded: boolean;
+  /** Arrays that each thread may accumulate into a copy of, to be merged afterwards. */
+  readonly copies: readonly { readonly memory: Memory; readonly op: Combiner }[];
+  /** True while no other thread can update the arrays as this thread sees them. */
+  readonly exclusive: Parameter;
+  /** True when some contended array cannot be copied, so that only running alone makes a thread exclusive. */
+  readonly contended: boolean;
+  readonly body: Statement[];
+}
+
+export type Instruction = Operation | CheckIndex | Load | Update | Call | Read;
+export type Value = Constant | Input | Parameter | Instruction;
+export type Statement =
+  | Instruction
+  | Store
+  | Allocate
+  | Fail
+  | Log
+  | Return
+  | If
+  | Block
+  | Jump
+  | Loop
+  | Next
+  | Parallel
+  | Variable
+  | Assign
+  | EachLane
+  | Tasks;
+
+export interface Routine {
+  readonly parameters: Parameter[];
+  readonly body: Statement[];
+}
+
+export interface Program {
+  readonly body: Statement[];
+  /** Makes host expressions, and collects what the passes assume about them. */
+  readonly host: HostScope;
+  readonly routines: ReadonlyMap<string, Routine>;
+}
+
+let lastId = 0;
+export const newId = (): number => ++lastId;
+
+export function parameter(type: Type, name?: string, span?: Span): Parameter {
+  return { kind: 'parameter', id: newId(), type, lanes: 1, name, span };
+}
+
+export function label(parameters: Parameter[] = []): Label {
+  return { id: newId(), parameters };
+}

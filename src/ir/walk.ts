@@ -1,0 +1,136 @@
+import type { Label, Memory, Parallel, Statement, Value } from './nodes.ts';
+
+const NONE: readonly never[] = [];
+
+export function bodiesOf(statement: Statement): readonly Statement[][] {
+  if (statement.kind === 'if') return [statement.whenTrue, statement.whenFalse];
+  return 'body' in statement ? [statement.body] : NONE;
+}
+
+/** Visits every statement, each before the ones that it holds. */
+export function walk(body: readonly Statement[], visit: (statement: Statement) => void): void {
+  for (const statement of body) {
+    visit(statement);
+    for (const inner of bodiesOf(statement)) walk(inner, visit);
+  }
+}
+
+export function some(body: readonly Statement[], test: (statement: Statement) => boolean): boolean {
+  return body.some((statement) => test(statement) || bodiesOf(statement).some((inner) => some(inner, test)));
+}
+
+export function size(body: readonly Statement[]): number {
+  let count = 0;
+  walk(body, () => count++);
+  return count;
+}
+
+/** The values that a statement brings into being. */
+export function definedBy(statement: Statement): readonly Value[] {
+  switch (statement.kind) {
+    case 'operation':
+    case 'index':
+    case 'load':
+    case 'update':
+    case 'call':
+    case 'read':
+      return [statement];
+    case 'block':
+      return statement.label.parameters;
+    case 'loop':
+      return statement.parameters;
+    case 'parallel':
+      return [...statement.indices, ...statement.parameters, ...statement.results];
+    case 'lanes':
+      return [statement.lane];
+    case 'tasks':
+      return [statement.task, statement.exclusive];
+    default:
+      return NONE;
+  }
+}
+
+/** Every value that these statements define, at any depth. */
+export function definedIn(body: readonly Statement[]): Set<Value> {
+  const values = new Set<Value>();
+  walk(body, (statement) => definedBy(statement).forEach((value) => values.add(value)));
+  return values;
+}
+
+/** The local arrays that these statements allocate. */
+export function allocatedIn(body: readonly Statement[]): Set<Memory> {
+  const memories = new Set<Memory>();
+  walk(body, (statement) => statement.kind === 'allocate' && memories.add(statement.memory));
+  return memories;
+}
+
+/** True when control never passes the end of the body. */
+export function terminates(body: readonly Statement[]): boolean {
+  const last = body.at(-1);
+  switch (last?.kind) {
+    case 'jump':
+    case 'fail':
+    case 'return':
+    case 'next':
+    case 'loop':
+      return true;
+    case 'if':
+      return terminates(last.whenTrue) && terminates(last.whenFalse);
+    case 'block':
+      return !some(last.body, (inner) => inner.kind === 'jump' && inner.label === last.label);
+    default:
+      return false;
+  }
+}
+
+/** What a loop's body passes to its next round; nothing if no round ends. */
+export function nextOf(loop: { readonly body: readonly Statement[] }): readonly Value[] {
+  const last = loop.body.at(-1);
+  return last?.kind === 'next' ? last.args : NONE;
+}
+
+export function partsOf(loop: Parallel): { from: Value[]; to: Value[]; initial: Value[] } {
+  const rank = loop.indices.length;
+  return {
+    from: loop.args.slice(0, rank),
+    to: loop.args.slice(rank, 2 * rank),
+    initial: loop.args.slice(2 * rank),
+  };
+}
+
+/** For each parameter of a block or loop, every value that it can take on. */
+export function sourcesOf(body: readonly Statement[]): Map<Value, Value[]> {
+  const sources = new Map<Value, Value[]>();
+  const flow = (parameters: Label['parameters'], values: readonly Value[]): void =>
+    values.forEach((value, n) => sources.get(parameters[n])!.push(value));
+  const declare = (parameters: Label['parameters']): void =>
+    parameters.forEach((one) => sources.set(one, []));
+  walk(body, (statement) => {
+    if (statement.kind === 'block') declare(statement.label.parameters);
+    else if (statement.kind === 'jump') {
+      if (sources.has(statement.label.parameters[0])) flow(statement.label.parameters, statement.args);
+    } else if (statement.kind === 'loop' || statement.kind === 'parallel') {
+      declare(statement.parameters);
+      flow(statement.parameters, statement.kind === 'loop' ? statement.args : partsOf(statement).initial);
+      flow(statement.parameters, nextOf(statement));
+      if (statement.kind === 'parallel') {
+        declare(statement.results);
+        flow(statement.results, statement.parameters);
+      }
+    }
+  });
+  return sources;
+}
+
+/** For each value, the statements that take it as an argument, once for each time that they do. */
+export function usersOf(body: readonly Statement[]): Map<Value, Statement[]> {
+  const users = new Map<Value, Statement[]>();
+  walk(body, (statement) => {
+    for (const value of statement.args) {
+      const list = users.get(value);
+      if (list) list.push(statement);
+      else users.set(value, [statement]);
+    }
+  });
+  return users;
+}
