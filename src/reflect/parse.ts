@@ -33,6 +33,7 @@ interface Setting {
 // The engine has accepted the text where it was written, so nothing that depends on that place is checked again.
 const options: Options = {
   ecmaVersion: 'latest',
+  ranges: true,
   allowImportExportEverywhere: true,
   allowSuperOutsideMethod: true,
   checkPrivateFields: false,

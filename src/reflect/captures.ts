@@ -1,0 +1,88 @@
+/** The current values of the names that a function uses but does not declare. */
+import { isLibrary } from '../std/library.ts';
+import { type Capture, globalCapture, resolveCapture } from './closure.ts';
+import { type Closure, readClosure } from './inspector.ts';
+import type { Callable } from './locate.ts';
+import { unevaluated } from './missing.ts';
+import { entriesOf } from './thunk.ts';
+import { type Uses, usesOf } from './uses.ts';
+
+export { MissingCapture } from './missing.ts';
+
+/** Whether the function's `uses` thunk has an entry spelled so, such as `G` or `ns.K`. */
+export function isListed(fn: Callable, spelling: string): boolean {
+  const uses = usesOf(fn);
+  return uses !== undefined && entriesOf(uses).has(spelling);
+}
+
+/** A value that may yet change. */
+interface Watched {
+  readonly index: number;
+  readonly spelling: string;
+  /** Its key in the result of the thunk, if it is listed. */
+  readonly key: string | undefined;
+  /** Reads it without the inspector, once a way is known. */
+  get: (() => unknown) | undefined;
+}
+
+/**
+ * Makes a function that gives the current value of each spelling: from the thunk if it is listed there, else from the
+ * closure, else from the global object. That function throws `MissingCapture`, and may be called again after it has.
+ *
+ * An array that it has returned is never changed, and it returns that same array for as long as every value is the
+ * same. Only a variable that is unlisted and can be reassigned costs a visit to the inspector at each call.
+ */
+export function captureReader(fn: Callable, spellings: readonly string[]): () => readonly unknown[] {
+  const uses = usesOf(fn);
+  const entries = uses && entriesOf(uses);
+  const library = isLibrary(fn);
+  let watched = spellings.map((spelling, index): Watched => ({
+    index,
+    spelling,
+    key: entries?.get(spelling),
+    get: undefined,
+  }));
+  let values: readonly unknown[] = spellings.map(() => undefined);
+
+  function refresh(): readonly unknown[] {
+    let listed: ReturnType<Uses> | undefined;
+    let closure: Closure | undefined;
+    let changed: unknown[] | undefined;
+    let settled: Watched[] | undefined;
+    for (let position = 0; position < watched.length; position++) {
+      const entry = watched[position];
+      let value: unknown;
+      if (entry.key !== undefined) {
+        listed ??= evaluate(uses as Uses, entry.spelling);
+        value = listed[entry.key];
+        if (library) (settled ??= []).push(entry);
+      } else if (entry.get) {
+        value = entry.get();
+      } else {
+        const capture: Capture = library
+          ? globalCapture(globalThis, entry.spelling)
+          : resolveCapture(fn, (closure ??= readClosure(fn)), entry.spelling);
+        value = capture.value;
+        if (capture.kind === 'live') entry.get = capture.get;
+        if (capture.kind === 'fixed') (settled ??= []).push(entry);
+      }
+      if (!Object.is(value, values[entry.index])) (changed ??= [...values])[entry.index] = value;
+    }
+    // Nothing is recorded as settled until every read has succeeded.
+    if (settled) watched = without(watched, settled);
+    return (values = changed ?? values);
+  }
+
+  return () => (watched.length === 0 ? values : refresh());
+}
+
+const without = (all: readonly Watched[], some: readonly Watched[]): Watched[] =>
+  all.filter((entry) => !some.includes(entry));
+
+function evaluate(uses: Uses, spelling: string): ReturnType<Uses> {
+  try {
+    return uses();
+  } catch (error) {
+    throw unevaluated(spelling, error);
+  }
+}

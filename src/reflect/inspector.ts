@@ -1,0 +1,193 @@
+/** What only the engine knows, asked of it synchronously through `node:inspector`: closures and scripts. */
+import type { Debugger, Runtime, Session } from 'node:inspector';
+import { load } from './load.ts';
+import type { Callable } from './locate.ts';
+
+/** One link of a function's scope chain. */
+export interface EngineScope {
+  /** `Closure (name)`, `Block`, `Module`, `With Block`, `Script`, `Global` and so on. */
+  readonly description: string;
+  /** A copy of the scope's variables, but the object itself for `Global` and `With Block`. */
+  readonly object: Readonly<Record<string, unknown>>;
+}
+
+/** A position within a function's text. Lines and columns count from 0, and include the script's own offset. */
+export type Place = Debugger.Location;
+
+/** A function's surroundings at one moment. */
+export interface Closure {
+  readonly place: Place | undefined;
+  /** Innermost first. */
+  readonly scopes: ArrayLike<EngineScope>;
+}
+
+/** A script that the engine has compiled. */
+export interface Script {
+  readonly id: string;
+  /** A URL, a path or a label; empty for `eval` and `new Function`. */
+  readonly url: string;
+  readonly isModule: boolean;
+  /** Whether the text named itself with a `sourceURL` comment, as evaluated code does. */
+  readonly namesItself: boolean;
+  readonly startLine: number;
+  readonly startColumn: number;
+}
+
+/** Passes values between this code and the protocol, which itself carries only JSON. */
+interface Mailbox {
+  value: unknown;
+}
+
+interface Connection {
+  readonly session: Session;
+  readonly mailbox: Mailbox;
+  readonly mailboxId: string | undefined;
+  /** The global object of the context in which the protocol and `runInThisContext` evaluate. */
+  readonly global: object;
+}
+
+const objectGroup = 'isokernel';
+
+/** `null` once connecting has failed. */
+let connection: Connection | null | undefined;
+
+function post<Result>(session: Session, method: string, parameters?: object): Result {
+  let reply: { error: Error | null; result: unknown } | undefined;
+  session.post(method, parameters, (error, result) => {
+    reply = { error, result };
+  });
+  if (!reply) throw new Error('The inspector does not answer synchronously.');
+  if (reply.error) throw reply.error;
+  return reply.result as Result;
+}
+
+function open(): Connection {
+  const session = new (load('node:inspector').Session)();
+  session.connect();
+  // Test runners load this module in a context of their own, whose `globalThis` the protocol does not see.
+  const global = load('node:vm').runInThisContext('globalThis') as Record<string, unknown>;
+  const mailbox: Mailbox = { value: undefined };
+  const key = '__isokernelMailbox';
+  try {
+    global[key] = mailbox;
+    const { result } = post<Runtime.EvaluateReturnType>(session, 'Runtime.evaluate', { expression: key });
+    return { session, mailbox, mailboxId: result.objectId, global };
+  } finally {
+    delete global[key];
+  }
+}
+
+function connect(): Connection | null {
+  if (connection !== undefined) return connection;
+  try {
+    connection = open();
+  } catch {
+    connection = null;
+  }
+  return connection;
+}
+
+/** Copies a function's scope chain, or gives `undefined` where there is no inspector. Retains nothing. */
+export function readClosure(fn: Callable): Closure | undefined {
+  const current = connect();
+  if (!current) return undefined;
+  const { session, mailbox, mailboxId } = current;
+  try {
+    mailbox.value = fn;
+    const { result } = post<Runtime.CallFunctionOnReturnType>(session, 'Runtime.callFunctionOn', {
+      objectId: mailboxId,
+      functionDeclaration: 'function(){return this.value}',
+      objectGroup,
+    });
+    const { internalProperties = [] } = post<Runtime.GetPropertiesReturnType>(
+      session,
+      'Runtime.getProperties',
+      { objectId: result.objectId, ownProperties: true },
+    );
+    const internal = (wanted: string): Runtime.RemoteObject | undefined =>
+      internalProperties.find(({ name }) => name === wanted)?.value;
+    const place = internal('[[FunctionLocation]]')?.value as Place | undefined;
+    const objectId = internal('[[Scopes]]')?.objectId;
+    if (!objectId) return { place, scopes: [] };
+    post(session, 'Runtime.callFunctionOn', {
+      objectId: mailboxId,
+      functionDeclaration: 'function(scopes){this.value=scopes}',
+      arguments: [{ objectId }],
+    });
+    return { place, scopes: mailbox.value as ArrayLike<EngineScope> };
+  } finally {
+    mailbox.value = undefined;
+    post(session, 'Runtime.releaseObjectGroup', { objectGroup });
+  }
+}
+
+const globalGetters = new Map<string, () => unknown>();
+
+/**
+ * A live reader for a global name, be it a property or a script's top-level `let`. It throws a `ReferenceError` as
+ * the name itself would. Gives `undefined` for the global object of another context.
+ */
+export function globalGetter(global: object, identifier: string): (() => unknown) | undefined {
+  if (global !== connect()?.global) return undefined;
+  let getter = globalGetters.get(identifier);
+  if (!getter) {
+    getter = load('node:vm').runInThisContext(`() => ${identifier}`) as () => unknown;
+    globalGetters.set(identifier, getter);
+  }
+  return getter;
+}
+
+/** The engine's scripts. Valid only during the `withScripts` call that gave it. */
+export interface Scripts {
+  all(): ReadonlyMap<string, Script>;
+  sourceOf(script: Script): string;
+  sourceMapUrlOf(script: Script): string;
+}
+
+/**
+ * Lends out the engine's scripts. The debugger is enabled only if `use` asks for something, and only until it
+ * returns: while enabled, it turns off the compilation cache and keeps WebAssembly unoptimised.
+ */
+export function withScripts<Result>(use: (scripts: Scripts) => Result): Result {
+  const session = connect()?.session;
+  if (!session) throw new Error('There is no inspector.');
+  const scripts = new Map<string, Script>();
+  const sourceMapUrls = new Map<string, string>();
+  let enabled = false;
+
+  const record = ({ params }: { params: Debugger.ScriptParsedEventDataType }): void => {
+    const { scriptId: id, url, isModule = false, hasSourceURL = false, startLine, startColumn } = params;
+    scripts.set(id, { id, url, isModule, namesItself: hasSourceURL, startLine, startColumn });
+    sourceMapUrls.set(id, params.sourceMapURL ?? '');
+  };
+  const enable = (): void => {
+    if (enabled) return;
+    enabled = true;
+    session.on('Debugger.scriptParsed', record);
+    try {
+      post(session, 'Debugger.enable');
+    } finally {
+      session.off('Debugger.scriptParsed', record);
+    }
+  };
+
+  try {
+    return use({
+      all() {
+        enable();
+        return scripts;
+      },
+      sourceOf({ id }) {
+        enable();
+        return post<Debugger.GetScriptSourceReturnType>(session, 'Debugger.getScriptSource', { scriptId: id })
+          .scriptSource;
+      },
+      sourceMapUrlOf({ id }) {
+        enable();
+        return sourceMapUrls.get(id) ?? '';
+      },
+    });
+  } finally {
+    if (enabled) post(session, 'Debugger.disable');
+  }
+}
