@@ -40,10 +40,12 @@ typedef struct {
   long long tasks, scratch_bytes;
   /* The whole job's time on one core: an estimate if bounded, else only a lower bound. */
   double nanoseconds;
+  /* An estimate of the element updates in the whole job that are atomic unless exclusive. */
+  double updates;
   /* contended: some array without a copy is updated by several tasks, atomically unless exclusive. */
   int bounded, contended, copy_count;
   const iso_copy *copies;
-  /* Receives the values of the lowest task that faults. */
+  /* Receives the values of the lowest task that faults: room for ${FAULT_SLOTS} slots. */
   double *fault;
 } iso_job;
 

@@ -1,0 +1,94 @@
+/** Numbers a program's inputs, arrays and sites, so that an emitter and the runtime agree on them. */
+import type { Artifact, Site } from '../device/artifact.ts';
+import { FAULT_SLOTS } from '../device/native-abi.ts';
+import { InternalError } from '../diagnostics/errors.ts';
+import type { CheckIndex, Fail, Input, Log, Memory, Program, Return, Statement, Value } from '../ir/nodes.ts';
+import { walk } from '../ir/walk.ts';
+
+export type SiteStatement = CheckIndex | Fail | Log | Return;
+
+export interface Layout {
+  /** In order of first use; an input's position is its slot. The outputs start at slot `inputs.length`. */
+  readonly inputs: readonly Input[];
+  /** The bound arrays that the program accesses, by ascending binding, which is how the entry takes them. */
+  readonly memories: readonly Memory[];
+  slotOf(input: Input): number;
+  siteOf(statement: SiteStatement): number;
+  /** The exchange buffer has room for the values of any site, and for `FAULT_SLOTS` at least. */
+  artifact(code: string): Artifact;
+}
+
+function describe(statement: SiteStatement): Site {
+  const common = { types: statement.args.map((value) => value.type), span: statement.span };
+  switch (statement.kind) {
+    case 'index':
+      return { ...common, kind: 'index', name: statement.name };
+    case 'fail':
+      return { ...common, kind: 'fail', parts: statement.parts, hint: statement.hint };
+    case 'log':
+    case 'return':
+      return { ...common, kind: statement.kind, shape: statement.shape };
+  }
+}
+
+function numberIn<Key extends Input | SiteStatement>(numbers: ReadonlyMap<Key, number>, key: Key): number {
+  const number = numbers.get(key);
+  if (number === undefined) throw new InternalError(`The layout does not hold this \`${key.kind}\`.`);
+  return number;
+}
+
+export function layOut(program: Program): Layout {
+  const slots = new Map<Input, number>();
+  const sites = new Map<SiteStatement, number>();
+  const accessed = new Set<Memory>();
+  const written = new Set<Memory>();
+
+  const use = (value: Value): void => {
+    if (value.kind === 'input' && !slots.has(value)) slots.set(value, slots.size);
+  };
+  const access = (memory: Memory, writes: boolean): void => {
+    use(memory.length);
+    if (memory.binding !== undefined) accessed.add(memory);
+    if (writes) written.add(memory);
+  };
+  const visit = (statement: Statement): void => {
+    statement.args.forEach(use);
+    switch (statement.kind) {
+      case 'load':
+      case 'allocate':
+        return access(statement.memory, false);
+      case 'store':
+        return access(statement.memory, true);
+      case 'update':
+        return access(statement.memory, statement.op !== 'read');
+      case 'tasks':
+        return statement.copies.forEach(({ memory }) => access(memory, true));
+      case 'index':
+      case 'fail':
+      case 'log':
+      case 'return':
+        if (!sites.has(statement)) sites.set(statement, sites.size);
+    }
+  };
+  walk(program.body, visit);
+
+  const memories = [...accessed].sort((a, b) => a.binding! - b.binding!);
+  const widest = [...sites.keys()].reduce((most, site) => Math.max(most, site.args.length), FAULT_SLOTS);
+  return {
+    inputs: [...slots.keys()],
+    memories,
+    slotOf: (input) => numberIn(slots, input),
+    siteOf: (statement) => numberIn(sites, statement),
+    artifact: (code) => ({
+      code,
+      arrays: memories.map((memory) => ({
+        binding: memory.binding!,
+        element: memory.element,
+        written: written.has(memory),
+      })),
+      outputs: slots.size,
+      slots: slots.size + widest,
+      sites: [...sites.keys()].map(describe),
+    }),
+  };
+}
