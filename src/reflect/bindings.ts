@@ -115,7 +115,7 @@ export function judge(analysis: Analysis, variable: Variable, closure?: Range): 
     (reference) =>
       isAssignable &&
       reference.isWrite() &&
-      !(reference.init && kind !== 'var') &&
+      !(reference.init && kind !== 'var' && kind !== 'CatchClause') &&
       !(closure && precedesIteration(reference, scope, closure)),
   );
   if (writes.length > 0) {
@@ -144,7 +144,9 @@ function hasHiddenWrites(analysis: Analysis, { name, scope }: Variable, kind: st
   if (analysis.obscured.has(name)) return true;
   if (analysis.references.get('eval')?.some(({ identifier }) => contains(scope.block, identifier)))
     return true;
-  if (analysis.evaluated && scope === analysis.top) return kind === 'var' || kind === 'FunctionName';
+  // Such a `var` may be a second declaration of a variable that is outside the text.
+  if (scope === analysis.top && (analysis.evaluated || wrapperParameters.has(name)))
+    return kind === 'var' || kind === 'FunctionName';
   // In sloppy code, `arguments[0] = x` assigns the first parameter.
   return kind === 'Parameter' && !scope.isStrict && Boolean(scope.set.get('arguments')?.references.length);
 }

@@ -19,11 +19,15 @@ export function resolveImport(
   importer: Script,
   loaded: Iterable<Script>,
 ): Script | undefined {
-  const isPath = /^(\.{0,2}\/|file:)/.test(specifier);
-  const candidates = new Set(isPath ? pathUrls(specifier, importer) : packageUrls(specifier, importer));
-  // The CommonJS half of a dual package says nothing about the half that was imported.
+  const imported = /^(\.{0,2}\/|file:)/.test(specifier)
+    ? pathUrls(specifier, importer)
+    : packageUrls(specifier, importer);
+  const candidates = new Set(
+    imported ?? [plainUrl(createRequire(plainUrl(importer.url)).resolve(specifier))],
+  );
+  // `require` may find the CommonJS half of a dual package, which says nothing about the half that was imported.
   const matches = [...loaded].filter(
-    ({ url, isModule }) => (isModule || isPath) && candidates.has(plainUrl(url)),
+    ({ url, isModule }) => (isModule || imported) && candidates.has(plainUrl(url)),
   );
   const modules = matches.filter(({ isModule }) => isModule);
   const best = modules.length > 0 ? modules : matches;
@@ -35,7 +39,7 @@ function pathUrls(specifier: string, importer: Script): string[] {
   return [url, url.replace(/\.([cm]?)js(x?)$/, '.$1ts$2'), ...suffixes.map((suffix) => url + suffix)];
 }
 
-function packageUrls(specifier: string, importer: Script): string[] {
+function packageUrls(specifier: string, importer: Script): string[] | undefined {
   const { resolve } = createRequire(plainUrl(importer.url));
   const name = specifier.split('/', specifier.startsWith('@') ? 2 : 1).join('/');
   const folder = resolve
@@ -49,5 +53,5 @@ function packageUrls(specifier: string, importer: Script): string[] {
   } catch {
     // The package is visible only from the importer.
   }
-  return [plainUrl(resolve(specifier))];
+  return undefined;
 }

@@ -52,7 +52,10 @@ export function trace(
   const content = map.sourcesContent?.[source] ?? readFileSync(fileURLToPath(url), 'utf8');
   const text = content.split(lineBreak)[line];
   if (text === undefined) return undefined;
-  if (text.startsWith(generated, column)) return { url, line, column, text, length: generated.length };
+  // A token that goes on was respelled, as `2.0` is to `2`.
+  const isVerbatim =
+    text.startsWith(generated, column) && !/^[\w$.]/.test(text.slice(column + generated.length));
+  if (isVerbatim) return { url, line, column, text, length: generated.length };
 
   const own = within.filter(isMapped).filter((segment) => segment[1] === source);
   const last = own.some((segment) => segment[2] > line)
