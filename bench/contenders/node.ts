@@ -1,0 +1,77 @@
+/** The contenders that run in this process. */
+import { setTimeout as sleep } from 'node:timers/promises';
+import { kernel } from 'isokernel';
+import type { Argument, Case } from '../case.ts';
+import { plainVersion } from '../plain.ts';
+import { type Contender, OURS, PLAIN } from './contender.ts';
+
+const IDLE_WINDOW_MILLISECONDS = 10;
+const IDLE_ATTEMPTS = 300;
+
+/** Waits until this process uses under a tenth of a core, so that no spinning worker slows the next contender. */
+async function becomeIdle(): Promise<void> {
+  for (let attempt = 0; attempt < IDLE_ATTEMPTS; attempt++) {
+    const before = process.cpuUsage();
+    await sleep(IDLE_WINDOW_MILLISECONDS);
+    const { user, system } = process.cpuUsage(before);
+    if ((user + system) / 1000 < IDLE_WINDOW_MILLISECONDS / 10) return;
+  }
+  throw new Error('Its threads keep running between launches.');
+}
+
+type Call = (...args: Argument[]) => unknown;
+type Batch = (call: Call, args: Argument[], repeats: number) => void | Promise<void>;
+
+const blocking: Batch = (call, args, repeats) => {
+  for (let repeat = 0; repeat < repeats; repeat++) call(...args);
+};
+
+const awaiting: Batch = async (call, args, repeats) => {
+  for (let repeat = 0; repeat < repeats; repeat++) await call(...args);
+};
+
+function local(name: string, description: string, batch: Batch, build: (benchmark: Case) => Call): Contender {
+  return {
+    name,
+    description,
+    has: () => true,
+    async prepare(benchmark, inputs) {
+      const call = build(benchmark);
+      const args = inputs.map((input) => (typeof input === 'number' ? input : input.slice()));
+      const result = await call(...args);
+      await becomeIdle();
+      return {
+        outcome: { args, result: typeof result === 'number' ? result : undefined },
+        async time(repeats, batches) {
+          let best = Infinity;
+          for (let count = 0; count < batches; count++) {
+            const start = performance.now();
+            await batch(call, args, repeats);
+            best = Math.min(best, (performance.now() - start) / repeats);
+          }
+          await becomeIdle();
+          return best;
+        },
+      };
+    },
+    close() {},
+  };
+}
+
+const compile = ({ body, precision }: Case) => (precision ? kernel(body, { precision }) : kernel(body));
+
+const device = process.env.ISOKERNEL_DEVICE ?? 'default';
+
+export const ours = local(OURS, `k.sync on the ${device} device, bounds safety on`, blocking, (benchmark) => {
+  const compiled = compile(benchmark);
+  return (...args) => compiled.sync(...args);
+});
+
+export const oursAwaited = local(`${OURS}, awaited`, 'await k()', awaiting, compile);
+
+export const plain = local(
+  PLAIN,
+  `counted loops on one thread, Node ${process.versions.node}`,
+  blocking,
+  plainVersion,
+);

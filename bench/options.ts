@@ -1,0 +1,57 @@
+import { parseArgs } from 'node:util';
+import type { Case } from './case.ts';
+import { suite } from './cases/suite.ts';
+import { wider } from './cases/wider.ts';
+
+export const USAGE = `Usage: npm run bench -- [options]
+
+  --set suite|wider|all   Which kernels to time. The default is suite, or all with --only.
+  --only a,b              Only these kernels.
+  --peers numba,warp,js   What to time beside isokernel, or "none". The default is all three.
+  --no-latency            Skip the launch cost and the first-compile times.
+  --tolerances            Print how close each answer must be, and why.
+
+ISOKERNEL_BENCH_PYTHON names a Python with the packages in bench/environment.yml. Without it, they are installed
+under node_modules/.cache.`;
+
+const SETS = { suite, wider };
+
+export interface Options {
+  readonly sets: readonly { readonly title: string; readonly cases: readonly Case[] }[];
+  readonly peers: readonly string[];
+  readonly latency: boolean;
+  readonly tolerances: boolean;
+  readonly help: boolean;
+}
+
+function choose(option: string, chosen: string[], allowed: readonly string[]): string[] {
+  const unknown = chosen.find((name) => !allowed.includes(name));
+  if (unknown !== undefined) throw new Error(`--${option} takes ${allowed.join(', ')}; not "${unknown}".`);
+  return chosen;
+}
+
+export function readOptions(): Options {
+  const { values } = parseArgs({
+    options: {
+      set: { type: 'string' },
+      only: { type: 'string' },
+      peers: { type: 'string', default: 'numba,warp,js' },
+      'no-latency': { type: 'boolean', default: false },
+      tolerances: { type: 'boolean', default: false },
+      help: { type: 'boolean', short: 'h', default: false },
+    },
+  });
+  const [set] = choose('set', [values.set ?? (values.only ? 'all' : 'suite')], [...Object.keys(SETS), 'all']);
+  const sets = Object.entries(SETS).filter(([title]) => set === 'all' || set === title);
+  const names = sets.flatMap(([, cases]) => cases.map(({ name }) => name));
+  const only = choose('only', values.only?.split(',') ?? names, names);
+  return {
+    sets: sets
+      .map(([title, cases]) => ({ title, cases: cases.filter(({ name }) => only.includes(name)) }))
+      .filter(({ cases }) => cases.length > 0),
+    peers: choose('peers', values.peers.split(','), ['numba', 'warp', 'js', 'none']),
+    latency: !values['no-latency'],
+    tolerances: values.tolerances,
+    help: values.help,
+  };
+}

@@ -1,0 +1,92 @@
+/** `npm run bench`. Exits nonzero if any contender fails or gives a wrong answer. */
+import { type Case, fullSize, tinySize } from './case.ts';
+import { saxpy } from './cases/suite.ts';
+import { type Contender, NUMBA, NUMBA_LANES, WARP } from './contenders/contender.ts';
+import { ours, oursAwaited, plain } from './contenders/node.ts';
+import { startPeer } from './contenders/python.ts';
+import { findPython } from './environment.ts';
+import { buildPackage, COMPILE_RUNS, firstCompileTime } from './first-compile.ts';
+import { measure, type Measurement } from './measure.ts';
+import { type Options, readOptions, USAGE } from './options.ts';
+import { figure, heading, labelled, summary, tableHead, tableRow, toleranceRow } from './report.ts';
+
+const PYTHON_PEERS = [
+  { option: 'numba', name: NUMBA, module: 'numba_kernels' },
+  { option: 'numba', name: NUMBA_LANES, module: 'numba_lanes' },
+  { option: 'warp', name: WARP, module: 'warp_kernels' },
+];
+
+function fail(error: unknown, context = ''): void {
+  console.error(context + (error instanceof Error ? error.message : String(error)));
+  process.exitCode = 1;
+}
+
+function printFailures({ benchmark, failures }: Measurement): void {
+  for (const [name, message] of failures) fail(message, `${name} failed on ${benchmark.name}: `);
+}
+
+async function printSet(
+  title: string,
+  cases: readonly Case[],
+  contenders: readonly Contender[],
+): Promise<void> {
+  const entered = contenders.filter((contender) => cases.some((benchmark) => contender.has(benchmark)));
+  const names = entered.map(({ name }) => name);
+  const measurements: Measurement[] = [];
+  console.log(`\n${tableHead(title, names)}`);
+  for (const benchmark of cases) {
+    const measurement = await measure(benchmark, fullSize, entered);
+    measurements.push(measurement);
+    console.log(tableRow(measurement, names));
+    printFailures(measurement);
+  }
+  for (const line of summary(measurements, names)) console.log(line);
+}
+
+async function printLaunchCost(contenders: readonly Contender[]): Promise<void> {
+  const peers = contenders.filter((contender) => contender !== ours && contender !== plain);
+  const measurement = await measure(saxpy, tinySize, [ours, oursAwaited, ...peers]);
+  console.log('\nOne small launch (saxpy on 16 elements), in microseconds');
+  for (const [name, time] of measurement.times) console.log(labelled(name, figure(time * 1000)));
+  printFailures(measurement);
+}
+
+function printCompileTimes(cases: readonly Case[]): void {
+  buildPackage();
+  console.log(`\nFirst compile (fresh process, empty cache, best of ${COMPILE_RUNS}), in milliseconds`);
+  for (const benchmark of cases) {
+    try {
+      console.log(labelled(benchmark.name, figure(firstCompileTime(benchmark))));
+    } catch (error) {
+      fail(error, `The first compile of ${benchmark.name} failed: `);
+    }
+  }
+}
+
+async function run({ sets, peers, latency, tolerances, help }: Options): Promise<void> {
+  const cases = sets.flatMap((set) => set.cases);
+  if (help) return console.log(USAGE);
+  if (tolerances) return console.log(cases.map(toleranceRow).join('\n'));
+
+  const contenders = [ours];
+  try {
+    for (const { option, name, module } of PYTHON_PEERS) {
+      if (peers.includes(option)) contenders.push(await startPeer(name, module, findPython()));
+    }
+    if (peers.includes('js')) contenders.push(plain);
+    console.log(heading(contenders));
+    for (const set of sets) await printSet(set.title, set.cases, contenders);
+    if (latency) {
+      await printLaunchCost(contenders);
+      printCompileTimes(cases);
+    }
+  } finally {
+    for (const contender of contenders) contender.close();
+  }
+}
+
+try {
+  await run(readOptions());
+} catch (error) {
+  fail(error);
+}
