@@ -1,0 +1,61 @@
+/** The `cpu` device: C compiled by the system's compiler, run in place on a pool of threads. */
+import type { Driver } from '../../device/driver.ts';
+import { InternalError } from '../../diagnostics/errors.ts';
+import { type Library, startBuild, type Workshop } from './build.ts';
+import { Cache, keyOf } from './cache.ts';
+import { askVersion, compilerError, familyOf, findCompiler } from './compiler.ts';
+import { connect, sourceOf } from './entry.ts';
+import { kernelFlags, poolFlags } from './flags.ts';
+import { POOL_SOURCE, POOL_SYMBOL } from './pool-source.ts';
+import { chooseLevel, detectProcessor } from './processor.ts';
+import { pin } from './system.ts';
+import { threadCount } from './threads.ts';
+
+/** How much of a failed compile's output an error shows. */
+const MESSAGE_LENGTH = 4000;
+
+function runnerOf({ path, handle }: Library, threads: number): bigint {
+  pin(path);
+  return handle.func(POOL_SYMBOL, 'void *', ['int'])(threads);
+}
+
+/**
+ * Opens the device, or throws a `DeviceError`. With a cold cache the pool compiles in the background from here until
+ * the first `load`, which is therefore where a compiler that runs but cannot build a library is reported.
+ */
+export function openCpu(): Driver {
+  const processor = detectProcessor();
+  const level = chooseLevel(processor);
+  const threads = threadCount();
+  const compiler = findCompiler();
+  const { features } = processor;
+  const workshop: Workshop = { cache: new Cache(), compiler, features };
+
+  const version = workshop.cache.remember(keyOf('version', compiler.identity), () => askVersion(compiler));
+  const flags = kernelFlags(familyOf(version), level, features);
+  const finishPool = startBuild(workshop, {
+    source: POOL_SOURCE,
+    flags: poolFlags(features),
+    failure: (messages) => compilerError(`The C compiler ${compiler.path} cannot build a library.`, messages),
+  });
+  let runner: bigint | undefined;
+  const pool = (): bigint => (runner ??= runnerOf(finishPool(), threads));
+
+  const failure = (messages: string): Error => {
+    // If the pool does not build either, the compiler is at fault, and that error is thrown.
+    pool();
+    return new InternalError(
+      `The generated C did not build.\n${messages.slice(0, MESSAGE_LENGTH).trimEnd()}`,
+    );
+  };
+
+  return {
+    target: { language: 'c', level },
+    description: `${processor.name} (${level}), ${version.split('\n')[0]}, ${threads} thread${threads === 1 ? '' : 's'}`,
+    threads,
+    load(artifact, onLog) {
+      const { handle } = startBuild(workshop, { source: sourceOf(artifact), flags, failure })();
+      return connect(handle, artifact, pool(), onLog);
+    },
+  };
+}
