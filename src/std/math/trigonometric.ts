@@ -1,0 +1,156 @@
+/** `sin`, `cos` and `tan`. NaN takes the common path and comes out as NaN; the infinities take the path for large angles. */
+import { library } from '../library.ts';
+import { foldHuge, foldLargeF32, type Fold } from './angles.ts';
+import { clamp, isOdd, polynomial, ROUNDER_F32, ROUNDER_F64, type Unary } from './arithmetic.ts';
+import { copySign, floatBits, fromFloatBits } from './primitives.ts';
+
+/** Up to these sizes, `subtractHalfTurns` keeps full relative precision, even beside a multiple of `pi / 2`. */
+const SMALL_F32 = 512;
+const SMALL_F64 = 2 ** 24;
+
+/** `x - n pi`. All pieces of `pi` but the last are short, for exact products, and all are positive, to keep -0. */
+function subtractHalfTurnsF32(x: number, n: number): number {
+  return x - n * 3.14154052734375 - n * 5.212612450122833e-5 - n * 1.2154201e-10;
+}
+
+function subtractHalfTurnsF64(x: number, n: number): number {
+  return (
+    x -
+    n * 3.141592651605606 -
+    n * 1.9841871479187034e-9 -
+    n * 1.144237741932715e-17 -
+    n * 3.2892513872648515e-26
+  );
+}
+
+// These take `|r| <= pi / 2`. The square is lowered by a trifle so that -0 gives -0, which costs nothing when fused.
+
+/** The last bits of the coefficients are chosen so that the peak is exactly 1, fused or not. */
+function sineF32(r: number): number {
+  const z = r * r - 1e-12;
+  return r * z * polynomial(z, 2.6344244e-6, -0.00019824859, 0.008333316, -0.16666672) + r;
+}
+
+function sineF64(r: number): number {
+  const z = r * r - 1e-30;
+  return clamp(
+    r *
+      z *
+      polynomial(
+        z,
+        2.721416981608762e-15,
+        -7.643019206844572e-13,
+        1.605894099849476e-10,
+        -2.5052106904385454e-8,
+        2.755731921156935e-6,
+        -0.0001984126984121248,
+        0.008333333333333207,
+        -0.16666666666666666,
+      ) +
+      r,
+    -1,
+    1,
+  );
+}
+
+/** Negates `r` if the lowest bit of `sum` is set. */
+function negateIfOddF32(r: number, sum: number): number {
+  return fromFloatBits(floatBits(r) ^ (floatBits(sum) << 31));
+}
+
+export function sinF32(x: number): number {
+  const sum = x * (1 / Math.PI) + ROUNDER_F32;
+  let r = negateIfOddF32(subtractHalfTurnsF32(x, sum - ROUNDER_F32), sum);
+  if (Math.abs(x) > SMALL_F32) r = foldLargeF32(x, 0);
+  return sineF32(r);
+}
+
+export function cosF32(x: number): number {
+  const size = Math.abs(x);
+  // Rounds `size / pi` down, into the low bits of the sum. Floats below `2 ** 23` have halves, hence the maximum.
+  const sum = Math.max(size * (1 / Math.PI) + (2 ** 23 - 0.5), 2 ** 23);
+  let r = negateIfOddF32(subtractHalfTurnsF32(-size, 2 ** 23 - 0.5 - sum), sum);
+  if (size > SMALL_F32) r = foldLargeF32(x, 0.5);
+  return sineF32(r);
+}
+
+export function sinF64(x: number): number {
+  const n = x * (1 / Math.PI) + ROUNDER_F64 - ROUNDER_F64;
+  const rest = subtractHalfTurnsF64(x, n);
+  let r = isOdd(n) ? -rest : rest;
+  if (Math.abs(x) > SMALL_F64) r = foldHuge(x, 0);
+  return sineF64(r);
+}
+
+export function cosF64(x: number): number {
+  const n = x * (1 / Math.PI) + 0.5 + ROUNDER_F64 - ROUNDER_F64;
+  const rest = subtractHalfTurnsF64(x, n - 0.5);
+  let r = isOdd(n) ? -rest : rest;
+  if (Math.abs(x) > SMALL_F64) r = foldHuge(x, 0.5);
+  return sineF64(r);
+}
+
+/** `r / tan r`, for `|r| <= pi / 4`. */
+function cotangentFactorF32(r: number): number {
+  const z = r * r;
+  return 1 - z * polynomial(z, 0.00024819782, 0.0020962786, 0.022226537, 0.33333305);
+}
+
+function cotangentFactorF64(r: number): number {
+  const z = r * r;
+  return (
+    1 -
+    z *
+      polynomial(
+        z,
+        3.1028564193243824e-9,
+        2.1027102941109495e-8,
+        2.201476017141654e-7,
+        2.164008390249815e-6,
+        2.1377907364098e-5,
+        0.00021164019380884495,
+        0.0021164021180643355,
+        0.022222222222146145,
+        0.33333333333333454,
+      )
+  );
+}
+
+/** Reduces `x` to `r` by quarter turns. The result is `tan r` after an even number, and `-1 / tan r` after an odd one. */
+function tan(
+  x: number,
+  rounder: number,
+  small: number,
+  subtractHalfTurns: (x: number, n: number) => number,
+  fold: Fold,
+  cotangentFactor: Unary,
+): number {
+  const quarters = x * (2 / Math.PI) + rounder - rounder;
+  let r = subtractHalfTurns(x, quarters * 0.5);
+  let isInverted = isOdd(quarters);
+  if (Math.abs(x) > small) {
+    // The smaller of the two folds is the size of `r`, and the larger gives its sign.
+    const forSine = fold(x, 0);
+    const forCosine = fold(x, 0.5);
+    isInverted = Math.abs(forCosine) < Math.abs(forSine);
+    r = isInverted ? forCosine * copySign(1, -forSine) : forSine * copySign(1, forCosine);
+  }
+  const factor = cotangentFactor(r);
+  return (isInverted ? -factor : r) / (isInverted ? r : factor);
+}
+
+export function tanF32(x: number): number {
+  return tan(x, ROUNDER_F32, SMALL_F32, subtractHalfTurnsF32, foldLargeF32, cotangentFactorF32);
+}
+
+export function tanF64(x: number): number {
+  return tan(x, ROUNDER_F64, SMALL_F64, subtractHalfTurnsF64, foldHuge, cotangentFactorF64);
+}
+
+// prettier-ignore
+library(() => ({
+  foldHuge, foldLargeF32, clamp, isOdd, polynomial, ROUNDER_F32, ROUNDER_F64, copySign, floatBits,
+  fromFloatBits, SMALL_F32, SMALL_F64, subtractHalfTurnsF32, subtractHalfTurnsF64, sineF32, sineF64,
+  negateIfOddF32, sinF32, cosF32, sinF64, cosF64, cotangentFactorF32, cotangentFactorF64, tan, tanF32,
+  tanF64,
+}));
