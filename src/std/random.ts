@@ -13,8 +13,8 @@ function scramble(x: number, tweak: number): number {
   return Math.imul(b ^ (b >>> 15), THIRD);
 }
 
-/** The low bits of a product are weak; this mends them with the high ones. */
-function finish(x: number): number {
+/** A product carries bits only upwards; this brings the high ones down. */
+function foldDown(x: number): number {
   return x ^ (x >>> 16);
 }
 
@@ -25,14 +25,14 @@ function upperBits(x: number): number {
 
 /** 32 bits whose upper 24 are random. The keys depend on the seed alone, so a loop computes them once. */
 function hash(seed: number, index: number): number {
-  const outerKey = finish(scramble(seed ^ THIRD, upperBits(seed) ^ FIRST));
-  const innerKey = finish(scramble(seed ^ SECOND, upperBits(seed) ^ THIRD));
-  return scramble(index ^ outerKey, (innerKey + Math.imul(upperBits(index), SECOND)) | 0);
+  const outerKey = foldDown(scramble(seed ^ THIRD, upperBits(seed) ^ FIRST));
+  const innerKey = foldDown(scramble(seed ^ SECOND, upperBits(seed) ^ THIRD));
+  return scramble(foldDown(index | 0) ^ outerKey, (innerKey + Math.imul(upperBits(index), SECOND)) | 0);
 }
 
 /** 32 random bits as an i32, for a whole `key` and `counter`. */
 export function randomBits(key: number, counter: number): number {
-  return finish(hash(key, counter));
+  return foldDown(hash(key, counter));
 }
 
 /**
@@ -50,4 +50,4 @@ export function random(seed: number, index: number): number {
   return (hash(seed, index) >>> 8) * (1 / 16777216);
 }
 
-library(() => ({ FIRST, SECOND, THIRD, scramble, finish, upperBits, hash, randomBits, random }));
+library(() => ({ FIRST, SECOND, THIRD, scramble, foldDown, upperBits, hash, randomBits, random }));
