@@ -1,4 +1,4 @@
-/** `sin`, `cos` and `tan`. NaN takes the common path and comes out as NaN; the infinities take the path for large angles. */
+/** `sin`, `cos` and `tan`. NaN takes the common path, and the infinities take the path for large angles. */
 import { library } from '../library.ts';
 import { foldHuge, foldLargeF32, type Fold } from './angles.ts';
 import { clamp, isOdd, polynomial, ROUNDER_F32, ROUNDER_F64, type Unary } from './arithmetic.ts';
@@ -33,24 +33,18 @@ function sineF32(r: number): number {
 
 function sineF64(r: number): number {
   const z = r * r - 1e-30;
-  return clamp(
-    r *
-      z *
-      polynomial(
-        z,
-        2.721416981608762e-15,
-        -7.643019206844572e-13,
-        1.605894099849476e-10,
-        -2.5052106904385454e-8,
-        2.755731921156935e-6,
-        -0.0001984126984121248,
-        0.008333333333333207,
-        -0.16666666666666666,
-      ) +
-      r,
-    -1,
-    1,
+  const series = polynomial(
+    z,
+    2.721416981608762e-15,
+    -7.643019206844572e-13,
+    1.605894099849476e-10,
+    -2.5052106904385454e-8,
+    2.755731921156935e-6,
+    -0.0001984126984121248,
+    0.008333333333333207,
+    -0.16666666666666666,
   );
+  return clamp(r * z * series + r, -1, 1);
 }
 
 /** Negates `r` if the lowest bit of `sum` is set. */
@@ -116,7 +110,7 @@ function cotangentFactorF64(r: number): number {
   );
 }
 
-/** Reduces `x` to `r` by quarter turns. The result is `tan r` after an even number, and `-1 / tan r` after an odd one. */
+/** Reduces `x` to `r` by quarter turns. Gives `tan r` after an even number, and `-1 / tan r` otherwise. */
 function tan(
   x: number,
   rounder: number,
