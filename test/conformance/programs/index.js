@@ -1,0 +1,57 @@
+/**
+ * Every kernel that must agree with JavaScript, by name. A case is `{ fn, args, tol?, whole?, options? }`: `args` builds
+ * fresh arguments, `tol` and `whole` are the leniency of `compare.js`, and `options` go to `kernel`.
+ *
+ * A case is race-free, and no branch, index or integer store in it depends on how a float was rounded.
+ */
+import { cases as accumulations } from '../rules/accumulations.js';
+import { cases as passing } from '../rules/arguments.js';
+import { cases as inactiveLanes } from '../rules/inactive-lanes.js';
+import { cases as loops } from '../rules/loops.js';
+import { cases as numbers } from '../rules/numbers.js';
+import { cases as pitfalls } from '../rules/pitfalls.js';
+import { cases as reductions } from '../rules/reductions.js';
+import { cases as statements } from '../rules/statements.js';
+import { cases as audio } from './audio.js';
+import { cases as codecs } from './codecs.js';
+import { cases as dynamicProgramming } from './dynamic-programming.js';
+import { cases as geometry } from './geometry.js';
+import { cases as graphs } from './graphs.js';
+import { cases as hashes } from './hashes.js';
+import { cases as images } from './images.js';
+import { cases as integrators } from './integrators.js';
+import { cases as linearAlgebra } from './linear-algebra.js';
+import { cases as medley } from './medley.js';
+import { cases as sorting } from './sorting.js';
+import { cases as tables } from './tables.js';
+import { cases as trees } from './trees.js';
+import { cases as vectors } from './vectors.js';
+import { cases as workgroups } from './workgroups.js';
+
+/** Real programs, by field. */
+const programs = {
+  audio,
+  codecs,
+  dynamicProgramming,
+  geometry,
+  graphs,
+  hashes,
+  images,
+  integrators,
+  linearAlgebra,
+  medley,
+  sorting,
+  tables,
+  trees,
+  vectors,
+  workgroups,
+};
+
+/** Short kernels that each pin a rule of the language. */
+const rules = { accumulations, passing, inactiveLanes, loops, numbers, pitfalls, reductions, statements };
+
+export const cases = Object.fromEntries(
+  Object.entries({ ...rules, ...programs }).flatMap(([topic, some]) =>
+    Object.entries(some).map(([name, one]) => [`${topic}: ${name}`, one]),
+  ),
+);

@@ -1,0 +1,91 @@
+/** What users of other JavaScript kernel libraries report as broken. */
+import { parallel } from 'isokernel';
+import { dyadic, ints, words } from '../inputs.js';
+
+const indices = parallel;
+
+export const cases = {
+  'a minified kernel': {
+    // prettier-ignore
+    // oxlint-disable-next-line no-unused-expressions, prefer-const -- Minifiers write statements as expressions.
+    fn: (t,e,r=void 0)=>{let n=0,o=!1;for(let f of(0,indices)(t.length)){let l=t[f],u=1/0;for(var s=0;s<3&&!(l>1e3);)l*=3,s++;l%2?u=l:(n+=l,o=!0),l>9&&(e[f]=u<1/0?u:.5*s),r===void 0||(e[f]=r)}return o?n:-1},
+    args: () => [ints(Int32Array, 45, 0, 400, 1), new Float32Array(45)],
+  },
+
+  'names that are reserved in C or in a shader language': {
+    fn: (float, int, main) => {
+      for (const uniform of parallel(float.length)) {
+        const double = float[uniform],
+          struct = { signed: int, long: 2, union: 3 },
+          gl_Position = 1,
+          __global__ = 2,
+          $ = 3,
+          größe = 4;
+        const sinf = (half) => half * struct.long,
+          NULL = 5,
+          int32_t = 6,
+          goto = 7,
+          _ = 8,
+          fn = 9,
+          threadIdx = 10;
+        main[uniform] =
+          sinf(double) +
+          struct.signed +
+          struct.union +
+          gl_Position +
+          __global__ +
+          $ +
+          größe +
+          NULL +
+          int32_t +
+          goto +
+          _ +
+          fn +
+          threadIdx;
+      }
+    },
+    args: () => [dyadic(Float32Array, 19, -4, 4, 4, 2), 3, new Float32Array(19)],
+  },
+
+  'literals with the top bit set': {
+    fn: (x, flags, out) => {
+      for (const i of parallel(x.length)) {
+        flags[i] =
+          (x[i] >= 0x80000000) +
+          2 * ((x[i] & 0x80000000) === 0x80000000) +
+          4 * ((x[i] | 0xffffffff) === -1) +
+          8 * (x[i] < 0xffffffff);
+        out[i] = (x[i] ^ 0xdeadbeef) + 0xffffffff - -2147483648;
+      }
+    },
+    args: () => [words(Uint32Array, 35, 3), new Uint8Array(35), new Float64Array(35)],
+  },
+
+  'powers of negative bases, and the special cases where C differs': {
+    fn: (x, out, squares) => {
+      for (const [i, j] of parallel(x.length, x.length)) out[i * x.length + j] = x[i] ** x[j];
+      for (const i of parallel(x.length)) squares[i] = Math.pow(x[i], 3) + x[i] ** 2 + (-1) ** i;
+    },
+    args: () => [
+      Float32Array.of(0, -0, 1, -1, 2, -2, 3, -3, 0.5, -0.5, 2.5, Infinity, -Infinity, NaN),
+      new Float32Array(196),
+      new Float32Array(14),
+    ],
+    tol: 2e-6,
+  },
+
+  'no cap on the iterations of a loop': {
+    fn: (limits, out) => {
+      for (const i of parallel(limits.length)) {
+        let state = i + 1,
+          steps = 0;
+        while (steps < limits[i]) {
+          state = (Math.imul(state, 69069) + 1) | 0;
+          steps++;
+        }
+        out[i] = state;
+      }
+    },
+    args: () => [Int32Array.of(0, 1001, 65_537, 300_000, 3), new Int32Array(5)],
+  },
+};

@@ -1,0 +1,111 @@
+/** What every device must do. A device joins with `conformance(name)` in a test file of its own. */
+import { readFileSync } from 'node:fs';
+import { CompileError, kernel, KernelError, openDevice, parallel } from 'isokernel';
+import { beforeAll, describe, expect, test } from 'vitest';
+import { compare } from './compare.js';
+import { faults } from './faults.js';
+import { Guards } from './guards.js';
+import { sequence } from './inputs.js';
+import { cases } from './programs/index.js';
+import { refusals } from './refusals.js';
+import { relaunches } from './relaunches.js';
+
+/** The first line of a file that holds `text`, from the line that holds `after`. */
+function lineOf(file, after, text) {
+  const source = readFileSync(new URL(file, import.meta.url), 'utf8');
+  return source.slice(0, source.indexOf(text, source.indexOf('\n', source.indexOf(after)))).split('\n')
+    .length;
+}
+
+async function errorOf(launch) {
+  try {
+    await launch();
+  } catch (error) {
+    return error;
+  }
+  return undefined;
+}
+
+const healthy = {
+  fn: (x) => {
+    let sum = 0;
+    for (const i of parallel(x.length)) sum += x[i]++;
+    return sum;
+  },
+  args: () => [sequence(Int32Array, 100_003)],
+};
+
+export function conformance(deviceName) {
+  describe(`the ${deviceName} device`, () => {
+    let device, healthyKernel;
+    const compile = (fn, options) => kernel(fn, options).on(device);
+
+    beforeAll(async () => {
+      device = await openDevice(deviceName);
+      healthyKernel = compile(healthy.fn);
+    });
+
+    describe('agrees with JavaScript', () => {
+      for (const [name, program] of Object.entries(cases)) {
+        test(name, async () => {
+          const k = compile(program.fn, program.options);
+          expect(await compare({ ...program, fn: k.fn }, k)).toBeUndefined();
+        });
+      }
+    });
+
+    describe('agrees on every launch', () => {
+      for (const [name, { fn, launches }] of Object.entries(relaunches)) {
+        test(name, async () => {
+          const k = compile(fn);
+          for (const [index, args] of launches.entries()) {
+            expect(await compare({ fn: k.fn, args }, k), `launch ${index}`).toBeUndefined();
+          }
+        });
+      }
+    });
+
+    test('memory does not grow in a step loop', async () => {
+      const x = new Int32Array(64);
+      const residentAfter = async (steps) => {
+        for (let step = 0; step < steps; step++) await healthyKernel(x);
+        return process.memoryUsage.rss();
+      };
+      const warm = await residentAfter(10_000);
+      // The heap may grow by tens of megabytes between collections, so this finds a leak of a page a launch.
+      expect((await residentAfter(20_000)) - warm).toBeLessThan(64 * 2 ** 20);
+    });
+
+    describe('reports a fault, touches nothing else, and stays usable', () => {
+      for (const [name, fault] of Object.entries(faults)) {
+        test(name, async () => {
+          const guards = new Guards();
+          const error = await errorOf(() =>
+            compile(fault.fn)(...fault.args((array) => guards.around(array))),
+          );
+          expect(error).toBeInstanceOf(KernelError);
+          for (const [field, value] of Object.entries(fault.error))
+            expect(error[field], field).toEqual(value);
+          if (fault.at)
+            expect(error.line, error.message).toBe(lineOf('faults.js', fault.after ?? name, fault.at));
+          if (fault.message) expect(error.reason).toContain(fault.message);
+          expect(guards.intact).toBe(true);
+          expect(await compare(healthy, healthyKernel)).toBeUndefined();
+        });
+      }
+    });
+
+    describe('refuses, before anything runs', () => {
+      for (const [name, { fn, at, after = name }] of Object.entries(refusals)) {
+        test(name, async () => {
+          const args = () => [sequence(Int32Array, 20), new Int32Array(20)];
+          const passed = args();
+          const error = await errorOf(() => compile(fn)(...passed.slice(0, fn.length)));
+          expect(error).toBeInstanceOf(CompileError);
+          expect(error.line, error.message).toBe(lineOf('refusals.js', after, at));
+          expect(passed).toEqual(args());
+        });
+      }
+    });
+  });
+}
