@@ -1,0 +1,17 @@
+import { Choices } from './choices.js';
+import { generateLaunches } from './inputs.js';
+import { generateProgram } from './program.js';
+import { shrink } from './shrink.js';
+import { trial } from './trial.js';
+
+/**
+ * Tests the program of one seed. Gives the counts of `trial` and, if the subject disagrees with JavaScript, the
+ * smallest `program`, `launches` and `failure` found within `shrinkSeconds`.
+ */
+export async function fuzz(subject, seed, shrinkSeconds) {
+  const choices = new Choices(seed);
+  const program = generateProgram(choices);
+  const launches = generateLaunches(choices, program);
+  const found = { seed, program, launches, ...(await trial(subject, program, launches)) };
+  return found.failure ? shrink(subject, found, shrinkSeconds) : found;
+}

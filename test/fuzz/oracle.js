@@ -1,0 +1,74 @@
+/** Runs a kernel as plain JavaScript, and checks as it goes that the contract promises one exact answer. */
+import { groups, parallel } from 'isokernel';
+
+/** The run left the ground where devices must agree exactly, so it proves nothing. */
+export class OutsideContract extends Error {}
+
+/** Floats keep 24 bits in all, with room for the compiler to regroup a few sums. */
+const FLOAT_LIMIT = 2 ** 14;
+const FLOAT_STEPS = 2 ** 8;
+/** While the magnitudes of all terms, in quarters, add up to less than this, every partial sum is exact in f32. */
+const FLOAT_SUM_LIMIT = 2 ** 21;
+
+function demand(holds, value, what) {
+  if (!holds) throw new OutsideContract(`${value} is not ${what}`);
+  return value;
+}
+
+const inBounds = (index, array) => Number.isInteger(index) && index >= 0 && index < array.length;
+
+class Checks {
+  /** The accesses that are due a `KernelError`. */
+  faults = [];
+  #terms = 0;
+  #floatTerms = 0;
+
+  whole(value) {
+    return demand(Math.abs(value) <= 2 ** 53 && Number.isInteger(value), value, 'an exact whole number');
+  }
+
+  float(value) {
+    return demand(
+      !Number.isFinite(value) || (Math.abs(value) <= FLOAT_LIMIT && Number.isInteger(value * FLOAT_STEPS)),
+      value,
+      'exact in f32',
+    );
+  }
+
+  divisor(value) {
+    return demand(value !== 0, value, 'a divisor');
+  }
+
+  term(value) {
+    return demand((this.#terms += Math.abs(value)) < 2 ** 52, value, 'a term of an exact sum');
+  }
+
+  floatTerm(value) {
+    if (!Number.isFinite(value)) return value;
+    return demand(
+      Number.isInteger(value * 4) && (this.#floatTerms += Math.abs(value)) < FLOAT_SUM_LIMIT,
+      value,
+      'a term of an exact float sum',
+    );
+  }
+
+  index(value, array) {
+    return demand(inBounds(value, array), value, 'in bounds');
+  }
+
+  stray(index, array, name) {
+    if (!inBounds(index, array)) this.faults.push({ array: name, index });
+    return index;
+  }
+}
+
+/** Runs on `args` in place, and gives `{ result, faults }`. */
+export function runOracle(checkedText, args) {
+  const checks = new Checks();
+  const result = new Function('parallel', 'groups', '$', `return ${checkedText}`)(
+    parallel,
+    groups,
+    checks,
+  )(...args);
+  return { result, faults: checks.faults };
+}

@@ -1,0 +1,61 @@
+/** Long runs of the fuzzer. Each program has a seed of its own, so `--seed N --count 1` repeats a failure. */
+import { parseArgs } from 'node:util';
+import { fuzz } from './fuzz.js';
+import { report } from './report.js';
+import { deviceSubject } from './subject.js';
+
+const USAGE = `Usage: npx tsx test/fuzz/run.js [options]
+  --seed N            the first seed (default: random)
+  --count N           how many programs (default: 1000)
+  --device NAME       the device to test (default: cpu)
+  --keep-going        go on after a failure
+  --shrink-seconds N  the most time to spend shrinking each failure (default: 120)
+  --verbose           print each seed before it runs, to find one that crashes or hangs`;
+
+function stop(message) {
+  console.error(`${message}\n${USAGE}`);
+  process.exit(2);
+}
+
+function readOptions() {
+  try {
+    return parseArgs({
+      options: {
+        seed: { type: 'string', default: String(Math.floor(Math.random() * 1e9)) },
+        count: { type: 'string', default: '1000' },
+        device: { type: 'string', default: 'cpu' },
+        'keep-going': { type: 'boolean', default: false },
+        'shrink-seconds': { type: 'string', default: '120' },
+        verbose: { type: 'boolean', default: false },
+      },
+    }).values;
+  } catch (error) {
+    return stop(error.message);
+  }
+}
+
+const options = readOptions();
+const [first, count, shrinkSeconds] = ['seed', 'count', 'shrink-seconds'].map((name) =>
+  /^\d+$/.test(options[name]) ? Number(options[name]) : stop(`--${name} takes a whole number.`),
+);
+
+const subject = await deviceSubject(options.device);
+const totals = { programs: 0, compared: 0, faulting: 0 };
+const failed = [];
+console.log(`Seeds ${first} to ${first + count - 1} on ${options.device}`);
+for (let seed = first; seed < first + count; seed++) {
+  if (options.verbose) console.log(`Seed ${seed}`);
+  const outcome = await fuzz(subject, seed, shrinkSeconds);
+  totals.programs++;
+  totals.compared += outcome.compared;
+  totals.faulting += outcome.faulting;
+  if (!outcome.failure) continue;
+  failed.push(seed);
+  console.log(`\n${await report(outcome)}`);
+  if (!options['keep-going']) break;
+}
+console.log(
+  `${totals.programs} programs, ${totals.compared} launches compared, ${totals.faulting} of them due a fault.`,
+);
+console.log(failed.length > 0 ? `Failing seeds: ${failed.join(', ')}` : 'No failures.');
+process.exitCode = failed.length > 0 ? 1 : 0;

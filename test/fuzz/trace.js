@@ -1,0 +1,37 @@
+/** Keeps the work of an iteration alive: a wrong value that nothing reads would go unseen. */
+import { sortOf } from './scope.js';
+import { fixed, list, statement } from './tree.js';
+
+/** Each iteration updates its own element of this array, and nothing else uses it. */
+export const TRACE = { name: 'trace', Type: Int32Array };
+
+/** Text for 32 bits that depend on all of a value. */
+function digest(text, { sort, bits }) {
+  if (sort === 'float') return `${text} * 4`;
+  return bits > 32 ? `${text} % 2147483647` : text;
+}
+
+/** Folds what `scope` has declared, beyond what `outer` has, into the trace. */
+export function traceOf(scope, outer) {
+  const added = (kind) => scope[kind].slice(outer[kind].length);
+  const digests = [
+    ...added('variables').map((variable) => digest(variable.name, variable)),
+    ...added('objects').flatMap(({ name, fields, nullable }) =>
+      fields.map((field) =>
+        digest(
+          nullable
+            ? `(${name}?.${field.name} ?? ${field.sort === 'boolean' ? true : 1})`
+            : `${name}.${field.name}`,
+          field,
+        ),
+      ),
+    ),
+    ...added('arrays').map((array) =>
+      digest(`${array.name}[${scope.position} % ${array.length}]`, { sort: sortOf(array) }),
+    ),
+  ];
+  return statement`${TRACE.name}[${scope.position}] ^= 0${list(
+    digests.map((text) => fixed` ^ (${text})`),
+    '',
+  )};`;
+}
