@@ -1,6 +1,6 @@
 /** What the compiler hands to a driver. Drivers see nothing else of a kernel. */
 import type { Span } from '../diagnostics/errors.ts';
-import type { Shape, Template } from '../ir/nodes.ts';
+import type { Scalar, Shape, Template } from '../ir/nodes.ts';
 import type { Element, Type } from '../ir/types.ts';
 
 /**
@@ -31,13 +31,22 @@ export interface Artifact {
   /** The size of the exchange buffer, in slots. */
   readonly slots: number;
   readonly sites: readonly Site[];
+  /** Where each load, store and update is, for a device that reports races. */
+  readonly accesses?: readonly (Span | undefined)[];
 }
 
 /** The status of a launch that could not get memory for the kernel's own arrays. */
 export const OUT_OF_MEMORY = -1;
 
-/** Runs a kernel to its end, and gives the number of the site where it ended, or `OUT_OF_MEMORY`. */
-export type Entry = (exchange: Float64Array, ...arrays: ArrayBufferView[]) => number;
+export interface Entry {
+  /**
+   * Runs a kernel to its end, and gives the number of the site where it ended, or `OUT_OF_MEMORY`. A device that
+   * finds a race throws the `KernelError` itself.
+   */
+  (exchange: Float64Array, ...arrays: ArrayBufferView[]): number;
+  /** The exact values of the latest site. Read these where they exist, as a bigint may then not fit its slot. */
+  readonly values?: readonly Scalar[];
+}
 
 /** Called during a launch when a `log` site has put its values in the exchange buffer. */
 export type LogListener = (site: number) => void;

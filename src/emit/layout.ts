@@ -2,10 +2,24 @@
 import type { Artifact, Site } from '../device/artifact.ts';
 import { FAULT_SLOTS } from '../device/native-abi.ts';
 import { InternalError } from '../diagnostics/errors.ts';
-import type { CheckIndex, Fail, Input, Log, Memory, Program, Return, Statement, Value } from '../ir/nodes.ts';
+import type {
+  CheckIndex,
+  Fail,
+  Input,
+  Load,
+  Log,
+  Memory,
+  Program,
+  Return,
+  Statement,
+  Store,
+  Update,
+  Value,
+} from '../ir/nodes.ts';
 import { walk } from '../ir/walk.ts';
 
 export type SiteStatement = CheckIndex | Fail | Log | Return;
+export type Access = Load | Store | Update;
 
 export interface Layout {
   /** In order of first use; an input's position is its slot. The outputs start at slot `inputs.length`. */
@@ -14,9 +28,14 @@ export interface Layout {
   readonly memories: readonly Memory[];
   slotOf(input: Input): number;
   siteOf(statement: SiteStatement): number;
+  /** Its position in `Artifact.accesses`. */
+  accessOf(statement: Access): number;
   /** The exchange buffer has room for the values of any site, and for `FAULT_SLOTS` at least. */
   artifact(code: string): Artifact;
 }
+
+export const writes = (access: Access): boolean =>
+  access.kind === 'store' || (access.kind === 'update' && access.op !== 'read');
 
 function describe(statement: SiteStatement): Site {
   const common = { types: statement.args.map((value) => value.type), span: statement.span };
@@ -31,7 +50,7 @@ function describe(statement: SiteStatement): Site {
   }
 }
 
-function numberIn<Key extends Input | SiteStatement>(numbers: ReadonlyMap<Key, number>, key: Key): number {
+function numberIn<Key extends Input | Statement>(numbers: ReadonlyMap<Key, number>, key: Key): number {
   const number = numbers.get(key);
   if (number === undefined) throw new InternalError(`The layout does not hold this \`${key.kind}\`.`);
   return number;
@@ -40,29 +59,30 @@ function numberIn<Key extends Input | SiteStatement>(numbers: ReadonlyMap<Key, n
 export function layOut(program: Program): Layout {
   const slots = new Map<Input, number>();
   const sites = new Map<SiteStatement, number>();
+  const accesses = new Map<Access, number>();
   const accessed = new Set<Memory>();
   const written = new Set<Memory>();
 
   const use = (value: Value): void => {
     if (value.kind === 'input' && !slots.has(value)) slots.set(value, slots.size);
   };
-  const access = (memory: Memory, writes: boolean): void => {
+  const touch = (memory: Memory, changes: boolean): void => {
     use(memory.length);
     if (memory.binding !== undefined) accessed.add(memory);
-    if (writes) written.add(memory);
+    if (changes) written.add(memory);
   };
   const visit = (statement: Statement): void => {
     statement.args.forEach(use);
     switch (statement.kind) {
       case 'load':
-      case 'allocate':
-        return access(statement.memory, false);
       case 'store':
-        return access(statement.memory, true);
       case 'update':
-        return access(statement.memory, statement.op !== 'read');
+        if (!accesses.has(statement)) accesses.set(statement, accesses.size);
+        return touch(statement.memory, writes(statement));
+      case 'allocate':
+        return touch(statement.memory, false);
       case 'tasks':
-        return statement.copies.forEach(({ memory }) => access(memory, true));
+        return statement.copies.forEach(({ memory }) => touch(memory, true));
       case 'index':
       case 'fail':
       case 'log':
@@ -79,6 +99,7 @@ export function layOut(program: Program): Layout {
     memories,
     slotOf: (input) => numberIn(slots, input),
     siteOf: (statement) => numberIn(sites, statement),
+    accessOf: (statement) => numberIn(accesses, statement),
     artifact: (code) => ({
       code,
       arrays: memories.map((memory) => ({
@@ -89,6 +110,7 @@ export function layOut(program: Program): Layout {
       outputs: slots.size,
       slots: slots.size + widest,
       sites: [...sites.keys()].map(describe),
+      accesses: [...accesses.keys()].map(({ span }) => span),
     }),
   };
 }
