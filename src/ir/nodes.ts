@@ -200,8 +200,8 @@ export type Reduction =
   | { readonly kind: 'flag' }
   /** `if (d < best) best = d`. With `<=` or `>=`, the last iteration wins a tie. */
   | { readonly kind: 'best'; readonly least: boolean; readonly lastWins: boolean }
-  /** Assigned together with the `best` parameter at position `of`. */
-  | { readonly kind: 'witness'; readonly of: number };
+  /** Assigned together with the `best` parameter at position `of`. An `order` holds the iteration's number. */
+  | { readonly kind: 'witness' | 'order'; readonly of: number };
 
 /**
  * `[...from, ...to, ...initial]`. Runs its body once for each tuple of indices, in any order. Run in order, with

@@ -41,6 +41,8 @@ const SOURCE = {
   mul: { js: '$0 * $1', evaluate: (a: N, b: N) => a * b, commutes: true },
   /** Truncates on bigints and machine integers, where a divisor of zero gives any value. */
   div: { js: '$0 / $1', evaluate: (a: N, b: N) => a / b },
+  /** Division of whole numbers whose user needs it exact, whatever the precision. */
+  quotient: { js: '$0 / $1', evaluate: (a: N, b: N) => a / b },
   rem: { js: '$0 % $1', evaluate: (a: N, b: N) => a % b },
   neg: { js: '-$0', evaluate: (a: N) => -a },
   and: { js: '$0 & $1', evaluate: (a: N, b: N) => a & b, commutes: true },

@@ -1,3 +1,5 @@
+import { library } from './library.ts';
+
 /** A count, or the half-open range `[from, to]`. */
 export type Extent = number | readonly [from: number, to: number];
 
@@ -44,3 +46,5 @@ export const parallel: Indices = indices();
  * }
  */
 export const groups: Indices = indices();
+
+library(() => ({ parallel, groups }));

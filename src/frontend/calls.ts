@@ -1,0 +1,147 @@
+/** Calls, each inlined where it stands. */
+import type { Class } from 'acorn';
+import { newId } from '../ir/nodes.ts';
+import type { Callable } from '../reflect/locate.ts';
+import { parseFunction } from '../reflect/parse.ts';
+import { isLibrary } from '../std/library.ts';
+import { isRare } from '../std/math/primitives.ts';
+import { builtinFor } from './builtins.ts';
+import { callPath, type Context } from './context.ts';
+import { block, dispatch } from './control.ts';
+import { evaluate } from './expressions.ts';
+import { LIMITS } from './limits.ts';
+import { toNumber } from './operators.ts';
+import { bindPattern } from './patterns.ts';
+import { namesIn, Scope, summarise } from './scope.ts';
+import { runBody } from './statements.ts';
+import {
+  type Closure,
+  describe,
+  type FunctionNode,
+  type HostValue,
+  type Known,
+  scalar,
+  UNDEFINED,
+} from './values.ts';
+
+export const isClass = (node: FunctionNode | Class): node is Class => node.type.startsWith('Class');
+
+/** A host function as its syntax, in a scope whose free names are its captures. */
+export function open(context: Context, fn: HostValue): Closure {
+  const parsed = parseFunction(fn.sample as Callable);
+  if (!parsed) {
+    const bound = (fn.sample as Callable).name.startsWith('bound ');
+    context.refuse(
+      `\`${fn.path.name}\` is ${bound ? 'a bound function' : 'built into the engine'}, and a kernel cannot call it.`,
+      bound
+        ? 'Wrap the call in an arrow function.'
+        : 'A kernel can call `Math`, `Atomics` and any function written in JavaScript.',
+    );
+  }
+  const scope = new Scope({ fn, offset: parsed.offset, library: isLibrary(fn.sample) });
+  const { node } = parsed;
+  const above = fn.home && Object.getPrototypeOf(fn.home);
+  if (node.id) scope.cells.set(node.id.name, context.state.cell(node.id.name, fn));
+  return {
+    kind: 'closure',
+    node,
+    scope,
+    birth: context.state.now(),
+    above: above ? context.hostValues.fixed(above, 'super') : undefined,
+  };
+}
+
+/** Runs `inside` one call deeper, and puts the caller's position back afterwards. */
+export function deeper(context: Context, inside: () => Known): Known {
+  const { frame, node, span } = context;
+  if (frame.depth >= LIMITS.callDepth) {
+    context.refuse(
+      `Calls nest more than ${LIMITS.callDepth} deep here. Every call is inlined, so recursion must end at a depth that is fixed.`,
+      'Write the recursion as a loop, with a local array as its stack.',
+    );
+  }
+  if (!frame.path.calls.has(node)) frame.path.calls.set(node, callPath());
+  context.frame = { path: frame.path.calls.get(node)!, depth: frame.depth + 1, targets: [] };
+  try {
+    return inside();
+  } finally {
+    [context.frame, context.node, context.builder.span] = [frame, node, span];
+  }
+}
+
+/** A scope in which `this` and `super` have values. */
+export function methodScope(context: Context, { scope: outer, above }: Closure, self: Known): Scope {
+  const scope = outer.child();
+  scope.cells.set('this', context.state.cell('this', self));
+  scope.cells.set('super', context.state.cell('super', above ?? UNDEFINED));
+  return scope;
+}
+
+/** Runs a function's body in a scope of its own that the caller has made. */
+export function inline(context: Context, node: FunctionNode, scope: Scope, args: readonly Known[]): Known {
+  const { state } = context;
+  context.at(node, scope);
+  if (node.async || node.generator) {
+    context.refuse(
+      `A kernel cannot run ${node.async ? 'an `async` function' : 'a generator'}.`,
+      'Use a plain function.',
+    );
+  }
+  if (node.type !== 'ArrowFunctionExpression')
+    scope.cells.set('arguments', state.cell('arguments', context.list(args)));
+  for (const name of [...summarise(node.body).hoisted, ...node.params.flatMap(namesIn)]) {
+    scope.cells.set(name, state.cell(name, UNDEFINED));
+  }
+  node.params.forEach((parameter, n) =>
+    parameter.type === 'RestElement'
+      ? bindPattern(context, parameter.argument, scope, context.list(args.slice(n)), true)
+      : bindPattern(context, parameter, scope, args[n] ?? UNDEFINED, true),
+  );
+  const { body } = node;
+  if (body.type !== 'BlockStatement') return evaluate(context, body, scope);
+  return block(context, (exit) => {
+    context.frame.targets.push({ kind: 'return', labels: [], bare: true, exit, loops: context.loops.length });
+    runBody(context, body.body, scope);
+  });
+}
+
+export function callClosure(context: Context, closure: Closure, self: Known, args: readonly Known[]): Known {
+  const { node } = closure;
+  if (isClass(node)) context.mistake('A class must be called with `new`.');
+  const scope =
+    node.type === 'ArrowFunctionExpression' ? closure.scope.child() : methodScope(context, closure, self);
+  return deeper(context, () => inline(context, node, scope, args));
+}
+
+export function call(
+  context: Context,
+  callee: Known,
+  self: Known,
+  args: readonly Known[],
+  label = 'This',
+): Known {
+  return dispatch(context, callee, (fn) => {
+    if (fn.kind === 'closure') return callClosure(context, fn, self, args);
+    if (fn.kind !== 'host' || typeof fn.sample !== 'function')
+      context.mistake(`${label} is ${describe(fn)}, not a function.`);
+    const builtin = builtinFor(fn.sample);
+    if (builtin) return builtin(context, args, self);
+    if (context.routine && isRare(fn.sample as never)) {
+      const routine = (fn.sample as Callable).name;
+      context.outOfLine.set(routine, fn.sample as Callable);
+      const values = args.map((one) => toNumber(context, one));
+      return scalar(
+        context.builder.emit({ kind: 'call', id: newId(), type: 'number', lanes: 1, routine, args: values }),
+      );
+    }
+    return callClosure(context, open(context, fn), self, args);
+  });
+}
+
+/** Calls a function of `std`. */
+export const callLibrary = (
+  context: Context,
+  fn: Callable,
+  args: readonly Known[],
+  self: Known = UNDEFINED,
+): Known => call(context, context.hostValues.fixed(fn), self, args);

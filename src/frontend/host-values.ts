@@ -1,0 +1,280 @@
+/** Brings arguments and captured values into a kernel, and records what a later launch must find in their place. */
+import { constant, typeOfScalar } from '../ir/constants.ts';
+import { type Memory, newId, type Scalar, type Value } from '../ir/nodes.ts';
+import type { Binding, Expectation, Path, Route, Signature } from '../ir/signature.ts';
+import { type Element, MAX_LENGTH } from '../ir/types.ts';
+import { elementOf, elementOfRows, isNumbers, sameView, type TypedArray } from '../ir/views.ts';
+import { captureReader, MissingCapture } from '../reflect/captures.ts';
+import type { Callable } from '../reflect/locate.ts';
+import { parseFunction } from '../reflect/parse.ts';
+import { isLibrary } from '../std/library.ts';
+import type { Context } from './context.ts';
+import { LIMITS } from './limits.ts';
+import {
+  type ArrayValue,
+  type HostValue,
+  type Known,
+  literal,
+  type LocalObject,
+  NULL,
+  scalar,
+  type Single,
+  text,
+  UNDEFINED,
+} from './values.ts';
+
+/** A kernel's captured scalars by path: the first value seen, or null once it has changed. */
+export type Memo = Map<string, Scalar | null>;
+
+/** A list of this many typed arrays or fewer is used in place; a longer one is copied into one array. */
+const FEW_ROWS = 8;
+
+const NAMESPACES = new Set<unknown>([Math, Atomics, globalThis]);
+
+function isCaptured({ route }: Path): boolean {
+  return route.kind === 'member' ? isCaptured(route.of) : route.kind !== 'argument';
+}
+
+export class HostValues {
+  readonly signature: Signature = { paths: [], bindings: [], relations: [] };
+  private readonly context: Context;
+  private readonly memo: Memo;
+  private readonly byKey = new Map<string, Single>();
+  private readonly ids = new Map<unknown, number>();
+  private readonly arrays: { path: Path; sample: object; value: Single }[] = [];
+
+  constructor(context: Context, memo: Memo) {
+    this.context = context;
+    this.memo = memo;
+  }
+
+  /** A number that stands for an object's identity. */
+  idOf(value: LocalObject | HostValue | undefined): number {
+    return this.numberFor(value?.kind === 'host' ? value.sample : value);
+  }
+
+  private numberFor(value: unknown): number {
+    if (!this.ids.has(value)) this.ids.set(value, this.ids.size);
+    return this.ids.get(value)!;
+  }
+
+  argument(position: number, name: string, value: unknown): Single {
+    return this.reach(`${position}`, name, { kind: 'argument', position }, () => value);
+  }
+
+  /** A value that is the same for every launch. */
+  fixed(value: unknown, name = typeof value === 'function' ? value.name : 'a constant'): Single {
+    if (typeof value === 'number' || typeof value === 'boolean' || typeof value === 'bigint')
+      return literal(value);
+    // A function's name and text size tell it apart well enough to remember which of its captures change.
+    const key = `fixed ${typeof value === 'function' ? `${value.name} ${String(value).length}` : ''}#${this.numberFor(value)}`;
+    return this.reach(key, name, { kind: 'fixed', value }, () => value);
+  }
+
+  member(of: HostValue, name: string): Single {
+    const value: unknown = Reflect.get(of.sample, name);
+    const own = Object.getOwnPropertyDescriptor(of.sample, name);
+    const frozen = own && 'value' in own && !own.writable && !own.configurable;
+    const label = /^\d/.test(name) ? `${of.path.name}[${name}]` : `${of.path.name}.${name}`;
+    if (of.path.route.kind === 'fixed' && (frozen || (typeof value === 'function' && isLibrary(value)))) {
+      return this.fixed(value, label);
+    }
+    return this.reach(
+      `${of.path.key}.${JSON.stringify(name)}`,
+      label,
+      { kind: 'member', of: of.path, name },
+      () => value,
+    );
+  }
+
+  capture(of: HostValue, spelling: string): Single {
+    const read = (): unknown => {
+      try {
+        return captureReader(of.sample as Callable, [spelling])()[0];
+      } catch (error) {
+        if (error instanceof MissingCapture) this.context.refuse(error.message, error.hint);
+        throw error;
+      }
+    };
+    const key = `${of.path.key}/${spelling}`;
+    if (!isLibrary(of.sample))
+      return this.reach(key, spelling, { kind: 'capture', of: of.path, spelling }, read);
+    if (!this.byKey.has(key)) this.byKey.set(key, this.fixed(read(), spelling));
+    return this.byKey.get(key)!;
+  }
+
+  /** Whether two host values are one object, which later launches must agree on. */
+  same(left: HostValue, right: HostValue): boolean {
+    const same = left.sample === right.sample;
+    if (left.path !== right.path) this.signature.relations.push({ left: left.path, right: right.path, same });
+    return same;
+  }
+
+  /** Requires this very object of every launch. */
+  pin(value: HostValue): HostValue {
+    value.path.expectation = { kind: 'is', value: value.sample };
+    return this.fixed(value.sample, value.path.name) as HostValue;
+  }
+
+  /** A read-only array of numbers that the compiler worked out. It does not count towards the precision. */
+  table(numbers: readonly number[], name: string): ArrayValue {
+    const key = `table ${numbers.map((one) => (Object.is(one, -0) ? '-0' : one))}`;
+    if (!this.byKey.has(key)) {
+      const exact = [Int32Array, Uint32Array].map((Kind) => Kind.from(numbers));
+      const data =
+        exact.find((one) => numbers.every((number, n) => Object.is(one[n], number))) ??
+        Float64Array.from(numbers);
+      const path = this.path(
+        key,
+        name,
+        { kind: 'fixed', value: data },
+        { kind: 'typed', element: elementOf(data)! },
+      );
+      const memory = this.bind(
+        { path, part: 'elements' },
+        data instanceof Float64Array ? 'number' : elementOf(data)!,
+        data.length,
+      );
+      this.byKey.set(key, {
+        kind: 'array',
+        memory,
+        offset: constant(0),
+        length: constant(data.length),
+        plain: true,
+      });
+    }
+    return this.byKey.get(key) as ArrayValue;
+  }
+
+  private path(key: string, name: string, route: Route, expectation: Expectation): Path {
+    const path = { id: this.signature.paths.length, key, name, route, expectation };
+    this.signature.paths.push(path);
+    return path;
+  }
+
+  private reach(key: string, name: string, route: Route, read: () => unknown): Single {
+    let found = this.byKey.get(key);
+    if (!found) {
+      const value = read();
+      this.byKey.set(key, (found = this.adopt(this.path(key, name, route, { kind: 'is', value }), value)));
+    }
+    return found;
+  }
+
+  private adopt(path: Path, value: unknown): Single {
+    switch (typeof value) {
+      case 'number':
+      case 'boolean':
+      case 'bigint':
+        return this.adoptScalar(path, value);
+      case 'undefined':
+        return UNDEFINED;
+      case 'string':
+        return text(value);
+      case 'symbol':
+        return { kind: 'invalid', reason: `\`${path.name}\` is a symbol, which a kernel cannot use.` };
+    }
+    if (value === null) return NULL;
+    const sample = value as object;
+    const builtIn =
+      typeof value === 'function'
+        ? isLibrary(value) || !parseFunction(value as Callable)
+        : NAMESPACES.has(value);
+    if (builtIn)
+      return path.route.kind === 'fixed' ? { kind: 'host', sample, path } : this.fixed(value, path.name);
+    if (typeof value === 'function') path.expectation = { kind: 'code', fn: value as Callable };
+    else if (elementOf(value) || isNumbers(value))
+      return this.adoptArray(path, value as TypedArray | number[]);
+    else if (Array.isArray(value)) return this.adoptList(path, value);
+    else path.expectation = { kind: 'object', prototype: Object.getPrototypeOf(value) };
+    return { kind: 'host', sample, path };
+  }
+
+  private adoptScalar(path: Path, value: Scalar): Single {
+    if (isCaptured(path)) {
+      const key = path.key.replace(/#\d+/, '');
+      this.memo.set(key, !this.memo.has(key) || Object.is(this.memo.get(key), value) ? value : null);
+      if (this.memo.get(key) !== null) return literal(value);
+    }
+    const { builder } = this.context;
+    const { host } = builder;
+    const expression = host.path(path.id, value);
+    if (typeof value !== 'bigint') {
+      path.expectation = { kind: 'typeof', type: typeof value === 'number' ? 'number' : 'boolean' };
+      return scalar(host.input(expression, typeOfScalar(value)));
+    }
+    // An input holds 64 bits with a sign, so a larger bigint arrives in two parts; past that, as a constant.
+    if (BigInt.asIntN(64, value) !== value && BigInt.asUintN(64, value) !== value) return literal(value);
+    path.expectation = { kind: 'typeof', type: 'bigint' };
+    const signed = host.apply('asIntN', 64, expression);
+    if (host.decide(host.apply('eq', signed, expression))) return scalar(host.input(expression, 'bigint'));
+    host.assume(host.apply('eq', host.apply('asUintN', 64, expression), expression));
+    return scalar(
+      this.context.atEntry(() => builder.op('asUintN', [constant(64), host.input(signed, 'bigint')])),
+    );
+  }
+
+  private bind(binding: Binding, element: Element, length: number): Memory {
+    const { name } = binding.path;
+    if (length >= MAX_LENGTH)
+      this.context.refuse(`\`${name}\` has ${length} elements; an array holds fewer than 2^31.`);
+    const { host } = this.context.builder;
+    const position = this.signature.bindings.push(binding) - 1;
+    return {
+      id: newId(),
+      name,
+      element,
+      binding: position,
+      length: host.input(host.length(position, length), 'number'),
+    };
+  }
+
+  /** The earlier value for an array that the kernel has already reached another way. */
+  private alias(path: Path, sample: object, make: () => Single): Single {
+    const earlier = this.arrays.find((one) => sameView(one.sample, sample));
+    // Empty views are all alike, and say nothing of the next launch.
+    if (earlier && (sample as unknown[]).length > 0) {
+      this.signature.relations.push({ left: earlier.path, right: path, same: true });
+      return earlier.value;
+    }
+    this.arrays.push({ path, sample, value: make() });
+    return this.arrays.at(-1)!.value;
+  }
+
+  private adoptArray(path: Path, sample: TypedArray | number[]): Single {
+    const element = elementOf(sample);
+    path.expectation = element ? { kind: 'typed', element } : { kind: 'numbers' };
+    return this.alias(path, sample, () => {
+      const memory = this.bind({ path, part: 'elements' }, element ?? 'f64', sample.length);
+      return { kind: 'array', memory, offset: constant(0), length: memory.length, plain: !element };
+    });
+  }
+
+  private adoptList(path: Path, sample: unknown[]): Single {
+    const element = elementOfRows(sample);
+    if (element === 'plain' || (element && sample.length > FEW_ROWS)) {
+      path.expectation = { kind: 'rows', element };
+      return this.alias(path, sample, () => {
+        const total = (sample as unknown[][]).reduce((sum, row) => sum + row.length, 0);
+        const elements = this.bind({ path, part: 'elements' }, element === 'plain' ? 'f64' : element, total);
+        const starts = this.bind({ path, part: 'starts' }, 'i32', sample.length + 1);
+        const length: Value = this.context.builder.math('sub', starts.length, 1);
+        return { kind: 'rows', elements, starts, length, plain: element === 'plain' };
+      });
+    }
+    const odd = sample.findIndex((item) => typeof item !== 'number');
+    if (
+      sample.length > LIMITS.listLength ||
+      (sample.some((item) => typeof item === 'number') && sample[odd] === undefined)
+    ) {
+      const reason = `\`${path.name}\` is not an array of numbers: element ${odd} is of type ${typeof sample[odd]}.`;
+      const hint = `A list of other things holds at most ${LIMITS.listLength}. Fill every element, or keep each field in a typed array.`;
+      return { kind: 'invalid', reason, hint };
+    }
+    path.expectation = { kind: 'list', length: sample.length };
+    return { kind: 'host', sample, path };
+  }
+}
+
+export const isHost = (value: Known, sample: unknown): boolean =>
+  value.kind === 'host' && value.sample === sample;

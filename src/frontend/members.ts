@@ -1,0 +1,233 @@
+/** Reading and writing `object.name` and `object[key]`. */
+import { numberOf } from '../ir/constants.ts';
+import type { Value } from '../ir/nodes.ts';
+import { ELEMENTS } from '../ir/types.ts';
+import type { Callable } from '../reflect/locate.ts';
+import { parseFunction, textOf } from '../reflect/parse.ts';
+import { ARRAY_METHODS } from '../std/arrays.ts';
+import { lengthOf, loadElement, readList, rowOf, type Stored, storeElement, writeList } from './arrays.ts';
+import { call } from './calls.ts';
+import { privateMember } from './classes.ts';
+import type { Context } from './context.ts';
+import { dispatch } from './control.ts';
+import { type AnyObject, ownField, prototypeOf } from './objects.ts';
+import { refuseString, toNumber } from './operators.ts';
+import {
+  describe,
+  type HostValue,
+  isNullish,
+  type Known,
+  listLength,
+  literal,
+  scalar,
+  type Single,
+  stringOf,
+  UNDEFINED,
+} from './values.ts';
+
+/** What a name is on an object or its prototypes. */
+export interface Member {
+  readonly value?: Known | undefined;
+  readonly get?: Known | undefined;
+  readonly set?: Known | undefined;
+}
+
+const GROWING = new Set(['push', 'pop', 'shift', 'unshift', 'splice', 'concat', 'filter', 'flat', 'flatMap']);
+
+function hostMember(context: Context, object: HostValue, name: string): Member {
+  const { hostValues } = context;
+  if (name.startsWith('#')) {
+    return (
+      privateMember(context, object, name) ??
+      context.refuse(
+        `The private field \`${name}\` of an object made outside the kernel cannot be read.`,
+        'Make the field public.',
+      )
+    );
+  }
+  let home: object | null = object.sample;
+  while (home && !Object.hasOwn(home, name)) home = Object.getPrototypeOf(home);
+  const { get, set } = (home && Object.getOwnPropertyDescriptor(home, name)) ?? {};
+  const housed = (value: Single): Single => (value.kind === 'host' && home ? { ...value, home } : value);
+  // An accessor that is built in, or that does not look at its object (a module's export), is read by the host.
+  const compiled = (fn: Callable | undefined): Known | undefined =>
+    fn && parseFunction(fn) && /\b(this|super)\b/.test(textOf(fn)) ? housed(hostValues.fixed(fn)) : undefined;
+  const accessors = { get: compiled(get), set: set && housed(hostValues.fixed(set)) };
+  if (accessors.get || (set && !get)) return accessors;
+  const value = housed(hostValues.member(object, name));
+  return {
+    ...accessors,
+    value: name === 'prototype' && value.kind === 'host' ? hostValues.pin(value) : value,
+  };
+}
+
+export function findMember(
+  context: Context,
+  object: AnyObject | undefined,
+  name: string,
+): Member | undefined {
+  if (!object) return undefined;
+  if (object.kind === 'host') return hostMember(context, object, name);
+  const value = context.readField(object, name);
+  return value ? { value } : (object.members.get(name) ?? findMember(context, object.prototype, name));
+}
+
+function arrayMember(context: Context, array: Single, name: string): Known {
+  if (name === 'length') return scalar(lengthOf(context, array)!);
+  if (name === 'BYTES_PER_ELEMENT' && array.kind === 'array' && !array.plain)
+    return literal(ELEMENTS[array.memory.element].bytes);
+  const method = name === 'keys' || name === 'entries' ? Array.prototype[name] : ARRAY_METHODS.get(name);
+  if (method) return context.hostValues.fixed(method);
+  if (GROWING.has(name)) {
+    context.refuse(
+      `\`${name}\` changes or needs a length that is not fixed, and a kernel's arrays cannot grow.`,
+      'Use an array of a fixed length, with a count beside it.',
+    );
+  }
+  if (name in Array.prototype || name in Uint8Array.prototype) {
+    context.refuse(
+      `\`${name}\` of an array is not available in a kernel.`,
+      `These are: length, keys, entries, ${[...ARRAY_METHODS.keys()].join(', ')}.`,
+    );
+  }
+  return UNDEFINED;
+}
+
+/** A key as a name or, for an array or a list, as an index. */
+function keyFor(context: Context, target: Single, key: Single): string | Value {
+  const indexed = lengthOf(context, target) !== undefined;
+  if (key.kind === 'text') {
+    const name = stringOf(key) ?? refuseString(context);
+    return indexed && String(Number(name)) === name ? literal(Number(name)).value : name;
+  }
+  if (key.kind !== 'scalar' || key.value.type === 'bool')
+    context.mistake(`An index must be a number, but this is ${describe(key)}.`);
+  const index =
+    key.value.type === 'bigint' ? context.builder.op('toNumber', [key.value]) : toNumber(context, key);
+  if (indexed) return index;
+  if (index.kind === 'constant') return String(index.value);
+  return context.mistake(
+    `Only arrays can be indexed by a variable, and this is ${describe(target)}.`,
+    'Use a typed array or a list.',
+  );
+}
+
+/** The field of a list that an index names, if that is known now. */
+function fieldAt(list: Single, index: Value): string | undefined {
+  const position = numberOf(index);
+  return position !== undefined && Number.isInteger(position) && position >= 0 && position < listLength(list)!
+    ? String(position)
+    : undefined;
+}
+
+const objectOf = (target: Single): AnyObject | undefined =>
+  target.kind === 'object' || target.kind === 'host'
+    ? target
+    : target.kind === 'closure'
+      ? target.statics
+      : undefined;
+
+function checkTarget(context: Context, target: Single, label: string): void {
+  if (isNullish(target)) context.mistake(`\`${label}\` is ${target.kind}, so it has no fields or elements.`);
+  if (target.kind === 'text') refuseString(context);
+  if (target.kind === 'scalar')
+    context.mistake(`\`${label}\` is ${describe(target)}, so it has no fields or elements.`);
+}
+
+/** `label` is how the user wrote the object. `receiver` is what a getter gets as `this`. */
+export function getMember(
+  context: Context,
+  object: Known,
+  key: Known,
+  label: string,
+  receiver?: Known,
+): Known {
+  return dispatch(context, object, (target) => {
+    checkTarget(context, target, label);
+    return dispatch(context, key, (oneKey) => {
+      const name = keyFor(context, target, oneKey);
+      if (typeof name !== 'string') {
+        if (target.kind === 'array') return loadElement(context, target, name, label);
+        if (target.kind === 'rows') return rowOf(context, target, name, label);
+        const field = fieldAt(target, name);
+        return field
+          ? ownField(context, target as AnyObject, field)
+          : readList(context, target as AnyObject, name, label);
+      }
+      if (lengthOf(context, target) !== undefined) return arrayMember(context, target, name);
+      if (
+        name === 'call' &&
+        (target.kind === 'closure' || (target.kind === 'host' && typeof target.sample === 'function'))
+      ) {
+        return context.hostValues.fixed(Function.prototype.call);
+      }
+      const member = findMember(context, objectOf(target), name);
+      return member?.get ? call(context, member.get, receiver ?? target, []) : member?.value;
+    });
+  });
+}
+
+/** Gives what happened to an array's element if the assignment was an accumulation. */
+export function setMember(
+  context: Context,
+  object: Known,
+  key: Known,
+  value: Known,
+  label: string,
+): Stored | undefined {
+  let stored: Stored | undefined;
+  dispatch(context, object, (target) => {
+    checkTarget(context, target, label);
+    dispatch(context, key, (oneKey) => {
+      const name = keyFor(context, target, oneKey);
+      if (target.kind === 'array' && typeof name !== 'string')
+        return void (stored = storeElement(context, target, name, value, label));
+      if (name === 'length' && lengthOf(context, target))
+        context.refuse("A kernel's arrays cannot change their length.");
+      const holder = objectOf(target);
+      if (typeof name === 'string' && holder && !(holder.kind === 'object' && holder.fields.has(name))) {
+        const setter = setterOf(context, holder, name);
+        if (setter) return void call(context, setter, target, [value]);
+      }
+      if (holder?.kind !== 'object') {
+        context.refuse(
+          `\`${label}\` lives outside the kernel, which cannot ${target.kind === 'rows' ? 'replace its rows' : 'change it'}.`,
+          'Only the elements of arrays can be changed. Return the new value, or keep it in a typed array.',
+        );
+      }
+      const field = typeof name === 'string' ? name : fieldAt(holder, name);
+      if (field !== undefined) context.writeField(holder, field, value);
+      else if (holder.length === 0)
+        context.refuse(
+          "A kernel's arrays cannot grow.",
+          'Start from `new Array(length).fill(0)` or a typed array.',
+        );
+      else writeList(context, holder, name as Value, value, label);
+    });
+  });
+  return object.kind === 'union' || key.kind === 'union' ? undefined : stored;
+}
+
+function setterOf(context: Context, object: AnyObject | undefined, name: string): Known | undefined {
+  if (!object) return undefined;
+  if (object.kind === 'object')
+    return object.members.get(name)?.set ?? setterOf(context, object.prototype, name);
+  if (name.startsWith('#')) return privateMember(context, object, name)?.set;
+  const own = Object.getOwnPropertyDescriptor(object.sample, name);
+  return own
+    ? own.set && hostMember(context, object, name).set
+    : setterOf(context, prototypeOf(context, object), name);
+}
+
+export function hasMember(context: Context, target: Single, name: string): boolean {
+  if (target.kind === 'host') {
+    context.hostValues.member(target, name);
+    return name in target.sample;
+  }
+  if (target.kind !== 'object') context.mistake(`\`in\` needs an object, but this is ${describe(target)}.`);
+  return (
+    target.fields.has(name) ||
+    target.members.has(name) ||
+    (target.prototype ? hasMember(context, target.prototype, name) : name in {})
+  );
+}

@@ -1,0 +1,200 @@
+/**
+ * Makes one value out of those that several paths bring to the end of a block or the top of a loop.
+ *
+ * A `Slot` first learns every kind of value that arrives. It then builds a value of that shape, asking a `Join`
+ * for each scalar in it.
+ */
+import { FALSE, isFixed, TRUE } from '../ir/constants.ts';
+import type { Value } from '../ir/nodes.ts';
+import type { Type } from '../ir/types.ts';
+import type { Context } from './context.ts';
+import { LIMITS } from './limits.ts';
+import { fieldNames, ownField, prototypeOf } from './objects.ts';
+import { type Birth, isLive } from './state.ts';
+import {
+  type ArrayValue,
+  type HostValue,
+  type Invalid,
+  type Known,
+  listLength,
+  type LocalObject,
+  optionsOf,
+  scalar,
+  type ScalarValue,
+  type Single,
+  stringOf,
+} from './values.ts';
+
+interface Option {
+  readonly example: Single;
+  /** True once two different values of this kind have arrived. */
+  varies: boolean;
+  readonly fields: Map<string, Slot>;
+}
+
+export type Slot = Map<unknown, Option>;
+
+/** Finds a part of the value that arrives at a time; undefined if that value has no such part. */
+export type Getter<Part> = (value: Known, time: number) => Part | undefined;
+
+export interface Join {
+  readonly birth: Birth;
+  scalar(type: Type, name: string, get: Getter<Value>): Value;
+  /** Says that an object is a copy of whichever one arrives. */
+  copy(object: LocalObject, get: Getter<LocalObject | HostValue>): void;
+}
+
+const OUTLIVES: Invalid = {
+  kind: 'invalid',
+  reason: 'A function or an array made in one round of a loop is used after that round.',
+  hint: 'Declare it before the loop, and copy values into it.',
+};
+const TOO_DEEP: Invalid = {
+  kind: 'invalid',
+  reason: `Objects here nest more than ${LIMITS.objectDepth} deep, or grow with each round of a loop.`,
+  hint: 'Keep linked structures in arrays, with indices for links.',
+};
+const NOT_FIXED: Invalid = {
+  kind: 'invalid',
+  reason: 'A string with values in it, or the result of `parallel`, cannot depend on a branch or a loop.',
+  hint: 'Write it where it is used.',
+};
+
+const isRecord = (value: Single): value is LocalObject | HostValue =>
+  value.kind === 'object'
+    ? value.members.size === 0
+    : value.kind === 'host' && typeof value.sample === 'object';
+
+const birthOf = (value: Single): Birth | undefined => ('birth' in value ? value.birth : undefined);
+
+/** Values with one key can be merged scalar by scalar. */
+function keyOf(context: Context, value: Single): unknown {
+  if (value.kind === 'host' && typeof value.sample === 'function') return value.path;
+  if (isRecord(value))
+    return `${context.hostValues.idOf(prototypeOf(context, value))} ${listLength(value)} ${fieldNames(value).sort()}`;
+  switch (value.kind) {
+    case 'scalar':
+      return value.value.type;
+    case 'text':
+      return `"${stringOf(value)}`;
+    case 'array':
+      return `array ${value.memory.id} ${value.holes}`;
+    default:
+      return value;
+  }
+}
+
+/** What arrives in place of a value that cannot be carried. `since` is the start of the loop, if it is one. */
+function admit(value: Single, since: number, depth: number): Single {
+  if (value.kind === 'range' || (value.kind === 'text' && value.holes.length > 0)) return NOT_FIXED;
+  if (isRecord(value)) return depth > LIMITS.objectDepth ? TOO_DEEP : value;
+  return (birthOf(value)?.time ?? 0) > since ? OUTLIVES : value;
+}
+
+function same(a: Single, b: Single): boolean {
+  if (a.kind === 'array' && b.kind === 'array') {
+    return a.offset === b.offset && a.length === b.length && isFixed(a.offset) && isFixed(a.length);
+  }
+  return a.kind === 'host' && b.kind === 'host' ? a.path === b.path : a === b;
+}
+
+/** Teaches a slot a value. Gives true if its shape had to change; widen until it does not. */
+export function widen(
+  context: Context,
+  slot: Slot,
+  arriving: Known,
+  time: number,
+  since = Infinity,
+  depth = 0,
+): boolean {
+  let changed = false;
+  for (const one of optionsOf(arriving)) {
+    const value = admit(one.value, since, depth);
+    const key = keyOf(context, value);
+    let option = slot.get(key);
+    if (!option) {
+      slot.set(key, (option = { example: value, varies: false, fields: new Map() }));
+      changed = true;
+    }
+    if (!option.varies && (isRecord(value) || value.kind === 'array')) {
+      option.varies = !same(option.example, value) || (birthOf(value)?.time ?? 0) > since;
+      changed ||= option.varies;
+    }
+    if (!option.varies || !isRecord(value)) continue;
+    for (const name of fieldNames(value)) {
+      if (!option.fields.has(name)) option.fields.set(name, new Map());
+      changed =
+        widen(
+          context,
+          option.fields.get(name)!,
+          ownField(context, value, name, time),
+          time,
+          since,
+          depth + 1,
+        ) || changed;
+    }
+  }
+  return changed;
+}
+
+/** Drops the kinds of value that came from discarded attempts and can never arrive again. */
+export function prune(slot: Slot): void {
+  for (const [key, { example, varies, fields }] of slot) {
+    const birth = birthOf(varies && example.kind === 'object' ? (example.prototype ?? TOO_DEEP) : example);
+    if (birth && !isLive(birth)) slot.delete(key);
+    else fields.forEach(prune);
+  }
+}
+
+export function build(
+  context: Context,
+  slot: Slot,
+  join: Join,
+  name: string,
+  since = Infinity,
+  whole: Getter<Known> = (value) => value,
+  depth = 0,
+): Known {
+  const options = [...slot].map(([key, option]) => {
+    const match: Getter<{ when: Value; value: Single }> = (arriving, time) => {
+      const part = whole(arriving, time);
+      return part && optionsOf(part).find((one) => keyOf(context, admit(one.value, since, depth)) === key);
+    };
+    const get = <Kind extends Single>(arriving: Known, time: number): Kind | undefined =>
+      match(arriving, time)?.value as Kind | undefined;
+    const when =
+      slot.size === 1
+        ? TRUE
+        : join.scalar(
+            'bool',
+            name,
+            (arriving, time) => whole(arriving, time) && (match(arriving, time)?.when ?? FALSE),
+          );
+    const { example } = option;
+    if (example.kind === 'scalar') {
+      return {
+        when,
+        value: scalar(join.scalar(example.value.type, name, (...at) => get<ScalarValue>(...at)?.value)),
+      };
+    }
+    if (!option.varies) return { when, value: example };
+    if (example.kind === 'array') {
+      const part = (field: 'offset' | 'length'): Value =>
+        join.scalar('number', name, (...at) => get<ArrayValue>(...at)?.[field]);
+      return { when, value: { ...example, offset: part('offset'), length: part('length') } };
+    }
+    const record = example as LocalObject | HostValue;
+    const copy = context.object(prototypeOf(context, record), listLength(record), join.birth);
+    join.copy(copy, get<LocalObject | HostValue>);
+    for (const [field, inner] of option.fields) {
+      const getField: Getter<Known> = (arriving, time) => {
+        const source = get<LocalObject | HostValue>(arriving, time);
+        return source && ownField(context, source, field, time);
+      };
+      const value = build(context, inner, join, `${name}.${field}`, since, getField, depth + 1);
+      copy.fields.set(field, context.state.cell(`${name}.${field}`, value, join.birth));
+    }
+    return { when, value: copy };
+  });
+  return options.length === 1 ? options[0].value : { kind: 'union', options };
+}

@@ -1,0 +1,31 @@
+/** The own fields and the prototype of an object, whether the kernel made it or the host did. */
+import type { Context } from './context.ts';
+import { type HostValue, type Known, type LocalObject, UNDEFINED } from './values.ts';
+
+export type AnyObject = LocalObject | HostValue;
+
+export function fieldNames(object: AnyObject): string[] {
+  if (object.kind === 'object') return [...object.fields.keys()];
+  const keys = Object.keys(object.sample);
+  if (object.path.expectation.kind === 'object') object.path.expectation.keys = [...keys];
+  return keys;
+}
+
+/** What `Object.keys` gives. */
+export const publicNames = (object: AnyObject): string[] =>
+  Object.keys(
+    Object.fromEntries(fieldNames(object).flatMap((name) => (name.startsWith('#') ? [] : [[name]]))),
+  );
+
+export function ownField(context: Context, object: AnyObject, name: string, time?: number): Known {
+  if (object.kind === 'host') return context.hostValues.member(object, name);
+  return context.readField(object, name, time) ?? UNDEFINED;
+}
+
+/** Undefined for a plain object or a list. */
+export function prototypeOf(context: Context, object: AnyObject): AnyObject | undefined {
+  if (object.kind === 'object') return object.prototype;
+  const prototype: object | null = Object.getPrototypeOf(object.sample);
+  if (!prototype || Array.isArray(prototype) || !Object.getPrototypeOf(prototype)) return undefined;
+  return context.hostValues.fixed(prototype, `${prototype.constructor?.name}.prototype`) as HostValue;
+}

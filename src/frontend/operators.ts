@@ -1,0 +1,180 @@
+/** JavaScript's operators and conversions. */
+import type { BinaryOperator } from 'acorn';
+import { constant, FALSE, TRUE } from '../ir/constants.ts';
+import type { Value } from '../ir/nodes.ts';
+import type { SourceOp } from '../ir/ops.ts';
+import type { Context } from './context.ts';
+import { dispatch, narrow } from './control.ts';
+import {
+  describe,
+  isNullish,
+  type Known,
+  literal,
+  optionsOf,
+  scalar,
+  type ScalarValue,
+  type Single,
+  stringOf,
+  type Text,
+  text,
+} from './values.ts';
+
+export function refuseString(context: Context): never {
+  context.refuse(
+    'A kernel cannot compute with strings.',
+    'Pass text as a Uint8Array of character codes. Strings can only be compared, logged and thrown.',
+  );
+}
+
+/** A number or a bigint, as an arithmetic operator sees the value. */
+export function toNumeric(context: Context, value: Known): Value {
+  const result = dispatch(context, value, (one) => {
+    if (one.kind === 'scalar') {
+      return one.value.type === 'bool'
+        ? scalar(context.builder.op('select', [one.value, constant(1), constant(0)]))
+        : one;
+    }
+    if (one.kind === 'text') refuseString(context);
+    if (isNullish(one) && context.guessing > 0) return literal(one.kind === 'null' ? 0 : NaN);
+    const hint = isNullish(one)
+      ? 'Check that every argument is passed, and that every field is spelled as it was set.'
+      : one.kind === 'object' || one.kind === 'host'
+        ? 'Operators do not apply to objects. For vectors, use methods such as `a.add(b)`.'
+        : undefined;
+    return context.mistake(`A number is needed here, but this is ${describe(one)}.`, hint);
+  });
+  if (result.kind !== 'scalar')
+    context.refuse('This may be a number or a bigint.', 'Convert it with `Number` or `BigInt`.');
+  return result.value;
+}
+
+export function toNumber(context: Context, value: Known): Value {
+  const number = toNumeric(context, value);
+  if (number.type !== 'number')
+    context.mistake('A number is needed here, but this is a bigint.', 'Convert it with `Number`.');
+  return number;
+}
+
+export function toBigInt(context: Context, value: Known): Value {
+  const big = toNumeric(context, value);
+  if (big.type !== 'bigint')
+    context.mistake('A bigint is needed here, but this is a number.', 'Convert it with `BigInt`.');
+  return big;
+}
+
+/** True when a test holds of whichever kind the value is. The test must not fault or change anything. */
+export function holds(context: Context, value: Known, test: (value: Single) => Value | boolean): Value {
+  const { builder } = context;
+  return optionsOf(narrow(context, value)).reduce<Value>((any, option) => {
+    if (option.value.kind === 'invalid') context.refuse(option.value.reason, option.value.hint);
+    const result = test(option.value);
+    return builder.op('either', [
+      any,
+      builder.op('both', [option.when, typeof result === 'boolean' ? constant(result) : result]),
+    ]);
+  }, FALSE);
+}
+
+export function truthy(context: Context, value: Known): Value {
+  const { builder } = context;
+  return holds(context, value, (one) => {
+    if (one.kind === 'text') return (stringOf(one) ?? refuseString(context)) !== '';
+    if (one.kind !== 'scalar') return !isNullish(one);
+    if (one.value.type === 'bool') return one.value;
+    if (one.value.type === 'bigint') return builder.op('not', [builder.op('eq', [one.value, constant(0n)])]);
+    return builder.op('lt', [constant(0), builder.op('abs', [one.value])]);
+  });
+}
+
+/** Two scalars as one type, for comparing. */
+function comparable(context: Context, left: Known, right: Known): Value[] {
+  const pair = [toNumeric(context, left), toNumeric(context, right)];
+  if (pair[0].type === pair[1].type) return pair;
+  const { builder } = context;
+  const number = pair.find((one) => one.type === 'number')!;
+  return number.kind === 'constant' && Number.isInteger(number.value)
+    ? pair.map((one) => (one === number ? builder.op('toBigInt', [one]) : one))
+    : pair.map((one) => (one === number ? one : builder.op('toNumber', [one])));
+}
+
+function equalSingles(context: Context, a: Single, b: Single, loose: boolean): Value | boolean {
+  const { builder, aliases } = context;
+  if (isNullish(a) || isNullish(b)) return a.kind === b.kind || (loose && isNullish(a) && isNullish(b));
+  if (a.kind === 'scalar' && b.kind === 'scalar') {
+    if (a.value.type === b.value.type) return builder.op('eq', [a.value, b.value]);
+    return loose && builder.op('eq', comparable(context, a, b));
+  }
+  if (a.kind === 'text' && b.kind === 'text')
+    return (stringOf(a) ?? refuseString(context)) === (stringOf(b) ?? refuseString(context));
+  if (loose && a.kind !== b.kind && [a, b].some((one) => one.kind === 'scalar' || one.kind === 'text')) {
+    context.refuse(`\`==\` would convert ${describe(a)} and ${describe(b)} to one type.`, 'Use `===`.');
+  }
+  if (a.kind === 'host' && b.kind === 'host') return context.hostValues.same(a, b);
+  if (a.kind === 'array' && b.kind === 'array') {
+    if (a.memory !== b.memory) return false;
+    return builder.op('both', [
+      builder.op('eq', [a.offset, b.offset]),
+      builder.op('eq', [a.length, b.length]),
+    ]);
+  }
+  const records = [a, b].every((one) => one.kind === 'object' || one.kind === 'host');
+  if (a !== b && records && [a, b].some((one) => one.kind === 'object' && aliases.isCopy(one))) {
+    context.refuse(
+      'Which object this is depends on a branch or a loop, so it cannot be compared by identity.',
+      'Compare a field, such as an index.',
+    );
+  }
+  return a === b;
+}
+
+export function equals(context: Context, left: Known, right: Known, loose = false): Value {
+  return holds(context, left, (a) => holds(context, right, (b) => equalSingles(context, a, b, loose)));
+}
+
+export function concatenate(...pieces: Known[]): Text {
+  const result = { kind: 'text' as const, parts: [''], holes: [] as Known[] };
+  for (const piece of pieces) {
+    const fixed =
+      piece.kind === 'scalar' && piece.value.kind === 'constant' ? text(String(piece.value.value)) : piece;
+    const { parts, holes } = fixed.kind === 'text' ? fixed : { parts: ['', ''], holes: [fixed] };
+    result.parts.push(result.parts.pop() + parts[0], ...parts.slice(1));
+    result.holes.push(...holes);
+  }
+  return result;
+}
+
+const ARITHMETIC: Partial<Record<BinaryOperator, SourceOp>> = {
+  '+': 'add', '-': 'sub', '*': 'mul', '/': 'div', '%': 'rem', '**': 'pow',
+  '&': 'and', '|': 'or', '^': 'xor', '<<': 'shl', '>>': 'shr', '>>>': 'ushr',
+}; // prettier-ignore
+
+export function arithmetic(context: Context, op: SourceOp, a: Value, b: Value): ScalarValue {
+  const { builder } = context;
+  if (a.type !== b.type)
+    context.mistake('A bigint and a number cannot be mixed.', 'Convert one with `BigInt` or `Number`.');
+  if (a.type === 'bigint') {
+    if (op === 'ushr')
+      context.mistake('`>>>` does not apply to bigints.', 'Use `BigInt.asUintN(64, x) >> n`.');
+    if (op === 'div' || op === 'rem')
+      context.require(truthy(context, scalar(b)), ['A bigint is divided by zero.']);
+    if (op === 'pow')
+      context.require(builder.op('le', [constant(0n), b]), ['A bigint is raised to a negative power.']);
+  }
+  return scalar(builder.op(op, [a, b]));
+}
+
+/** Every binary operator but `in` and `instanceof`. */
+export function binary(context: Context, operator: BinaryOperator, left: Known, right: Known): Known {
+  const { builder } = context;
+  const op = ARITHMETIC[operator];
+  if (op === 'add' && (left.kind === 'text' || right.kind === 'text')) return concatenate(left, right);
+  if (op) return arithmetic(context, op, toNumeric(context, left), toNumeric(context, right));
+  if (operator.endsWith('=') && /^[=!]/.test(operator)) {
+    const equal = equals(context, left, right, operator.length === 2);
+    return scalar(builder.op('eq', [equal, operator.startsWith('=') ? TRUE : FALSE]));
+  }
+  const pair = comparable(context, left, right);
+  return scalar(
+    builder.op(operator.endsWith('=') ? 'le' : 'lt', operator.startsWith('<') ? pair : pair.reverse()),
+  );
+}

@@ -1,0 +1,164 @@
+/** What a JavaScript expression stands for while a kernel is being compiled. */
+import type { ArrowFunctionExpression, Class, FunctionDeclaration, FunctionExpression, Node } from 'acorn';
+import { constant, TRUE } from '../ir/constants.ts';
+import type { Memory, Scalar, Template, Value } from '../ir/nodes.ts';
+import type { Path } from '../ir/signature.ts';
+import type { Scope } from './scope.ts';
+import type { Birth, Cell } from './state.ts';
+
+export interface ScalarValue {
+  readonly kind: 'scalar';
+  readonly value: Value;
+}
+
+/** A string. One with holes can only be logged or thrown. */
+export interface Text {
+  readonly kind: 'text';
+  readonly parts: Template;
+  readonly holes: readonly Known[];
+}
+
+/** An object or a list that the kernel makes. It exists only as its fields. */
+export interface LocalObject {
+  readonly kind: 'object';
+  readonly id: number;
+  readonly birth: Birth;
+  readonly prototype: LocalObject | HostValue | undefined;
+  readonly fields: Map<string, Cell>;
+  /** Getters, setters and private methods, which never change. */
+  readonly members: Map<string, { get?: Known; set?: Known; value?: Known }>;
+  /** Set for a list, whose fields are named by their positions. */
+  readonly length?: number | undefined;
+  /** The expression that made a list. */
+  readonly site?: Node | undefined;
+}
+
+/** A stretch of a `Memory`. */
+export interface ArrayValue {
+  readonly kind: 'array';
+  readonly memory: Memory;
+  readonly offset: Value;
+  readonly length: Value;
+  /** True for an `Array`, false for a typed array. */
+  readonly plain: boolean;
+  /** True if elements may never have been set, as after `new Array(n)`; those hold NaN. */
+  readonly holes?: boolean;
+  readonly birth?: Birth | undefined;
+}
+
+/** A host list of arrays. */
+export interface Rows {
+  readonly kind: 'rows';
+  readonly elements: Memory;
+  readonly starts: Memory;
+  readonly length: Value;
+  readonly plain: boolean;
+}
+
+export type FunctionNode = FunctionDeclaration | FunctionExpression | ArrowFunctionExpression;
+
+/** A function or a class that the kernel defines. */
+export interface Closure {
+  readonly kind: 'closure';
+  readonly node: FunctionNode | Class;
+  readonly scope: Scope;
+  readonly birth: Birth;
+  /** Where `super.name` looks. */
+  readonly above?: Known | undefined;
+  /** For a class: its static members, the prototype of its instances, and the class that it extends. */
+  readonly statics?: LocalObject;
+  readonly instances?: LocalObject;
+  readonly parent?: Known | undefined;
+}
+
+/** An object, a list or a function that lives on the host. The kernel can read it but not change it. */
+export interface HostValue {
+  readonly kind: 'host';
+  readonly sample: object;
+  readonly path: Path;
+  /** For a method, the object that holds it. */
+  readonly home?: object | undefined;
+}
+
+/** What `parallel(...)`, `groups(...)` and `array.keys()` give. */
+export interface Range {
+  readonly kind: 'range';
+  readonly role: 'parallel' | 'groups' | 'serial';
+  readonly from: readonly Value[];
+  readonly to: readonly Value[];
+}
+
+/** A value that the compiler could not follow. Using it is an error; leaving it unused is not. */
+export interface Invalid {
+  readonly kind: 'invalid';
+  readonly reason: string;
+  readonly hint?: string;
+}
+
+export type Single =
+  | ScalarValue
+  | { readonly kind: 'undefined' }
+  | { readonly kind: 'null' }
+  | Text
+  | LocalObject
+  | ArrayValue
+  | Rows
+  | Closure
+  | HostValue
+  | Range
+  | Invalid;
+
+/** One of several kinds of value, decided at run time. Exactly one `when` is true. */
+export interface Union {
+  readonly kind: 'union';
+  readonly options: readonly { readonly when: Value; readonly value: Single }[];
+}
+
+export type Known = Single | Union;
+
+export const UNDEFINED = { kind: 'undefined' } as const;
+export const NULL = { kind: 'null' } as const;
+
+export const scalar = (value: Value): ScalarValue => ({ kind: 'scalar', value });
+export const literal = (value: Scalar): ScalarValue => scalar(constant(value));
+export const text = (value: string): Text => ({ kind: 'text', parts: [value], holes: [] });
+
+export const optionsOf = (value: Known): Union['options'] =>
+  value.kind === 'union' ? value.options : [{ when: TRUE, value }];
+
+export const isNullish = (value: Single): boolean => value.kind === 'undefined' || value.kind === 'null';
+
+export const stringOf = (value: Known): string | undefined =>
+  value.kind === 'text' && value.holes.length === 0 ? value.parts[0] : undefined;
+
+/** The length of a list whose length is fixed when the kernel is compiled. */
+export function listLength(value: Known): number | undefined {
+  if (value.kind === 'object') return value.length;
+  return value.kind === 'host' && Array.isArray(value.sample) ? value.sample.length : undefined;
+}
+
+/** What `typeof` gives. */
+export function typeName(value: Single): string {
+  switch (value.kind) {
+    case 'scalar':
+      return value.value.type === 'bool' ? 'boolean' : value.value.type;
+    case 'undefined':
+      return 'undefined';
+    case 'text':
+      return 'string';
+    case 'closure':
+      return 'function';
+    case 'host':
+      return typeof value.sample;
+    default:
+      return 'object';
+  }
+}
+
+/** For messages: "a number", "an array", "null". */
+export function describe(value: Single): string {
+  if (isNullish(value)) return value.kind;
+  if (value.kind === 'array' || value.kind === 'rows' || listLength(value) !== undefined) return 'an array';
+  if (value.kind === 'range') return 'the indices of a loop';
+  return typeName(value) === 'object' ? 'an object' : `a ${typeName(value)}`;
+}

@@ -1,0 +1,5 @@
+export { CompileError, DeviceError, KernelError } from './diagnostics/errors.ts';
+export type { CheckReport, Difference } from './runtime/check.ts';
+export { type Device, type DeviceName, openDevice } from './runtime/devices.ts';
+export { func, type FuncOptions, kernel, type Kernel, type KernelOptions } from './runtime/kernel.ts';
+export * from './std/index.ts';

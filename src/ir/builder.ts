@@ -1,0 +1,317 @@
+import type { Span } from '../diagnostics/errors.ts';
+import { constant, isOp, numberOf } from './constants.ts';
+import { fold } from './fold.ts';
+import type { HostScope } from './host.ts';
+import {
+  type Block,
+  label,
+  type Label,
+  type Memory,
+  newId,
+  parameter,
+  type Parameter,
+  type Statement,
+  type Template,
+  type Update,
+  type Value,
+  type Variable,
+} from './nodes.ts';
+import { isSourceOp, MEANINGS, type Op } from './ops.ts';
+import { ELEMENTS, isBig, type Type } from './types.ts';
+import { terminates } from './walk.ts';
+
+export interface OpOptions {
+  readonly lanes?: number;
+  readonly wraps?: boolean | undefined;
+}
+
+/** The type of a loaded element at the source level. */
+export const sourceTypeOf = (memory: Memory): Type => (isBig(memory.element) ? 'bigint' : 'number');
+
+/** Appends statements to a body, folding what it can and reusing what is already computed. */
+export class Builder {
+  readonly host: HostScope;
+  body: Statement[] = [];
+  /** Given to each new statement. */
+  span: Span | undefined;
+  /** How many statements have been made, discarded ones too. */
+  count = 0;
+
+  /** Computed values by their recipe, and conditions by their id, for the bodies that are open. */
+  private readonly available = new Map<string | number, Value>();
+  private readonly trail: (string | number)[] = [];
+  /** A load is reused only while its array's version stands. */
+  private readonly versions = new Map<Memory, number>();
+  private epoch = 0;
+
+  constructor(host: HostScope) {
+    this.host = host;
+  }
+
+  emit<Kind extends Statement>(statement: Kind): Kind {
+    this.count++;
+    this.body.push(statement);
+    if ('memory' in statement && statement.kind !== 'load') this.versions.set(statement.memory, newId());
+    return statement;
+  }
+
+  /** Moves statements that were built in a nested body into the open one. */
+  splice(statements: readonly Statement[]): void {
+    for (const statement of statements) this.body.push(statement);
+  }
+
+  /** Builds a body of its own. */
+  nested(build: () => void): Statement[] {
+    const [outer, mark] = [this.body, this.trail.length];
+    const inner: Statement[] = (this.body = []);
+    try {
+      build();
+    } finally {
+      this.body = outer;
+      while (this.trail.length > mark) this.available.delete(this.trail.pop()!);
+    }
+    return inner;
+  }
+
+  /** Builds a body that runs more than once, so that earlier loads say nothing about it. */
+  repeated(build: () => void): Statement[] {
+    const outer = this.epoch;
+    this.epoch = newId();
+    try {
+      return this.nested(build);
+    } finally {
+      this.epoch = outer;
+    }
+  }
+
+  private remember<Kind extends Value>(key: string | number, value: Kind): Kind {
+    if (!this.available.has(key)) this.trail.push(key);
+    this.available.set(key, value);
+    return value;
+  }
+
+  /** Notes that a condition has this value in the rest of the open body. */
+  learn(condition: Value, truth: boolean): void {
+    if (condition.kind === 'constant' || this.available.has(condition.id)) return;
+    this.remember(condition.id, constant(truth));
+    if (isOp(condition, 'not')) this.learn(condition.args[0], !truth);
+    else if (isOp(condition, truth ? 'both' : 'either'))
+      for (const part of condition.args) this.learn(part, truth);
+  }
+
+  /** A constant in place of a condition whose value is known here. */
+  resolve(value: Value): Value {
+    return (value.type === 'bool' && this.available.get(value.id)) || value;
+  }
+
+  op(op: Op, operands: readonly Value[], resultType?: Type, { lanes, wraps }: OpOptions = {}): Value {
+    const args = operands.map((one) => this.resolve(one));
+    const meaning = isSourceOp(op) ? MEANINGS[op] : undefined;
+    if (meaning?.commutes && args[0].kind === 'constant') args.reverse();
+    const type = resultType ?? meaning?.result ?? args[args.length - 1].type;
+    lanes ??= Math.max(...args.map((one) => one.lanes));
+    const folded = fold(this, op, type, lanes, args);
+    if (folded) return this.resolve(folded);
+    const key = `${op} ${type} ${lanes}${wraps ? ' wraps' : ''} ${args.map((one) => one.id).join(' ')}`;
+    const found = this.available.get(key);
+    if (found) return this.resolve(found);
+    return this.remember(
+      key,
+      this.emit({ kind: 'operation', id: newId(), op, type, lanes, args, wraps, span: this.span }),
+    );
+  }
+
+  /** An operation whose plain numbers are constants of the same type as its other operands. */
+  math(op: Op, ...operands: (Value | number)[]): Value {
+    const like = operands.findLast((one) => typeof one === 'object')!;
+    return this.op(
+      op,
+      operands.map((one) => (typeof one === 'object' ? one : constant(one, like.type, like.lanes))),
+    );
+  }
+
+  convert(value: Value, type: Type): Value {
+    return this.op('convert', [value], type);
+  }
+
+  checkIndex(name: string, args: Value[], type: Type = 'number'): Value {
+    const [index, length] = args.map(numberOf);
+    if (
+      index !== undefined &&
+      length !== undefined &&
+      Number.isInteger(index) &&
+      index >= 0 &&
+      index < length
+    ) {
+      return constant(index + 0, type);
+    }
+    const key = `index ${args[0].id} ${args[1].id}`;
+    return (
+      this.available.get(key) ??
+      this.remember(
+        key,
+        this.emit({ kind: 'index', id: newId(), type, lanes: 1, name, args, span: this.span }),
+      )
+    );
+  }
+
+  private loadKey(memory: Memory, args: readonly Value[], stride?: number): string {
+    return `load ${memory.id} ${this.epoch} ${this.versions.get(memory)} ${stride} ${args[0].id} ${args[1]?.id}`;
+  }
+
+  /** The earlier load of this element, if nothing can have changed it since. */
+  loaded(memory: Memory, index: Value): Value | undefined {
+    return this.available.get(this.loadKey(memory, [index]));
+  }
+
+  load(
+    memory: Memory,
+    args: Value[],
+    type: Type = ELEMENTS[memory.element].register,
+    stride?: number,
+  ): Value {
+    const key = this.loadKey(memory, args, stride);
+    const lanes = args[1]?.lanes ?? 1;
+    return (
+      this.available.get(key) ??
+      this.remember(
+        key,
+        this.emit({ kind: 'load', id: newId(), type, lanes, memory, args, stride, span: this.span }),
+      )
+    );
+  }
+
+  store(memory: Memory, args: Value[], stride?: number): void {
+    this.emit({ kind: 'store', memory, args, stride, span: this.span });
+  }
+
+  update(memory: Memory, op: Update['op'], args: Value[], type: Type, atomic: boolean): Update {
+    return this.emit({
+      kind: 'update',
+      id: newId(),
+      type,
+      lanes: 1,
+      memory,
+      op,
+      args,
+      atomic,
+      span: this.span,
+    });
+  }
+
+  /** False once the open body has been left for good. */
+  get reachable(): boolean {
+    return !terminates(this.body);
+  }
+
+  if(test: Value, buildTrue: () => void, buildFalse: () => void = () => {}): void {
+    const [condition, span] = [this.resolve(test), this.span];
+    if (condition.kind === 'constant') return condition.value ? buildTrue() : buildFalse();
+    if (isOp(condition, 'not')) return this.if(condition.args[0], buildFalse, buildTrue);
+    const arm = (truth: boolean, build: () => void): Statement[] =>
+      this.nested(() => (this.learn(condition, truth), build()));
+    const [whenTrue, whenFalse] = [arm(true, buildTrue), arm(false, buildFalse)];
+    if (whenTrue.length + whenFalse.length === 0) return;
+    this.emit({ kind: 'if', args: [condition], whenTrue, whenFalse, span });
+    if (terminates(whenTrue)) this.learn(condition, false);
+    else if (terminates(whenFalse)) this.learn(condition, true);
+  }
+
+  /** Faults unless the condition holds. */
+  require(condition: Value, parts: Template, args: Value[] = [], hint?: string): void {
+    const span = this.span;
+    this.if(
+      condition,
+      () => {},
+      () => this.emit({ kind: 'fail', parts, args, hint, span }),
+    );
+  }
+
+  jump(target: Label, args: Value[] = []): void {
+    this.emit({ kind: 'jump', label: target, args, span: this.span });
+  }
+
+  /** A block that gives values like these; `build` must leave it by jumping to the label. */
+  block(like: readonly Value[], build: (end: Label) => void): Block {
+    const end = label(like.map(parameterLike));
+    const span = this.span;
+    return this.emit({ kind: 'block', label: end, args: [], body: this.nested(() => build(end)), span });
+  }
+
+  /** `condition ? a : b` for arms that must not run unless chosen. */
+  choose(
+    condition: Value,
+    like: readonly Value[],
+    buildTrue: () => Value[],
+    buildFalse: () => Value[],
+  ): Value[] {
+    const known = this.resolve(condition);
+    if (known.kind === 'constant') return known.value ? buildTrue() : buildFalse();
+    const arm = (end: Label, build: () => Value[]) => (): void => this.jump(end, build());
+    return this.block(like, (end) => this.if(condition, arm(end, buildTrue), arm(end, buildFalse))).label
+      .parameters;
+  }
+
+  /** A loop whose `round` gives the next values, and leaves by a jump. */
+  loop(initial: Value[], round: (parameters: Parameter[]) => Value[]): void {
+    const parameters = initial.map(parameterLike);
+    const body = this.repeated(() => {
+      const args = round(parameters);
+      if (this.reachable) this.emit({ kind: 'next', args });
+    });
+    this.emit({ kind: 'loop', parameters, args: initial, body });
+  }
+
+  /** `for (let at = from; at < to; at += step)`, carrying values from round to round. Gives their last values. */
+  forRange(
+    from: Value,
+    to: Value,
+    step: number,
+    initial: Value[],
+    round: (at: Value, carried: Value[]) => Value[],
+  ): Value[] {
+    return this.block(initial, (end) =>
+      this.loop([from, ...initial], ([at, ...carried]) => {
+        this.if(
+          this.op('lt', [at, to]),
+          () => {},
+          () => this.jump(end, carried),
+        );
+        const next = round(at, carried);
+        return this.reachable ? [this.math('add', at, step), ...next] : [];
+      }),
+    ).label.parameters;
+  }
+
+  variable(initial: Value, name?: string): Variable {
+    return this.emit({
+      kind: 'variable',
+      id: newId(),
+      type: initial.type,
+      lanes: initial.lanes,
+      args: [initial],
+      name,
+    });
+  }
+
+  read(variable: Variable): Value {
+    return this.emit({
+      kind: 'read',
+      id: newId(),
+      type: variable.type,
+      lanes: variable.lanes,
+      args: [],
+      variable,
+    });
+  }
+
+  assign(variable: Variable, ...args: Value[]): void {
+    this.emit({ kind: 'assign', variable, args });
+  }
+}
+
+/** A new parameter with the type, lanes and name of a value. */
+export function parameterLike(value: Value): Parameter {
+  const named = value.kind === 'parameter' ? value : undefined;
+  return { ...parameter(value.type, named?.name, named?.span), lanes: value.lanes };
+}

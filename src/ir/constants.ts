@@ -1,0 +1,63 @@
+import { type Constant, newId, type Operation, type Scalar, type Value } from './nodes.ts';
+import { type Op, spellScalar } from './ops.ts';
+import type { Type } from './types.ts';
+
+/** The value of `type` that a conversion from `value` gives. */
+export function normalise(value: Scalar, type: Type): Scalar {
+  switch (type) {
+    case 'i32':
+    case 'u32': {
+      const bits = typeof value === 'bigint' ? Number(BigInt.asIntN(32, value)) : Number(value);
+      return type === 'i32' ? bits | 0 : bits >>> 0;
+    }
+    case 'i64':
+    case 'u64': {
+      const big =
+        typeof value !== 'number' ? BigInt(value) : Number.isFinite(value) ? BigInt(Math.trunc(value)) : 0n;
+      return type === 'i64' ? BigInt.asIntN(64, big) : BigInt.asUintN(64, big);
+    }
+    case 'f32':
+      return Math.fround(Number(value));
+    case 'f64':
+      return Number(value);
+    default:
+      return value;
+  }
+}
+
+/** Equal constants are one object for as long as a compile could be comparing them. */
+const interned = new Map<string, Constant>();
+
+/** Call between compiles, so that a process that sees ever new constants does not keep them all. */
+export function forgetConstants(): void {
+  for (const [key, value] of interned) if (value.type !== 'bool') interned.delete(key);
+}
+
+export const typeOfScalar = (value: Scalar): Type =>
+  typeof value === 'boolean' ? 'bool' : typeof value === 'bigint' ? 'bigint' : 'number';
+
+/** With lanes, the same value in each. */
+export function constant(raw: Scalar, type: Type = typeOfScalar(raw), lanes = 1): Constant {
+  const value = normalise(raw, type);
+  const key = `${type} ${lanes} ${spellScalar(value)}`;
+  let found = interned.get(key);
+  if (!found) interned.set(key, (found = { kind: 'constant', id: newId(), type, lanes, value }));
+  return found;
+}
+
+export const TRUE = constant(true);
+export const FALSE = constant(false);
+
+export const zeroOf = (type: Type, lanes = 1): Constant =>
+  constant(type === 'bool' ? false : type === 'bigint' ? 0n : 0, type, lanes);
+
+/** The value of a constant, with a bigint as its nearest number. */
+export const numberOf = (value: Value | undefined): number | undefined =>
+  value?.kind === 'constant' && value.type !== 'bool' ? Number(value.value) : undefined;
+
+export const isOp = <Name extends Op>(value: Value, ...ops: Name[]): value is Operation & { op: Name } =>
+  value.kind === 'operation' && (ops as Op[]).includes(value.op);
+
+/** True for the values that are known before a launch starts, and visible everywhere. */
+export const isFixed = (value: Value): value is Value & { kind: 'constant' | 'input' } =>
+  value.kind === 'constant' || value.kind === 'input';

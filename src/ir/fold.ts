@@ -1,0 +1,139 @@
+/** Simplifications of single operations. Each keeps the meaning at every level of the IR. */
+import type { Builder } from './builder.ts';
+import { constant, isFixed, isOp, numberOf } from './constants.ts';
+import type { Scalar, Value } from './nodes.ts';
+import { evaluate, isSourceOp, type Op } from './ops.ts';
+import { isBig, isFloat, type Type } from './types.ts';
+
+const isInteger = (type: Type): boolean => type === 'i32' || type === 'u32' || isBig(type);
+
+function foldConstants(op: Op, type: Type, args: readonly Scalar[], from: Type): Scalar | undefined {
+  const [a, b] = args;
+  switch (op) {
+    case 'splat':
+    case 'extract':
+    case 'any':
+    case 'all':
+    case 'lowHalf':
+    case 'highHalf':
+    case 'butterfly':
+      return a;
+    case 'convert':
+      return isFloat(from) && !isFloat(type) && !(Math.abs(Number(a)) < 2 ** 31) ? undefined : a;
+    case 'div':
+    case 'rem':
+      if (isInteger(type) && Number(b) === 0) return undefined;
+      break;
+    case 'mul':
+      if (type === 'i32' || type === 'u32') return Math.imul(Number(a), Number(b));
+      break;
+    case 'shl':
+    case 'shr':
+    case 'pow':
+      // A bigint this large would take the compiler's memory, and no kernel could use it.
+      if (isBig(type) && (Math.abs(Number(b)) > 4096 || (op === 'pow' && Number(b) < 0))) return undefined;
+      if (op === 'pow' && isBig(type)) return BigInt(a) ** BigInt(b);
+      if (op === 'shr' && type === 'u32') return Number(a) >>> Number(b);
+      break;
+    case 'min':
+    case 'max':
+      if (isBig(type)) return a < b === (op === 'min') ? a : b;
+      break;
+  }
+  return isSourceOp(op) ? evaluate(op, args) : undefined;
+}
+
+function foldLogic(builder: Builder, op: Op, [a, b, c]: readonly Value[]): Value | undefined {
+  const truth = (value: Value): Scalar | undefined => (value.kind === 'constant' ? value.value : undefined);
+  const opposite = (x: Value, y: Value): boolean =>
+    (isOp(x, 'not') && x.args[0] === y) || (isOp(y, 'not') && y.args[0] === x);
+  switch (op) {
+    case 'not':
+      return isOp(a, 'not') ? a.args[0] : undefined;
+    case 'both':
+    case 'either':
+      if (opposite(a, b)) return constant(op === 'either', 'bool', a.lanes);
+      if (b.kind === 'constant') return b.value === (op === 'both') ? a : b;
+      return a === b ? a : undefined;
+    case 'eq':
+      if (a.type === 'bool' && b.kind === 'constant') return b.value ? a : builder.op('not', [a]);
+      return a === b && isInteger(a.type) ? constant(true, 'bool', a.lanes) : undefined;
+    case 'select':
+      if (a.kind === 'constant') return a.value ? b : c;
+      if (b === c) return b;
+      if (isOp(a, 'not')) return builder.op('select', [a.args[0], c, b]);
+      if (isOp(b, 'select') && b.args[0] === a) return builder.op('select', [a, b.args[1], c]);
+      if (isOp(c, 'select') && c.args[0] === a) return builder.op('select', [a, b, c.args[2]]);
+      if (b.type !== 'bool' || a.lanes !== b.lanes) return undefined;
+      if (truth(b) === true || b === a) return builder.op('either', [a, c]);
+      if (truth(c) === false || c === a) return builder.op('both', [a, b]);
+      if (truth(b) === false) return builder.op('both', [builder.op('not', [a]), c]);
+      return truth(c) === true ? builder.op('either', [builder.op('not', [a]), b]) : undefined;
+    default:
+      return undefined;
+  }
+}
+
+function foldArithmetic(builder: Builder, op: Op, type: Type, [a, b]: readonly Value[]): Value | undefined {
+  const right = numberOf(b);
+  switch (op) {
+    case 'add':
+    case 'or':
+    case 'xor':
+    case 'shl':
+    case 'shr':
+      return right === 0 && isInteger(type) ? a : undefined;
+    case 'sub':
+      return Object.is(right, 0) ? a : undefined;
+    case 'mul':
+      return right === 1 ? a : right === 0 && isInteger(type) ? b : undefined;
+    case 'div':
+      return right === 1 && type !== 'number' ? a : undefined;
+    case 'neg':
+      return isOp(a, 'neg') && !isInteger(type) ? a.args[0] : undefined;
+    case 'convert':
+      if (a.type === type) return a;
+      // A round trip through a type that holds every value changes nothing.
+      if (isOp(a, 'convert') && a.type === 'f64' && !isBig(a.args[0].type)) {
+        const [inner] = a.args;
+        if (isFloat(type) || inner.type === type) return builder.op('convert', [inner], type);
+      }
+      return undefined;
+    case 'reinterpret':
+      return a.type === type ? a : isOp(a, 'reinterpret') ? builder.op(op, a.args, type) : undefined;
+    case 'extract':
+      return isOp(a, 'splat') ? a.args[0] : undefined;
+    default:
+      return undefined;
+  }
+}
+
+/** A value that equals the operation and is cheaper, if there is one. */
+export function fold(
+  builder: Builder,
+  op: Op,
+  type: Type,
+  lanes: number,
+  args: readonly Value[],
+): Value | undefined {
+  if (args.length > 0 && args.every(isFixed)) {
+    if (args.every((one) => one.kind === 'constant')) {
+      const value = foldConstants(
+        op,
+        type,
+        args.map((one) => one.value),
+        args[0].type,
+      );
+      if (value !== undefined) return constant(value, type, lanes);
+    } else if (isSourceOp(op) && lanes === 1 && [type, ...args.map((one) => one.type)].every(isHostType)) {
+      const operands = args.map((one) => (one.kind === 'input' ? one.expression : one.value));
+      const expression = builder.host.apply(op, ...operands);
+      return expression.kind === 'constant'
+        ? constant(expression.sample)
+        : builder.host.input(expression, type);
+    }
+  }
+  return foldLogic(builder, op, args) ?? foldArithmetic(builder, op, type, args);
+}
+
+const isHostType = (type: Type): boolean => type === 'number' || type === 'bool';

@@ -1,0 +1,166 @@
+/**
+ * Expressions of a launch's scalars and array lengths. The host evaluates them in JavaScript before each launch,
+ * to feed the kernel's inputs and to check what the compiler assumed.
+ *
+ * Each carries its value for the launch being compiled. A pass that would gain from a fact asks `assume`: if the
+ * fact holds now, it becomes a condition of this variant, and a later launch that breaks it gets another.
+ */
+import { type Input, newId, type Scalar } from './nodes.ts';
+import { evaluate, type SourceOp, spellScalar } from './ops.ts';
+import { MAX_LENGTH, type Type } from './types.ts';
+
+type Form =
+  | { readonly kind: 'constant' }
+  /** The value at a path of the launch's signature. */
+  | { readonly kind: 'path'; readonly path: number }
+  | { readonly kind: 'length'; readonly binding: number }
+  /** 32 fresh random bits for each launch. */
+  | { readonly kind: 'seed'; readonly word: number }
+  /** Its argument, of which an assumption has said more. */
+  | { readonly kind: 'known'; readonly args: readonly [HostExpression] }
+  | { readonly kind: 'operation'; readonly op: SourceOp; readonly args: readonly HostExpression[] };
+
+export type HostExpression = Form & {
+  readonly id: number;
+  readonly sample: Scalar;
+  /** Bounds that hold for every launch. */
+  readonly least: number;
+  readonly most: number;
+  /** True if it is a whole number for every launch. */
+  readonly whole: boolean;
+};
+
+type Bounds = readonly [least: number, most: number, whole: boolean];
+const UNKNOWN: Bounds = [-Infinity, Infinity, false];
+
+function boundsOf(op: SourceOp, [a, b]: readonly HostExpression[]): Bounds {
+  if (!a.whole || (b && !b.whole)) return UNKNOWN;
+  const span = (...ends: number[]): Bounds =>
+    ends.every(Number.isFinite) ? [Math.min(...ends), Math.max(...ends), true] : UNKNOWN;
+  switch (op) {
+    case 'add':
+      return span(a.least + b.least, a.most + b.most);
+    case 'sub':
+      return span(a.least - b.most, a.most - b.least);
+    case 'mul':
+      return span(a.least * b.least, a.least * b.most, a.most * b.least, a.most * b.most);
+    case 'neg':
+      return span(-a.most, -a.least);
+    case 'min':
+    case 'max':
+      return span(Math[op](a.least, b.least), Math[op](a.most, b.most));
+    default:
+      return UNKNOWN;
+  }
+}
+
+export class HostScope {
+  /** What every launch of this variant must satisfy. */
+  readonly assumptions = new Set<HostExpression>();
+  private readonly expressions = new Map<string, HostExpression>();
+  private readonly inputs = new Map<string, Input>();
+
+  private intern(key: string, form: Form, sample: Scalar, [least, most, whole]: Bounds): HostExpression {
+    let found = this.expressions.get(key);
+    if (!found) this.expressions.set(key, (found = { ...form, id: newId(), sample, least, most, whole }));
+    return found;
+  }
+
+  constant(value: Scalar): HostExpression {
+    const bounds: Bounds = typeof value === 'number' ? [value, value, Number.isInteger(value)] : UNKNOWN;
+    return this.intern(spellScalar(value), { kind: 'constant' }, value, bounds);
+  }
+
+  path(path: number, sample: Scalar): HostExpression {
+    return this.intern(`path ${path}`, { kind: 'path', path }, sample, UNKNOWN);
+  }
+
+  length(binding: number, sample: number): HostExpression {
+    return this.intern(`length ${binding}`, { kind: 'length', binding }, sample, [0, MAX_LENGTH - 1, true]);
+  }
+
+  seed(word: number): HostExpression {
+    return this.intern(`seed ${word}`, { kind: 'seed', word }, 0, [-(2 ** 31), 2 ** 31 - 1, true]);
+  }
+
+  /** The same number, for use where it is known to be whole and within these bounds. */
+  known(value: HostExpression, least: number, most: number): HostExpression {
+    const form: Form = { kind: 'known', args: [value] };
+    return this.intern(`known ${value.id} ${least} ${most}`, form, value.sample, [least, most, true]);
+  }
+
+  apply(op: SourceOp, ...operands: (HostExpression | Scalar)[]): HostExpression {
+    const args = operands.map((one) => (typeof one === 'object' ? one : this.constant(one)));
+    const simpler = this.simplify(op, args);
+    if (simpler) return simpler;
+    const sample = evaluate(
+      op,
+      args.map((one) => one.sample),
+    );
+    if (args.every((one) => one.kind === 'constant')) return this.constant(sample);
+    const key = `${op} ${args.map((one) => one.id).join(' ')}`;
+    return this.intern(key, { kind: 'operation', op, args }, sample, boundsOf(op, args));
+  }
+
+  private simplify(op: SourceOp, [a, b]: readonly HostExpression[]): HostExpression | undefined {
+    if (a.whole && (op === 'floor' || op === 'ceil' || op === 'trunc' || op === 'round')) return a;
+    const comparable = (one?: HostExpression): boolean => !!one && (one.whole || one.kind === 'constant');
+    if (!comparable(a) || !comparable(b) || (a.kind === 'constant' && b.kind === 'constant'))
+      return undefined;
+    const is = (one: HostExpression, value: number): boolean =>
+      one.kind === 'constant' && one.sample === value;
+    const atMost = (low: HostExpression, high: HostExpression): boolean => {
+      const [[lowBase, lowOffset], [highBase, highOffset]] = [splitOffset(low), splitOffset(high)];
+      return low.most <= high.least || (lowBase === highBase && lowOffset <= highOffset);
+    };
+    switch (op) {
+      case 'sub':
+        if (a === b) return this.constant(0);
+        return b.kind === 'constant' ? this.apply('add', a, 0 - b.least) : undefined;
+      case 'add': {
+        if (a.kind === 'constant') return this.apply('add', b, a);
+        if (b.kind !== 'constant') return undefined;
+        if (b.sample === 0) return a;
+        if (Math.abs(b.least) === Infinity) return b;
+        const [base, offset] = splitOffset(a);
+        const exact = b.whole && Math.max(-a.least, a.most) + Math.abs(offset) + Math.abs(b.least) < 2 ** 53;
+        return base !== a && exact ? this.apply('add', base, offset + b.least) : undefined;
+      }
+      case 'mul':
+        return is(a, 1) ? b : is(b, 1) ? a : undefined;
+      case 'min':
+        return atMost(a, b) ? a : atMost(b, a) ? b : undefined;
+      case 'max':
+        return atMost(a, b) ? b : atMost(b, a) ? a : undefined;
+      case 'le':
+        return atMost(a, b) ? this.constant(true) : a.least > b.most ? this.constant(false) : undefined;
+      default:
+        return undefined;
+    }
+  }
+
+  /** If the conditions all hold for this launch, requires them of every launch and gives true. */
+  assume(...conditions: HostExpression[]): boolean {
+    if (!conditions.every((condition) => condition.sample)) return false;
+    for (const condition of conditions) if (condition.kind !== 'constant') this.assumptions.add(condition);
+    return true;
+  }
+
+  /** Gives the condition's value for this launch, and requires the same of every launch. */
+  decide(condition: HostExpression): boolean {
+    this.assume(condition.sample ? condition : this.apply('not', condition));
+    return Boolean(condition.sample);
+  }
+
+  input(expression: HostExpression, type: Type): Input {
+    const key = `${type} ${expression.id}`;
+    let found = this.inputs.get(key);
+    if (!found) this.inputs.set(key, (found = { kind: 'input', id: newId(), type, lanes: 1, expression }));
+    return found;
+  }
+}
+
+function splitOffset(value: HostExpression): [base: HostExpression, offset: number] {
+  const isOffset = value.kind === 'operation' && value.op === 'add' && value.args[1].kind === 'constant';
+  return isOffset && value.whole ? [value.args[0], value.args[1].least] : [value, 0];
+}

@@ -1,0 +1,51 @@
+/**
+ * What a compiled variant expects of a launch: every host value that the kernel reached, how to reach it again,
+ * and what must still be true of it.
+ */
+import type { Callable } from '../reflect/locate.ts';
+import type { Element } from './types.ts';
+
+export type Route =
+  | { readonly kind: 'argument'; readonly position: number }
+  | { readonly kind: 'fixed'; readonly value: unknown }
+  | { readonly kind: 'member'; readonly of: Path; readonly name: string }
+  | { readonly kind: 'capture'; readonly of: Path; readonly spelling: string };
+
+export type Expectation =
+  | { readonly kind: 'is'; readonly value: unknown }
+  | { readonly kind: 'typeof'; readonly type: 'number' | 'boolean' | 'bigint' }
+  /** This function, or another with the same text. */
+  | { readonly kind: 'code'; readonly fn: Callable }
+  /** `keys` is set once the kernel has listed them. */
+  | { readonly kind: 'object'; readonly prototype: object | null; keys?: readonly string[] }
+  | { readonly kind: 'list'; readonly length: number }
+  | { readonly kind: 'typed'; readonly element: Element }
+  /** A `number[]`, which is copied in and out. */
+  | { readonly kind: 'numbers' }
+  /** A list of `number[]` or of typed arrays of one element, which are copied into one array. */
+  | { readonly kind: 'rows'; readonly element: Element | 'plain' };
+
+export interface Path {
+  /** Its position in `Signature.paths`, which is after every path that it is reached from. */
+  readonly id: number;
+  /** The same in every variant of the kernel. */
+  readonly key: string;
+  /** How the user would write it. */
+  readonly name: string;
+  readonly route: Route;
+  expectation: Expectation;
+}
+
+export interface Binding {
+  readonly path: Path;
+  /** Rows are bound as two arrays: their elements end to end, and where each row starts. */
+  readonly part: 'elements' | 'starts';
+}
+
+export interface Signature {
+  readonly paths: Path[];
+  /** By `Memory.binding`. Two of them must not share memory if either is written. */
+  readonly bindings: Binding[];
+  /** Pairs of paths that are one object, or one view of memory, or are not. */
+  readonly relations: { readonly left: Path; readonly right: Path; readonly same: boolean }[];
+}

@@ -1,0 +1,54 @@
+/** Questions about typed arrays that the compiler and the launch path must answer alike. */
+import { type Element, ELEMENTS } from './types.ts';
+
+export type TypedArray = ArrayBufferView & { readonly length: number; [index: number]: number | bigint };
+
+const getter = (name: PropertyKey): unknown =>
+  Object.getOwnPropertyDescriptor(Object.getPrototypeOf(Int8Array.prototype), name)!.get;
+
+/** The name of a typed array's kind, across realms and subclasses such as `Buffer`; else undefined. */
+export const kindOfView = getter(Symbol.toStringTag) as (this: unknown) => string | undefined;
+
+/** A typed array's true length, whatever a subclass says. */
+export const lengthOfView = getter('length') as (this: unknown) => number;
+
+const BY_NAME = new Map(Object.entries(ELEMENTS).map(([element, { array }]) => [array, element as Element]));
+
+export const elementOfName = (name: string): Element | undefined => BY_NAME.get(name);
+
+export function elementOf(value: unknown): Element | undefined {
+  return BY_NAME.get(kindOfView.call(value) ?? '');
+}
+
+export function constructorOf(element: Element): new (length: number) => TypedArray {
+  return Reflect.get(globalThis, ELEMENTS[element === 'number' ? 'f64' : element].array);
+}
+
+export function overlap(a: ArrayBufferView, b: ArrayBufferView): boolean {
+  return (
+    a.buffer === b.buffer &&
+    Math.max(a.byteOffset, b.byteOffset) < Math.min(a.byteOffset + a.byteLength, b.byteOffset + b.byteLength)
+  );
+}
+
+/** True for one object, or for two typed arrays of one kind over the same bytes. */
+export function sameView(a: unknown, b: unknown): boolean {
+  if (a === b) return true;
+  if (!ArrayBuffer.isView(a) || !ArrayBuffer.isView(b) || kindOfView.call(a) !== kindOfView.call(b))
+    return false;
+  return a.buffer === b.buffer && a.byteOffset === b.byteOffset && a.byteLength === b.byteLength;
+}
+
+/** What the rows of a list hold, if they are all arrays of one kind. */
+export function elementOfRows(rows: readonly unknown[]): Element | 'plain' | undefined {
+  const of = (row: unknown): Element | 'plain' | undefined => (isNumbers(row) ? 'plain' : elementOf(row));
+  const first = of(rows[0]);
+  for (const row of rows) if (of(row) !== first) return undefined;
+  return first;
+}
+
+export function isNumbers(value: unknown): value is number[] {
+  if (!Array.isArray(value)) return false;
+  for (let at = 0; at < value.length; at++) if (typeof value[at] !== 'number') return false;
+  return true;
+}

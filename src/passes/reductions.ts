@@ -1,0 +1,175 @@
+/**
+ * Works out how each variable that a parallel loop carries can be put together from separate iterations, and
+ * refuses the loop if one cannot: that is a race. Fills in `Parallel.reductions`, in place.
+ */
+import { CompileError } from '../diagnostics/errors.ts';
+import { Builder, parameterLike } from '../ir/builder.ts';
+import { type Chain, chainOf } from '../ir/chains.ts';
+import { Conditions } from '../ir/conditions.ts';
+import { constant, isOp } from '../ir/constants.ts';
+import {
+  type Label,
+  type Parallel,
+  parameter,
+  type Parameter,
+  type Program,
+  type Reduction,
+  type Statement,
+  type Value,
+} from '../ir/nodes.ts';
+import { bodiesOf, definedIn, partsOf, usersOf, walk } from '../ir/walk.ts';
+
+function refuse(variable: Parameter, what = 'read by other iterations'): never {
+  const name = variable.name ?? 'total';
+  const advice =
+    variable.type === 'bool'
+      ? `For a flag, write \`if (...) ${name} = true\` or \`= false\`.`
+      : `For a sum or a maximum, write \`${name} += ...\` or \`${name} = Math.max(${name}, ...)\`, and do not read it in the loop.`;
+  throw new CompileError(`\`${name}\` is assigned in a parallel loop and ${what}.`, {
+    span: variable.span,
+    hint: `${advice} Otherwise declare \`${name.split('.')[0]}\` inside the loop.`,
+  });
+}
+
+/** `if (d < best) best = d`: every assignment is of the value that a comparison has just found better. */
+function asBest(chain: Chain, conditions: Conditions): Reduction | undefined {
+  const forms = chain.assignments.map(({ statement, value }) => {
+    const found = conditions
+      .at(statement)
+      .find(
+        ([test, truth]) =>
+          truth && isOp(test, 'lt', 'le') && chain.tests.has(test) && test.args.includes(value),
+      );
+    return found && isOp(found[0], 'lt', 'le')
+      ? { kind: 'best' as const, least: found[0].args[0] === value, lastWins: found[0].op === 'le' }
+      : undefined;
+  });
+  const [first] = forms;
+  return first && forms.every((one) => one?.least === first.least && one.lastWins === first.lastWins)
+    ? first
+    : undefined;
+}
+
+/** True if the comparisons decide nothing but the assignments of these values. */
+function decidesOnly(
+  body: readonly Statement[],
+  tests: ReadonlySet<Value>,
+  allowed: ReadonlySet<Value>,
+): boolean {
+  const decisions = new Set(tests);
+  const open: Label[] = [];
+  /** For each deciding branch still in force: how many blocks were open at it, and the outermost that it may skip in. */
+  let deciding: { depth: number; until: number }[] = [];
+  const check = (statements: readonly Statement[]): boolean =>
+    statements.every((statement) => {
+      const decided = statement.args.some((one) => decisions.has(one));
+      if (statement.kind === 'if' && decided) {
+        const mine = { depth: open.length, until: Infinity };
+        deciding.push(mine);
+        const fine = bodiesOf(statement).every(check);
+        if (mine.until === Infinity) deciding = deciding.filter((one) => one !== mine);
+        return fine;
+      }
+      if (statement.kind === 'jump') {
+        const depth = open.indexOf(statement.label);
+        const around = deciding.filter((one) => depth < one.depth);
+        for (const one of around) one.until = Math.min(one.until, depth);
+        return statement.label.parameters.every((one, n) => {
+          if (allowed.has(one) || (around.length === 0 && !decisions.has(statement.args[n]))) return true;
+          return one.type === 'bool' && decisions.add(one);
+        });
+      }
+      if (decided)
+        return isOp(statement as Value, 'not', 'both', 'either') && decisions.add(statement as Value);
+      if (statement.kind === 'block') {
+        const depth = open.push(statement.label) - 1;
+        const fine = check(statement.body);
+        open.pop();
+        deciding = deciding.filter((one) => one.until !== depth);
+        return fine;
+      }
+      const acts = statement.kind === 'store' || statement.kind === 'update' || statement.kind === 'log';
+      return !(acts && deciding.length > 0) && bodiesOf(statement).every(check);
+    });
+  return check(body);
+}
+
+/** Adds a witness that holds the number of the iteration that won, so that ties are settled as in JavaScript. */
+function addOrder(program: Program, loop: Parallel, chain: Chain): void {
+  const builder = new Builder(program.host);
+  const { from, to } = partsOf(loop);
+  const order = loop.indices.reduce<Value>((outer, index, n) => {
+    const before = n === 0 ? outer : builder.op('mul', [outer, builder.op('sub', [to[n], from[n]])]);
+    const offset = builder.op('sub', [index, from[n]]);
+    return n === 0 ? offset : builder.op('add', [before, offset]);
+  }, constant(0));
+  loop.body.unshift(...builder.body);
+  const twins = new Map([...chain.values].map((one) => [one, parameter('number', 'order')]));
+  const twin = (value: Value): Value => twins.get(value) ?? order;
+  const extend = (parameters: Parameter[], ...lists: (Value[] | undefined)[]): void =>
+    [...parameters].forEach((one, n, all) => {
+      if (!twins.has(one)) return;
+      parameters.push(twins.get(one)!);
+      for (const list of lists) list?.push(twin(list[list.length - (parameters.length - 1) + n] ?? all[n]));
+    });
+  const jumps = new Map<Label, Value[][]>();
+  walk(
+    loop.body,
+    (one) => one.kind === 'jump' && jumps.set(one.label, [...(jumps.get(one.label) ?? []), one.args]),
+  );
+  walk([loop], (one) => {
+    if (one.kind === 'block') extend(one.label.parameters, ...jumps.get(one.label)!);
+    if (one.kind !== 'loop' && one.kind !== 'parallel') return;
+    const last = one.body.at(-1);
+    extend(one.parameters, one.args, last?.kind === 'next' ? last.args : undefined);
+    if (one.kind === 'parallel' && one !== loop) extend(one.results);
+  });
+  loop.args[loop.args.length - 1] = constant(-1);
+  loop.results.push(parameterLike(loop.parameters.at(-1)!));
+}
+
+function classify(program: Program, loop: Parallel): Reduction[] {
+  const users = usersOf(loop.body);
+  const chains = loop.parameters.map((_, n) => chainOf(loop, n, users));
+  const inside = definedIn([loop]);
+  const conditions = new Conditions(loop.body);
+  const reductions = chains.map((chain, n): Reduction => {
+    const { ops, tests, assignments, escapes } = chain;
+    const variable = loop.parameters[n];
+    if (escapes || (tests.size > 0 && ops.size > 0)) refuse(variable);
+    if (tests.size > 0) return asBest(chain, conditions) ?? refuse(variable);
+    if (ops.size > 0) {
+      return ops.size === 1 && assignments.length === 0
+        ? { kind: 'combine', op: [...ops][0] }
+        : refuse(variable, 'its result depends on the order of the iterations');
+    }
+    const sameJumps = ({ assignments: others }: Chain): boolean =>
+      others.length === assignments.length &&
+      others.every((other) => assignments.some((mine) => mine.statement === other.statement));
+    const of = chains.findIndex((other) => other.tests.size > 0 && sameJumps(other));
+    if (of >= 0) return { kind: 'witness', of };
+    const isFlag = assignments.every(({ value }) => value === assignments[0].value && !inside.has(value));
+    return isFlag ? { kind: 'flag' } : refuse(variable, 'keeps whichever iteration runs last');
+  });
+  chains.forEach((chain, n) => {
+    if (reductions[n].kind !== 'best') return;
+    const witnesses = chains.filter((_, at) => 'of' in reductions[at] && reductions[at].of === n);
+    const allowed = new Set([chain, ...witnesses].flatMap((one) => [...one.values]));
+    if (!decidesOnly(loop.body, chain.tests, allowed)) refuse(loop.parameters[n]);
+  });
+  chains.forEach((chain, n) => {
+    if (!reductions.some((one) => one.kind === 'witness' && one.of === n)) return;
+    addOrder(program, loop, chain);
+    reductions.push({ kind: 'order', of: n });
+  });
+  return reductions;
+}
+
+export function findReductions(program: Program): Program {
+  walk(
+    program.body,
+    (statement) =>
+      statement.kind === 'parallel' && Object.assign(statement, { reductions: classify(program, statement) }),
+  );
+  return program;
+}

@@ -1,0 +1,242 @@
+/**
+ * Removes values that nothing uses and parameters that never vary, folds what has become constant, and turns
+ * small branches that only compute into `select`.
+ */
+import { isFixed } from '../ir/constants.ts';
+import { costOf } from '../ir/cost.ts';
+import {
+  type Block,
+  label,
+  type Label,
+  type Loop,
+  type Parallel,
+  type Parameter,
+  type Program,
+  type Statement,
+  type Value,
+} from '../ir/nodes.ts';
+import { Rewriter } from '../ir/rewriter.ts';
+import { nextOf, partsOf, sourcesOf, terminates, walk } from '../ir/walk.ts';
+
+/**
+ * Which branches become `select`. Reductions are recognised before any does, and ranges are found while only
+ * those that give booleans or host values have.
+ */
+export type Selects = 'none' | 'logic' | 'all';
+
+/** Both arms of a branch are computed if together they cost no more than this. */
+const SPECULATION = { logic: 24, all: 14 };
+
+/** Parameters that only ever hold one value, which is visible wherever they are. */
+function findCopies(
+  body: readonly Statement[],
+  sources: ReadonlyMap<Value, readonly Value[]>,
+): Map<Value, Value> {
+  const starts = new Map<Value, number>();
+  walk(body, (statement) => {
+    if (statement.kind === 'block')
+      for (const one of statement.label.parameters) starts.set(one, statement.label.id);
+    else if (statement.kind === 'parallel')
+      statement.results.forEach((one) => starts.set(one, statement.indices[0].id));
+  });
+  const copies = new Map<Value, Value>();
+  const original = (value: Value): Value => (copies.has(value) ? original(copies.get(value)!) : value);
+  for (let before = -1; before !== copies.size;) {
+    before = copies.size;
+    for (const [parameter, values] of sources) {
+      if (copies.has(parameter)) continue;
+      const [only, other] = new Set(values.map(original).filter((one) => one !== parameter));
+      if (only && !other && (isFixed(only) || only.id < (starts.get(parameter) ?? Infinity)))
+        copies.set(parameter, only);
+    }
+  }
+  return new Map([...copies.keys()].map((one) => [one, original(one)]));
+}
+
+function findLive(
+  body: readonly Statement[],
+  sources: Map<Value, Value[]>,
+  copies: ReadonlyMap<Value, Value>,
+): Set<Value> {
+  const live = new Set<Value>();
+  const pending: Value[] = [];
+  walk(body, (statement) => {
+    switch (statement.kind) {
+      case 'parallel':
+        pending.push(...statement.args.slice(0, 2 * statement.indices.length));
+        statement.reductions?.forEach((reduction, n, all) => {
+          if (reduction.kind !== 'witness') return;
+          const order = all.findIndex((one) => one.kind === 'order' && one.of === reduction.of);
+          sources
+            .get(statement.parameters[n])!
+            .push(statement.parameters[order], statement.parameters[reduction.of]);
+        });
+        return;
+      case 'operation':
+      case 'load':
+      case 'call':
+      case 'read':
+      case 'jump':
+      case 'next':
+      case 'loop':
+        return;
+      default:
+        pending.push(...statement.args);
+    }
+  });
+  for (let next = pending.pop(); next; next = pending.pop()) {
+    const value = copies.get(next) ?? next;
+    if (live.has(value)) continue;
+    live.add(value);
+    pending.push(...('args' in value ? value.args : (sources.get(value) ?? [])));
+  }
+  return live;
+}
+
+class Simplifier extends Rewriter {
+  private readonly selects: Selects;
+  private readonly copies: Map<Value, Value>;
+  private readonly live: Set<Value>;
+  private readonly jumps = new Map<Label, number>();
+  private readonly carried: (readonly Parameter[])[] = [];
+  private readonly free: readonly Value[];
+
+  constructor(program: Program, selects: Selects, free: readonly Value[]) {
+    super(program);
+    const sources = sourcesOf(program.body);
+    this.selects = selects;
+    this.copies = findCopies(program.body, sources);
+    this.live = findLive(program.body, sources, this.copies);
+    this.free = free;
+    this.bind(this.free, this.free);
+  }
+
+  protected override value(old: Value): Value {
+    return super.value(this.copies.get(old) ?? old);
+  }
+
+  /** The items that belong to the parameters that stay. */
+  private kept<Item>(parameters: readonly Parameter[], items: readonly Item[]): Item[] {
+    return items.filter((_, n) => this.live.has(parameters[n]));
+  }
+
+  private keptValues(parameters: readonly Parameter[], values: readonly Value[]): Value[] {
+    return this.kept(parameters, values).map((one) => this.value(one));
+  }
+
+  protected override statement(old: Statement): Value | void {
+    switch (old.kind) {
+      case 'operation':
+      case 'load':
+      case 'call':
+      case 'read':
+        return this.live.has(old) ? super.statement(old) : undefined;
+      case 'jump': {
+        const target = this.labels.get(old.label)!;
+        this.jumps.set(target, (this.jumps.get(target) ?? 0) + 1);
+        return this.builder.jump(target, this.keptValues(old.label.parameters, old.args));
+      }
+      case 'next':
+        return void this.builder.emit({ ...old, args: this.keptValues(this.carried.at(-1)!, old.args) });
+      case 'loop':
+      case 'parallel':
+        this.carried.push(old.parameters);
+        if (old.kind === 'loop') this.keepLoop(old);
+        else this.keepParallel(old);
+        return void this.carried.pop();
+      default:
+        return super.statement(old);
+    }
+  }
+
+  private keepLoop(old: Loop): void {
+    const parameters = this.kept(old.parameters, old.parameters);
+    const args = this.keptValues(old.parameters, old.args);
+    if (old.body.at(-1)?.kind === 'next') return this.loop({ ...old, parameters }, args);
+    this.bind(parameters, args);
+    this.body(old.body);
+  }
+
+  private keepParallel(old: Parallel): void {
+    const { from, to, initial } = partsOf(old);
+    const parameters = this.kept(old.parameters, old.parameters);
+    const reductions =
+      old.reductions &&
+      this.kept(old.parameters, old.reductions).map((one) =>
+        'of' in one ? { ...one, of: parameters.indexOf(old.parameters[one.of]) } : one,
+      );
+    const args = [
+      ...[...from, ...to].map((one) => this.value(one)),
+      ...this.keptValues(old.parameters, initial),
+    ];
+    this.parallel({ ...old, parameters, reductions, results: this.kept(old.parameters, old.results) }, args);
+    const made = this.builder.body.at(-1) as Parallel;
+    if (
+      made.body.length === 1 &&
+      parameters.length === 0 &&
+      made.body[0].kind === 'next' &&
+      nextOf(made).length === 0
+    )
+      this.builder.body.pop();
+  }
+
+  protected override block(old: Block): void {
+    const { builder } = this;
+    const parameters = this.kept(old.label.parameters, old.label.parameters);
+    const end = label(parameters.map((one) => this.parameter(one)));
+    this.labels.set(old.label, end);
+    const body = builder.nested(() => this.body(old.body));
+    const last = body.at(-1);
+    if (!this.jumps.has(end)) return builder.splice(body);
+    if (this.jumps.get(end) === 1 && last?.kind === 'jump' && last.label === end) {
+      builder.splice(body.slice(0, -1));
+      return this.bind(parameters, last.args);
+    }
+    if (this.canSelect(body, end)) return this.bind(parameters, this.select(body));
+    builder.emit({ ...old, label: end, body });
+    this.bind(parameters, end.parameters);
+  }
+
+  private canSelect(body: readonly Statement[], end: Label): boolean {
+    let [cost, onHost] = [0, true];
+    const isPure = (statements: readonly Statement[]): boolean =>
+      statements.every((one) => {
+        if (one.kind === 'operation') cost += costOf(one);
+        onHost &&= one.args.every(isFixed);
+        if (one.kind !== 'if') return one.kind === 'operation' || (one.kind === 'jump' && one.label === end);
+        return (
+          (terminates(one.whenTrue) || terminates(one.whenFalse)) &&
+          isPure(one.whenTrue) &&
+          isPure(one.whenFalse)
+        );
+      });
+    if (!isPure(body)) return false;
+    if (onHost || end.parameters.length === 0) return true;
+    if (this.selects === 'none') return false;
+    const isLogic = end.parameters.every((one) => one.type === 'bool');
+    return isLogic ? cost <= SPECULATION.logic : this.selects === 'all' && cost <= SPECULATION.all;
+  }
+
+  /** Computes every arm, and gives what the jump that would have been taken brings. */
+  private select(body: readonly Statement[]): Value[] {
+    for (const [n, statement] of body.entries()) {
+      if (statement.kind === 'jump') return statement.args;
+      if (statement.kind !== 'if') {
+        this.builder.splice([statement]);
+        continue;
+      }
+      const [whenTrue, whenFalse] = [statement.whenTrue, statement.whenFalse].map((arm) =>
+        this.select(terminates(arm) ? arm : [...arm, ...body.slice(n + 1)]),
+      );
+      return whenTrue.map((value, at) =>
+        this.builder.op('select', [statement.args[0], value, whenFalse[at]]),
+      );
+    }
+    return [];
+  }
+}
+
+/** `free` are the values that the body uses without defining, as a routine does its parameters. */
+export function simplify(program: Program, selects: Selects, free: readonly Value[] = []): Program {
+  return new Simplifier(program, selects, free).run();
+}

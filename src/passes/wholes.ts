@@ -1,0 +1,169 @@
+/**
+ * Makes whole arithmetic exact. Classes each scalar that needs it as 32-bit, wider or fractional for this variant;
+ * turns `/` into an exact `quotient` where a whole result is taken from it; and faults on whole division by zero.
+ * Afterwards an input is whole exactly if its expression says so.
+ */
+import { isFixed, isOp } from '../ir/constants.ts';
+import type { HostExpression, HostScope } from '../ir/host.ts';
+import { EXACT, inferKinds, type Kinds, WHOLE } from '../ir/kinds.ts';
+import type { Operation, Program, Statement, Value } from '../ir/nodes.ts';
+import type { Op } from '../ir/ops.ts';
+import { Rewriter } from '../ir/rewriter.ts';
+import { ELEMENTS } from '../ir/types.ts';
+import { sourcesOf, walk } from '../ir/walk.ts';
+
+const TRUNCATING: readonly Op[] = ['and', 'or', 'xor', 'shl', 'shr', 'ushr', 'imul', 'clz32'];
+const ROUNDING: readonly Op[] = ['floor', 'ceil', 'trunc', 'round'];
+
+/** The arguments of a statement that it takes as whole numbers. */
+function wholeArguments(statement: Statement): readonly Value[] {
+  switch (statement.kind) {
+    case 'index':
+      return statement.args;
+    case 'parallel':
+      return statement.args.slice(0, 2 * statement.indices.length);
+    case 'store':
+    case 'update':
+      return ELEMENTS[statement.memory.element].range ? statement.args : statement.args.slice(0, 1);
+    case 'operation':
+      return TRUNCATING.includes(statement.op) ||
+        ROUNDING.includes(statement.op) ||
+        isOp(statement, 'rem', 'toBigInt')
+        ? statement.args
+        : [];
+    default:
+      return [];
+  }
+}
+
+/** The inputs whose being whole would change a result. */
+function findClassed(program: Program): Set<Value> {
+  const hopeful = inferKinds(program.body, () => true);
+  const sources = sourcesOf(program.body);
+  const stored = new Map<unknown, Value[]>();
+  walk(program.body, (one) => {
+    if (one.kind === 'store' || one.kind === 'update')
+      stored.set(one.memory, [...(stored.get(one.memory) ?? []), ...one.args.slice(1)]);
+  });
+  const reached = { exactly: new Set<Value>(), bySums: new Set<Value>() };
+  const reach = (start: Value, seen: Set<Value>): void => {
+    const pending = [start];
+    for (let value = pending.pop(); value; value = pending.pop()) {
+      if (value.type !== 'number' || seen.has(value) || hopeful.of(value) > EXACT) continue;
+      seen.add(value);
+      // A product that is only compared or returned is far more often a float's, and classing it would cost compiles.
+      if (value.kind === 'operation' && (seen === reached.exactly || !isOp(value, 'mul', 'pow')))
+        pending.push(...value.args);
+      else if (value.kind === 'load' && value.memory.element === 'number')
+        pending.push(...(stored.get(value.memory) ?? []));
+      else pending.push(...(sources.get(value) ?? []));
+    }
+  };
+  walk(program.body, (statement) => {
+    for (const value of wholeArguments(statement)) {
+      for (const part of isOp(value, 'div') ? value.args : [value]) reach(part, reached.exactly);
+    }
+    const compares =
+      statement.kind === 'operation' &&
+      isOp(statement, 'eq', 'lt', 'le') &&
+      statement.args.every((one) => hopeful.of(one) <= EXACT);
+    if (!compares && statement.kind !== 'return') return;
+    // A bound that is compared directly is rounded instead, which serves whole and fractional values alike.
+    for (const value of statement.args)
+      if (!isFixed(value) || isOp(statement as Value, 'eq')) reach(value, reached.bySums);
+  });
+  return new Set([...reached.exactly, ...reached.bySums].filter((one) => one.kind === 'input'));
+}
+
+function classify(host: HostScope, value: HostExpression): HostExpression {
+  if (value.whole || value.kind === 'constant') return value;
+  if (host.decide(host.apply('eq', host.apply('or', value, 0), value)))
+    return host.known(value, -(2 ** 31), 2 ** 31 - 1);
+  const isWhole = host.apply(
+    'both',
+    host.apply('eq', host.apply('floor', value), value),
+    host.apply('le', host.apply('abs', value), 2 ** 64),
+  );
+  return host.decide(isWhole) ? host.known(value, -(2 ** 64), 2 ** 64) : value;
+}
+
+class Wholes extends Rewriter {
+  private readonly classes = new Map<Value, Value>();
+  private readonly kinds: Kinds;
+
+  constructor(program: Program) {
+    super(program);
+    for (const input of findClassed(program)) this.values.set(input, this.classed(input));
+    this.kinds = inferKinds(program.body, (input) => (this.value(input) as typeof input).expression.whole);
+  }
+
+  private classed(value: Value): Value {
+    const { host } = this.program;
+    if (value.kind === 'input' && !this.classes.has(value))
+      this.classes.set(value, host.input(classify(host, value.expression), 'number'));
+    return this.classes.get(value) ?? value;
+  }
+
+  private isExact(old: Value): boolean {
+    return this.kinds.of(old) <= EXACT;
+  }
+
+  private requireDivisor(old: Operation): void {
+    if (!old.args.every((one) => this.kinds.of(one) === WHOLE)) return;
+    const { builder } = this;
+    const span = builder.span;
+    builder.span = old.span;
+    const isZero = builder.math('eq', this.value(old.args[1]), 0);
+    builder.require(
+      builder.op('not', [isZero]),
+      ['The whole number ', ' is divided by zero.'],
+      [this.value(old.args[0])],
+    );
+    builder.span = span;
+  }
+
+  /** A value for a user that needs it exact. */
+  private exact(old: Value, mustBeFinite: boolean): Value {
+    if (!isOp(old, 'div') || old.type !== 'number' || !old.args.every((one) => this.isExact(one)))
+      return this.value(old);
+    if (mustBeFinite) this.requireDivisor(old);
+    return this.builder.op('quotient', this.args(old));
+  }
+
+  private compare(old: Operation): Value {
+    const { builder } = this;
+    const fixed = old.args.findIndex(isFixed);
+    if (fixed >= 0 && old.op !== 'eq' && this.kinds.of(old.args[1 - fixed]) === WHOLE) {
+      const args = this.args(old);
+      args[fixed] = this.classed(
+        builder.op((fixed === 1) === (old.op === 'lt') ? 'ceil' : 'floor', [args[fixed]]),
+      );
+      // Only an infinity or NaN is left unclassed, and those compare alike in any precision.
+      return builder.op(old.op, args);
+    }
+    const isExact = (one: Value): boolean =>
+      isFixed(one) || this.isExact(one) || (isOp(one, 'div') && one.args.every((part) => this.isExact(part)));
+    return builder.op(
+      old.op,
+      old.args.every(isExact) ? old.args.map((one) => this.exact(one, false)) : this.args(old),
+    );
+  }
+
+  protected override args(old: Statement): Value[] {
+    const needed = old.kind === 'operation' && old.op === 'rem' ? [] : wholeArguments(old);
+    return old.args.map((one) =>
+      needed.includes(one) ? this.exact(one, old.kind !== 'index') : this.value(one),
+    );
+  }
+
+  protected override statement(old: Statement): Value | void {
+    if (old.kind === 'operation' && old.args[0].type === 'number') {
+      if (isOp(old, 'eq', 'lt', 'le')) return this.compare(old);
+      if (old.op === 'rem') this.requireDivisor(old);
+      if (ROUNDING.includes(old.op) && this.kinds.of(old.args[0]) === WHOLE) return this.value(old.args[0]);
+    }
+    return super.statement(old);
+  }
+}
+
+export const makeWholesExact = (program: Program): Program => new Wholes(program).run();

@@ -1,0 +1,124 @@
+import { compile } from '../compiler/compile.ts';
+import { DeviceError } from '../diagnostics/errors.ts';
+import type { Precision } from '../ir/types.ts';
+import type { Callable } from '../reflect/locate.ts';
+import { declareUses, type Uses } from '../reflect/uses.ts';
+import { check, type CheckReport, TOLERANCES } from './check.ts';
+import { defaultDevice, type Device, type DeviceName, OpenDevice, targetOf } from './devices.ts';
+import { Variants } from './variants.ts';
+
+export interface FuncOptions {
+  /** What the function captures: `() => ({ G, helper })`. Not needed on Node. */
+  readonly uses?: Uses | undefined;
+}
+
+export interface KernelOptions extends FuncOptions {
+  /** The precision of floats. By default `f32` if the kernel touches f32 data and no f64 data, else `f64`. */
+  readonly precision?: Precision | undefined;
+  /** Leaves out the checks of indices. An index outside its array can then corrupt memory. */
+  readonly unchecked?: boolean | undefined;
+  /** For `check`: how far floats may differ, as a fraction of `1 + |expected|`. */
+  readonly tolerance?: number | undefined;
+}
+
+export interface Kernel<Args extends unknown[], Result> {
+  /** Runs the kernel and gives its result. */
+  (...args: Args): Promise<Result>;
+  /** The same, without a promise. */
+  sync(...args: Args): Result;
+  /** This kernel, pinned to a device. */
+  on(device: Device): Kernel<Args, Result>;
+  /** The untouched function. */
+  readonly fn: (...args: Args) => Result;
+  /** Runs on the device and as JavaScript, leaves the arrays as they were, and reports the first difference. */
+  check(...args: Args): Promise<CheckReport>;
+  /** The code that these arguments give for a device, which need not be present. */
+  source(target: DeviceName, ...args: Args): string;
+}
+
+const OPTIONS: Record<keyof KernelOptions, readonly [expected: string, test: (value: unknown) => boolean]> = {
+  uses: ['a function such as `() => ({ helper })`', (value) => typeof value === 'function'],
+  precision: ["'f32' or 'f64'", (value) => value === 'f32' || value === 'f64'],
+  unchecked: ['a boolean', (value) => typeof value === 'boolean'],
+  tolerance: ['a number, zero or more', (value) => typeof value === 'number' && value >= 0],
+};
+
+function declare(caller: string, fn: unknown, options: KernelOptions): void {
+  if (typeof fn !== 'function')
+    throw new TypeError(`\`${caller}\` needs a function, but got ${fn === null ? 'null' : typeof fn}.`);
+  for (const [name, value] of Object.entries(options)) {
+    if (!Object.hasOwn(OPTIONS, name))
+      throw new TypeError(
+        `\`${caller}\` has no option \`${name}\`. The options are: ${Object.keys(OPTIONS).join(', ')}.`,
+      );
+    const [expected, test] = OPTIONS[name as keyof KernelOptions];
+    if (value !== undefined && !test(value))
+      throw new TypeError(`The option \`${name}\` must be ${expected}.`);
+  }
+  if (options.uses) declareUses(fn as Callable, options.uses);
+}
+
+function pin<Args extends unknown[], Result>(
+  fn: (...args: Args) => Result,
+  options: KernelOptions,
+  pinned: WeakMap<Device, Kernel<Args, Result>>,
+  given?: OpenDevice,
+): Kernel<Args, Result> {
+  let [device, made]: [OpenDevice | undefined, Variants | undefined] = [given, undefined];
+  const variants = (): Variants => {
+    device ??= defaultDevice();
+    if (device.closed) throw new DeviceError(`The device \`${device.name}\` is closed.`);
+    return (made ??= new Variants(fn, options, device.driver));
+  };
+  const members: Pick<Kernel<Args, Result>, keyof Kernel<Args, Result>> = {
+    fn,
+    sync: (...args) => variants().launch(args) as Result,
+    on(other) {
+      if (!(other instanceof OpenDevice))
+        throw new TypeError('`on` needs a device: `k.on(await openDevice(name))`.');
+      if (!pinned.has(other)) pinned.set(other, pin(fn, options, pinned, other));
+      return pinned.get(other)!;
+    },
+    async check(...args) {
+      const compiled = variants().compile(args);
+      const tolerance = options.tolerance ?? TOLERANCES[compiled.precision];
+      return check(
+        compiled,
+        args,
+        tolerance,
+        () => variants().launch(args),
+        () => fn(...args),
+      );
+    },
+    source: (target, ...args) => compile(fn, args, targetOf(target), options, new Map()).artifact.code,
+  };
+  return Object.assign(async (...args: Args) => variants().launch(args) as Result, members);
+}
+
+/**
+ * Makes a kernel of a plain function. It is compiled at its first launch, for the kinds of its arguments.
+ *
+ * @example
+ * const saxpy = kernel((a: number, x: Float32Array, y: Float32Array) => {
+ *   for (const i of parallel(x.length)) y[i] += a * x[i];
+ * });
+ * await saxpy(2, x, y);
+ */
+export function kernel<Args extends unknown[], Result>(
+  fn: (...args: Args) => Result,
+  options: KernelOptions = {},
+): Kernel<Args, Result> {
+  declare('kernel', fn, options);
+  return pin(fn, { ...options }, new WeakMap());
+}
+
+/**
+ * Says what a helper function or a class captures, where that cannot be read from its closure. Gives it back.
+ *
+ * @example
+ * const fall = func((speed: number) => speed - G * dt, { uses: () => ({ G, dt }) });
+ */
+export function func<Helper extends Callable>(fn: Helper, options: FuncOptions = {}): Helper {
+  declare('func', fn, options);
+  return fn;
+}

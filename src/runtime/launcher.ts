@@ -1,0 +1,251 @@
+/**
+ * Writes the function that launches one variant: it checks the variant's signature and assumptions, fills the
+ * inputs and calls the entry, with no loop or lookup in between. Users' names and values reach it only as data.
+ */
+import type { Compiled } from '../compiler/compile.ts';
+import type { Entry } from '../device/artifact.ts';
+import type { HostExpression } from '../ir/host.ts';
+import { spell, spellScalar } from '../ir/ops.ts';
+import type { Binding, Path } from '../ir/signature.ts';
+import { ELEMENTS, MAX_LENGTH } from '../ir/types.ts';
+import { kindOfView, lengthOfView, overlap, sameView } from '../ir/views.ts';
+import { captureReader, MissingCapture } from '../reflect/captures.ts';
+import type { Callable } from '../reflect/locate.ts';
+import { textOf } from '../reflect/parse.ts';
+import type { Outcomes } from './outcomes.ts';
+import {
+  overlapError,
+  requireSeparateRows,
+  restoreNumbers,
+  restoreRows,
+  stageNumbers,
+  stageRows,
+} from './staging.ts';
+
+/** What a launcher gives, having run nothing, when the arguments or captures need another variant. */
+export const MISS = Symbol('miss');
+
+export type Launcher = (args: readonly unknown[]) => unknown;
+
+/** Reads the captures of a function, or of any other with the same text. */
+function capturesOf(
+  first: Callable,
+  spellings: readonly string[],
+): (fn: Callable) => readonly unknown[] | undefined {
+  const readers = new WeakMap<Callable, () => readonly unknown[]>();
+  const readFirst = captureReader(first, spellings);
+  return (fn) => {
+    try {
+      if (fn === first) return readFirst();
+      if (!readers.has(fn)) readers.set(fn, captureReader(fn, spellings));
+      return readers.get(fn)!();
+    } catch (error) {
+      if (error instanceof MissingCapture) return undefined;
+      throw error;
+    }
+  };
+}
+
+function hasKeys(object: object, keys: readonly string[]): boolean {
+  const own = Object.keys(object);
+  return own.length === keys.length && own.every((key, n) => key === keys[n]);
+}
+
+class Writer {
+  readonly lines: string[] = [];
+  private readonly held = new Map<unknown, string>();
+  private readonly computed = new Set<HostExpression>();
+
+  /** A name for a value that the launcher closes over. */
+  hold(value: unknown): string {
+    if (Object.is(value, -0)) return '-0';
+    if (!this.held.has(value)) this.held.set(value, `held${this.held.size}`);
+    return this.held.get(value)!;
+  }
+
+  expect(condition: string): void {
+    this.lines.push(`if (!(${condition})) return ${this.hold(MISS)};`);
+  }
+
+  expression(value: HostExpression): string {
+    if (value.kind === 'constant') return spellScalar(value.sample);
+    if (value.kind === 'path') return `path${value.path}`;
+    if (value.kind === 'length') return `length${value.binding}`;
+    if (value.kind === 'known') return this.expression(value.args[0]);
+    if (!this.computed.has(value)) {
+      const code =
+        value.kind === 'seed'
+          ? '(Math.random() * 4294967296) | 0'
+          : spell(
+              value.op,
+              value.args.map((one) => this.expression(one)),
+            );
+      this.computed.add(value);
+      this.lines.push(`const value${value.id} = ${code};`);
+    }
+    return `value${value.id}`;
+  }
+
+  finish(): Launcher {
+    const names = [...this.held.values()].join(', ');
+    const make = new Function(
+      'held',
+      `'use strict';\nconst [${names}] = held;\nreturn function launch(args) {\n${this.lines.join('\n')}\n};`,
+    );
+    return make([...this.held.keys()]);
+  }
+}
+
+function writeRoute(writer: Writer, { route }: Path, paths: readonly Path[]): string {
+  switch (route.kind) {
+    case 'argument':
+      return `args[${route.position}]`;
+    case 'fixed':
+      return writer.hold(route.value);
+    case 'member':
+      return `path${route.of.id}[${JSON.stringify(route.name)}]`;
+    case 'capture': {
+      const { of } = route;
+      const spellings = paths.flatMap((one) =>
+        one.route.kind === 'capture' && one.route.of === of ? [one.route.spelling] : [],
+      );
+      if (spellings[0] === route.spelling) {
+        const fn =
+          of.expectation.kind === 'code'
+            ? of.expectation.fn
+            : ((of.expectation as { value: unknown }).value as Callable);
+        writer.lines.push(
+          `const captures${of.id} = ${writer.hold(capturesOf(fn, spellings))}(path${of.id});`,
+        );
+        writer.expect(`captures${of.id}`);
+      }
+      return `captures${of.id}[${spellings.indexOf(route.spelling)}]`;
+    }
+  }
+}
+
+function writeExpectation(writer: Writer, { id, expectation }: Path): string {
+  const value = `path${id}`;
+  switch (expectation.kind) {
+    case 'is':
+      return `Object.is(${value}, ${writer.hold(expectation.value)})`;
+    case 'typeof':
+      return `typeof ${value} === '${expectation.type}'`;
+    case 'code':
+      return `${value} === ${writer.hold(expectation.fn)} || (typeof ${value} === 'function' && ${writer.hold(textOf)}(${value}) === ${writer.hold(textOf(expectation.fn))})`;
+    case 'object': {
+      const keys = expectation.keys
+        ? ` && ${writer.hold(hasKeys)}(${value}, ${writer.hold(expectation.keys)})`
+        : '';
+      return `typeof ${value} === 'object' && ${value} !== null && Object.getPrototypeOf(${value}) === ${writer.hold(expectation.prototype)}${keys}`;
+    }
+    case 'list':
+      return `Array.isArray(${value}) && ${value}.length === ${expectation.length}`;
+    case 'typed':
+      return `${writer.hold(kindOfView)}.call(${value}) === '${ELEMENTS[expectation.element].array}'`;
+    case 'numbers':
+      writer.lines.push(`const staged${id} = ${writer.hold(stageNumbers)}(${value});`);
+      return `staged${id}`;
+    case 'rows':
+      writer.lines.push(`const staged${id} = ${writer.hold(stageRows)}(${value}, '${expectation.element}');`);
+      return `staged${id}`;
+  }
+}
+
+function arrayOf({ path: { id, expectation }, part }: Binding): string {
+  return expectation.kind === 'typed'
+    ? `path${id}`
+    : expectation.kind === 'rows'
+      ? `staged${id}.${part}`
+      : `staged${id}`;
+}
+
+/** Arrays that the code takes to be separate must be so. If two have become one, that is another variant. */
+function writeSeparation(writer: Writer, used: readonly { path: Path; written: boolean }[]): void {
+  const buffers = new Set<Path>();
+  const bufferOf = (path: Path): string => {
+    if (!buffers.has(path)) writer.lines.push(`const buffer${path.id} = path${path.id}.buffer;`);
+    buffers.add(path);
+    return `buffer${path.id}`;
+  };
+  used.forEach(({ path: a, written }, n) => {
+    for (const { path: b } of used.slice(0, n).filter((other) => written || other.written)) {
+      if (a.expectation.kind !== b.expectation.kind) continue;
+      const pair = `path${b.id}, path${a.id}`;
+      if (a.expectation.kind !== 'typed') writer.expect(`path${a.id} !== path${b.id}`);
+      else {
+        const [first, second] = [bufferOf(a), bufferOf(b)];
+        writer.lines.push(`if (${first} === ${second} && ${writer.hold(overlap)}(${pair})) {`);
+        writer.expect(`!${writer.hold(sameView)}(${pair})`);
+        writer.lines.push(
+          `throw ${writer.hold(overlapError)}(${writer.hold(b.name)}, ${writer.hold(a.name)});`,
+          '}',
+        );
+      }
+    }
+  });
+  if (!used.some(({ path }) => path.expectation.kind === 'rows') || !used.some(({ written }) => written))
+    return;
+  const holders = used.map(
+    ({ path, written }) =>
+      `{ name: ${writer.hold(path.name)}, value: path${path.id}, rows: ${path.expectation.kind === 'rows'}, written: ${written} }`,
+  );
+  writer.lines.push(`${writer.hold(requireSeparateRows)}([${holders.join(', ')}]);`);
+}
+
+export function makeLauncher(
+  { artifact, signature, assumptions, inputs }: Compiled,
+  entry: Entry,
+  outcomes: Outcomes,
+): Launcher {
+  const writer = new Writer();
+  const { paths, bindings, relations } = signature;
+  writer.expect(`args.length === ${paths.filter(({ route }) => route.kind === 'argument').length}`);
+  for (const path of paths) {
+    writer.lines.push(`const path${path.id} = ${writeRoute(writer, path, paths)};`);
+    if (
+      path.route.kind !== 'fixed' ||
+      path.expectation.kind === 'numbers' ||
+      path.expectation.kind === 'rows'
+    )
+      writer.expect(writeExpectation(writer, path));
+  }
+  for (const { left, right, same } of relations)
+    writer.expect(`${writer.hold(sameView)}(path${left.id}, path${right.id}) === ${same}`);
+  bindings.forEach((binding, n) => {
+    writer.lines.push(`const length${n} = ${writer.hold(lengthOfView)}.call(${arrayOf(binding)});`);
+    writer.expect(`length${n} < ${MAX_LENGTH}`);
+  });
+  for (const assumption of assumptions) writer.expect(writer.expression(assumption));
+
+  const used = artifact.arrays.map(({ binding, written }) => ({ ...bindings[binding], written }));
+  writeSeparation(
+    writer,
+    used.filter(({ part }) => part === 'elements'),
+  );
+  const [exchange, words] = [
+    writer.hold(outcomes.exchange),
+    writer.hold(new BigInt64Array(outcomes.exchange.buffer)),
+  ];
+  inputs.forEach(({ expression, big }, slot) => {
+    const value = writer.expression(expression);
+    writer.lines.push(
+      big
+        ? `${words}[${slot}] = BigInt(${value});`
+        : `${exchange}[${slot}] = ${typeof expression.sample === 'boolean' ? `${value} ? 1 : 0` : value};`,
+    );
+  });
+  writer.lines.push(`const site = ${writer.hold(entry)}(${[exchange, ...used.map(arrayOf)].join(', ')});`);
+  for (const { path, written } of used) {
+    if (!written || path.expectation.kind === 'typed') continue;
+    writer.lines.push(
+      `${writer.hold(path.expectation.kind === 'rows' ? restoreRows : restoreNumbers)}(path${path.id}, staged${path.id});`,
+    );
+  }
+  const silent = artifact.sites.findIndex(
+    (site) => site.kind === 'return' && site.shape.kind === 'fixed' && site.shape.value === undefined,
+  );
+  if (silent >= 0) writer.lines.push(`if (site === ${silent}) return undefined;`);
+  writer.lines.push(`return ${writer.hold(outcomes)}.read(site, ${writer.hold(entry)});`);
+  return writer.finish();
+}
