@@ -150,6 +150,8 @@ export class Ranges {
     const { initial } = partsOf(loop);
     const carried = loop.parameters.map((one, n) => {
       const reduction = loop.reductions![n];
+      // A `best` must stay a variable, because its witnesses refer to it.
+      if (reduction.kind === 'best' && one.type === 'bigint') this.grow(one, spanning(0n, 1n), false);
       if (reduction.kind !== 'combine') return one;
       this.ranges.set(one, spanning(identityOf(reduction.op)));
       return undefined;
