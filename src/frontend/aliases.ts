@@ -1,8 +1,10 @@
 /**
  * When a variable may hold either of two objects, it gets a copy of the chosen one's fields. That is exact unless
- * one of them is changed and the other is then read. This file finds that case, so that it can be refused.
+ * one of them is changed and the other is then read. This file finds that case. The kernel is then read again with
+ * those objects held by reference, or refused if one of them comes from an earlier round of a loop.
  */
 import { CompileError, type Span } from '../diagnostics/errors.ts';
+import type { Lessons } from './lessons.ts';
 import { type Birth, isLive, type Region } from './state.ts';
 import type { HostValue, LocalObject } from './values.ts';
 
@@ -19,9 +21,15 @@ export class Aliases {
   private readonly sources = new Map<LocalObject, Source[]>();
   private readonly lastReads = new Map<LocalObject, Map<string, number>>();
   private readonly writes: { object: LocalObject; name: string; when: Birth; span: Span | undefined }[] = [];
+  private readonly comparisons: {
+    objects: readonly Source['object'][];
+    when: Birth;
+    span: Span | undefined;
+  }[] = [];
 
   noteCopy(copy: LocalObject, object: Source['object'], loop?: Region): void {
-    this.sources.set(copy, [...(this.sources.get(copy) ?? []), { object, loop }]);
+    if (!this.sources.has(copy)) this.sources.set(copy, []);
+    this.sources.get(copy)!.push({ object, loop });
   }
 
   isCopy(object: LocalObject): boolean {
@@ -36,6 +44,21 @@ export class Aliases {
 
   noteWrite(object: LocalObject, name: string, when: Birth, span: Span | undefined): void {
     this.writes.push({ object, name, when, span });
+  }
+
+  /** Notes a `===` that was taken to be false, though one side is a copy. */
+  noteComparison(objects: readonly Source['object'][], when: Birth, span: Span | undefined): void {
+    this.comparisons.push({ objects, when, span });
+  }
+
+  /** Asks for everything that an object was copied from to be held by reference. */
+  private keepApart(lessons: Lessons, start: readonly Source['object'][]): void {
+    const objects = new Set(start);
+    for (const object of objects) {
+      if (object.kind !== 'object') continue;
+      if (object.site) lessons.learn(object.site, 'byReference', true);
+      for (const source of this.sources.get(object) ?? []) objects.add(source.object);
+    }
   }
 
   /** For each copy, and each object that one came from, the objects that it may really be. */
@@ -66,14 +89,34 @@ export class Aliases {
     return origins;
   }
 
-  check(): void {
-    const firstCopy = Math.min(...[...this.sources.keys()].map((copy) => copy.birth.time));
+  check(lessons: Lessons): void {
+    const firstCopy = [...this.sources.keys()].reduce(
+      (time, copy) => Math.min(time, copy.birth.time),
+      Infinity,
+    );
     const writes = this.writes.filter(({ when }) => when.time > firstCopy && isLive(when));
-    if (writes.length === 0) return;
+    const comparisons = this.comparisons.filter(({ when }) => isLive(when));
+    if (writes.length + comparisons.length === 0) return;
     const origins = this.origins();
     const holders = new Map<Origin, LocalObject[]>();
     for (const [object, all] of origins) {
-      for (const origin of all) holders.get(origin)?.push(object) ?? holders.set(origin, [object]);
+      for (const origin of all) {
+        if (!holders.has(origin)) holders.set(origin, []);
+        holders.get(origin)!.push(object);
+      }
+    }
+    // Every conflict is learnt from before any is reported, so that one more reading is enough.
+    let refusal: (() => CompileError) | undefined;
+    for (const { objects, span } of comparisons) {
+      this.keepApart(lessons, objects);
+      refusal ??= () =>
+        new CompileError(
+          'Which object this is depends on a branch or a loop, so it cannot be compared by identity.',
+          {
+            span,
+            hint: 'Compare a field, such as an index.',
+          },
+        );
     }
     for (const { object, name, when, span } of writes) {
       for (const origin of origins.get(object) ?? []) {
@@ -83,19 +126,28 @@ export class Aliases {
             hint: 'Copy the object first, and change the copy.',
           });
         }
-        for (const other of holders.get(origin)!) {
-          if (other === object || other.birth.time > when.time) continue;
-          if ((this.lastReads.get(other)?.get(name) ?? 0) < visibleFrom(when, other)) continue;
-          throw new CompileError(
-            `\`${name}\` is changed on an object that another variable may also hold, depending on a branch or a loop.`,
+        const reader = holders
+          .get(origin)!
+          .find(
+            (other) =>
+              other !== object &&
+              other.birth.time <= when.time &&
+              (this.lastReads.get(other)?.get(name) ?? 0) >= visibleFrom(when, other),
+          );
+        if (!reader) continue;
+        this.keepApart(lessons, [object, reader]);
+        refusal ??= () =>
+          new CompileError(
+            `\`${name}\` is changed on an object from an earlier round of a loop, which another variable may also hold.`,
             {
               span,
-              hint: 'Make a new object in place of changing this one, or change it inside the branch.',
+              hint: 'Make a new object in place of changing this one, or make the objects before the loop.',
             },
           );
-        }
+        break;
       }
     }
+    if (refusal) throw refusal();
   }
 }
 

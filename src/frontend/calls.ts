@@ -1,11 +1,12 @@
 /** Calls, each inlined where it stands. */
 import type { Class } from 'acorn';
 import { newId } from '../ir/nodes.ts';
+import { isLaunch } from '../reflect/launches.ts';
 import type { Callable } from '../reflect/locate.ts';
 import { parseFunction } from '../reflect/parse.ts';
 import { isLibrary } from '../std/library.ts';
 import { isRare } from '../std/math/primitives.ts';
-import { builtinFor } from './builtins.ts';
+import { builtinFor } from './builtins/index.ts';
 import { callPath, type Context } from './context.ts';
 import { block, dispatch } from './control.ts';
 import { evaluate } from './expressions.ts';
@@ -22,12 +23,18 @@ import {
   type Known,
   scalar,
   UNDEFINED,
+  whyMissing,
 } from './values.ts';
 
 export const isClass = (node: FunctionNode | Class): node is Class => node.type.startsWith('Class');
 
 /** A host function as its syntax, in a scope whose free names are its captures. */
 export function open(context: Context, fn: HostValue): Closure {
+  if (isLaunch(fn.sample))
+    context.refuse(
+      `\`${fn.path.name}\` launches a kernel, which a kernel cannot do.`,
+      'Call its plain function, as in `other.fn(...)`.',
+    );
   const parsed = parseFunction(fn.sample as Callable);
   if (!parsed) {
     const bound = (fn.sample as Callable).name.startsWith('bound ');
@@ -35,7 +42,7 @@ export function open(context: Context, fn: HostValue): Closure {
       `\`${fn.path.name}\` is ${bound ? 'a bound function' : 'built into the engine'}, and a kernel cannot call it.`,
       bound
         ? 'Wrap the call in an arrow function.'
-        : 'A kernel can call `Math`, `Atomics` and any function written in JavaScript.',
+        : 'A kernel can call `Math`, `Atomics` and any function written in JavaScript. Keep data in typed arrays.',
     );
   }
   const scope = new Scope({ fn, offset: parsed.offset, library: isLibrary(fn.sample) });
@@ -60,7 +67,7 @@ export function deeper(context: Context, inside: () => Known): Known {
       'Write the recursion as a loop, with a local array as its stack.',
     );
   }
-  if (!frame.path.calls.has(node)) frame.path.calls.set(node, callPath());
+  if (!frame.path.calls.has(node)) frame.path.calls.set(node, callPath(context.site));
   context.frame = { path: frame.path.calls.get(node)!, depth: frame.depth + 1, targets: [] };
   try {
     return inside();
@@ -76,6 +83,11 @@ export function methodScope(context: Context, { scope: outer, above }: Closure, 
   scope.cells.set('super', context.state.cell('super', above ?? UNDEFINED));
   return scope;
 }
+
+const omitted = (position: number, count: number): Known => ({
+  kind: 'undefined',
+  why: `It is argument ${position + 1} of a call that passes only ${count}.`,
+});
 
 /** Runs a function's body in a scope of its own that the caller has made. */
 export function inline(context: Context, node: FunctionNode, scope: Scope, args: readonly Known[]): Known {
@@ -95,7 +107,7 @@ export function inline(context: Context, node: FunctionNode, scope: Scope, args:
   node.params.forEach((parameter, n) =>
     parameter.type === 'RestElement'
       ? bindPattern(context, parameter.argument, scope, context.list(args.slice(n)), true)
-      : bindPattern(context, parameter, scope, args[n] ?? UNDEFINED, true),
+      : bindPattern(context, parameter, scope, args[n] ?? omitted(n, args.length), true),
   );
   const { body } = node;
   if (body.type !== 'BlockStatement') return evaluate(context, body, scope);
@@ -123,7 +135,7 @@ export function call(
   return dispatch(context, callee, (fn) => {
     if (fn.kind === 'closure') return callClosure(context, fn, self, args);
     if (fn.kind !== 'host' || typeof fn.sample !== 'function')
-      context.mistake(`${label} is ${describe(fn)}, not a function.`);
+      context.mistake(`${label} is ${describe(fn)}, not a function.`, whyMissing(fn));
     const builtin = builtinFor(fn.sample);
     if (builtin) return builtin(context, args, self);
     if (context.routine && isRare(fn.sample as never)) {

@@ -1,6 +1,6 @@
 /** Classes and `new`. */
 import type { Class, MethodDefinition, Property } from 'acorn';
-import { builtinConstructorFor } from './builtins.ts';
+import { builtinConstructorFor } from './builtins/index.ts';
 import { callClosure, deeper, inline, isClass, methodScope, open } from './calls.ts';
 import type { Context } from './context.ts';
 import { dispatch } from './control.ts';
@@ -109,7 +109,7 @@ export function privateMember(context: Context, object: HostValue, name: string)
     ? object.sample
     : Object.getOwnPropertyDescriptor(object.sample, 'constructor')?.value;
   if (typeof owner === 'function') {
-    const { node, scope } = open(context, context.hostValues.fixed(owner) as HostValue);
+    const { node, scope } = open(context, context.hostValues.fixedObject(owner));
     const members: LocalObject['members'] = new Map();
     for (const member of isClass(node) ? node.body.body : []) {
       if (

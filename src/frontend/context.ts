@@ -3,36 +3,27 @@ import { CompileError, type Span } from '../diagnostics/errors.ts';
 import { Builder } from '../ir/builder.ts';
 import { FALSE } from '../ir/constants.ts';
 import type { HostScope } from '../ir/host.ts';
-import { newId, type Statement, type Template, type Value } from '../ir/nodes.ts';
+import { type Input, type Memory, newId, type Statement, type Template, type Value } from '../ir/nodes.ts';
 import type { Callable } from '../reflect/locate.ts';
 import { Aliases } from './aliases.ts';
 import type { Exit } from './control.ts';
 import { HostValues, type Memo } from './host-values.ts';
+import type { Lessons, Pool, Site } from './lessons.ts';
 import { LIMITS } from './limits.ts';
 import type { Slot } from './merge.ts';
+import type { AnyObject } from './objects.ts';
 import type { Scope } from './scope.ts';
 import { type Birth, type Cell, isLive, State } from './state.ts';
-import type { Known, LocalObject } from './values.ts';
+import { ABSENT, type Known, type LocalObject } from './values.ts';
 
 /** Thrown when control has left for good, and caught by the region that was being built. */
 export const UNREACHABLE = Symbol('unreachable');
 
-/** Thrown when `Lessons` has changed, so that the kernel must be read again. */
-export const START_AGAIN = Symbol('start again');
-
-/** What an earlier reading of the kernel found out. */
-export interface Lessons {
-  usesRandom: boolean;
-  /** The expressions whose lists must be kept in memory. */
-  readonly listsInMemory: Set<Node>;
-  /** Loops that must be unrolled, because their counter picks from a list of objects. */
-  readonly unrolled: Set<Node>;
-}
-
 /** One chain of calls. It outlives each attempt at a loop, and remembers what that loop carries. */
 export interface CallPath {
+  readonly site: Site;
   readonly calls: Map<Node, CallPath>;
-  readonly loops: Map<Node, Map<Cell, Slot>>;
+  readonly loops: Map<Node, { readonly slots: Map<Cell, Slot>; readonly built: Birth }>;
   /** Loops whose body proved too large to unroll. */
   readonly rolled: Set<Node>;
 }
@@ -54,7 +45,12 @@ export interface Frame {
   readonly targets: JumpTarget[];
 }
 
-export const callPath = (): CallPath => ({ calls: new Map(), loops: new Map(), rolled: new Set() });
+export const callPath = (site: Site): CallPath => ({
+  site,
+  calls: new Map(),
+  loops: new Map(),
+  rolled: new Set(),
+});
 
 /** Everything that reading one kernel needs. */
 export class Context {
@@ -67,11 +63,23 @@ export class Context {
   readonly routine: boolean;
   /** The functions that a routine calls out of line, by name. */
   readonly outOfLine = new Map<string, Callable>();
-  frame: Frame = { path: callPath(), depth: 0, targets: [] };
+  frame: Frame;
   /** The roles of the `parallel` and `groups` loops that are open. */
   readonly loops: ('parallel' | 'groups' | 'serial')[] = [];
-  /** The open loops that have a fixed number of rounds, with their counters. */
-  readonly counters: { readonly node: Node; readonly counter: Value }[] = [];
+  /** The innermost loop that really runs in parallel, with the time when it began. */
+  iteration: { readonly indices: readonly Value[]; readonly start: number } | undefined;
+  /** Values with a lower id come from before this round of the innermost loop. */
+  roundStart = 0;
+  /** Each write to an array so far, in order. */
+  readonly writes = new Map<Memory, { readonly id: number; readonly index: Value }[]>();
+  /** The memory that each pool is filling. */
+  readonly pools = new Map<Pool, { readonly memory: Memory; readonly birth: Birth; used: number }>();
+  /** Lists that the next reading will hold in memory. */
+  readonly dropped = new Set<AnyObject>();
+  /** The conditions so far that the launch alone decides. */
+  readonly launchConditions = new Set<Input>();
+  /** The open loops that may have a fixed number of rounds, with their counters. */
+  readonly counters: { readonly site: Site; readonly counter: Value }[] = [];
   /** Lengths that this variant has fixed. */
   readonly pinned = new Map<Value, Value>();
   /** Statements that run before the rest. */
@@ -90,6 +98,7 @@ export class Context {
     this.hostValues = new HostValues(this, memo);
     this.lessons = lessons;
     this.routine = routine;
+    this.frame = { path: callPath(lessons.root), depth: 0, targets: [] };
   }
 
   /** Says which syntax the next statements come from. Library code keeps the span of the user's call. */
@@ -115,6 +124,11 @@ export class Context {
     let value!: Value;
     this.entry.push(...this.builder.nested(() => (value = compute())));
     return value;
+  }
+
+  /** The site of the expression being evaluated. */
+  get site(): Site {
+    return this.frame.path.site.at(this.node);
   }
 
   get span(): Span | undefined {
@@ -144,15 +158,23 @@ export class Context {
   mistake(reason: string, hint?: string): never {
     const { span } = this;
     const error = (): CompileError => new CompileError(reason, { span, hint });
-    if (this.guessing === 0) this.mistakes.push({ birth: this.state.now(), error });
+    if (this.guessing === 0 && !this.isSkipped()) this.mistakes.push({ birth: this.state.now(), error });
     this.fail([reason], [], hint);
+  }
+
+  /** True where the launch being compiled does not go, as in `if (hasBias) bias[i]` without a bias. */
+  private isSkipped(): boolean {
+    return [...this.launchConditions].some((condition) => {
+      const known = this.builder.resolve(condition);
+      return known.kind === 'constant' && known.value !== condition.expression.sample;
+    });
   }
 
   /** Throws the first refusal that had to wait for the whole kernel. */
   finish(): void {
     const first = this.mistakes.find(({ birth }) => isLive(birth));
     if (first) throw first.error();
-    this.aliases.check();
+    this.aliases.check(this.lessons);
   }
 
   object(prototype?: LocalObject['prototype'], length?: number, birth = this.state.now()): LocalObject {
@@ -164,7 +186,7 @@ export class Context {
       fields: new Map(),
       members: new Map(),
       length,
-      site: this.node,
+      site: this.site,
     };
   }
 
@@ -182,7 +204,7 @@ export class Context {
 
   writeField(object: LocalObject, name: string, value: Known): void {
     let cell = object.fields.get(name);
-    if (!cell) object.fields.set(name, (cell = this.state.cell(name, undefined, object.birth)));
+    if (!cell) object.fields.set(name, (cell = this.state.cell(name, ABSENT, object.birth)));
     this.write(cell, value);
     this.aliases.noteWrite(object, name, this.state.now(), this.span);
   }
@@ -190,5 +212,6 @@ export class Context {
   write(cell: Cell, value: Known): void {
     cell.span = this.span;
     this.state.write(cell, value);
+    cell.assigned = this.state.time;
   }
 }

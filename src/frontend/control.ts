@@ -1,20 +1,10 @@
-/** Blocks, branches and loops, with the values of variables carried through them. */
-import type { Node } from 'acorn';
+/** Blocks and branches, with the values of variables carried through them. */
 import { FALSE, isFixed, TRUE, zeroOf } from '../ir/constants.ts';
-import {
-  type Jump,
-  label,
-  type Label,
-  parameter,
-  type Parameter,
-  type Statement,
-  type Value,
-} from '../ir/nodes.ts';
+import { type Jump, label, type Label, parameter, type Statement, type Value } from '../ir/nodes.ts';
 import { type Context, UNREACHABLE } from './context.ts';
-import { build, type Getter, type Join, prune, type Slot, widen } from './merge.ts';
-import { type Scope, summarise } from './scope.ts';
+import { build, type Getter, type Join, type Slot, widen } from './merge.ts';
 import { type Birth, type Cell, isLive, type Region } from './state.ts';
-import { type HostValue, type Known, type LocalObject, scalar, type Single, UNDEFINED } from './values.ts';
+import { type Known, scalar, type Single, UNDEFINED } from './values.ts';
 
 interface Edge {
   readonly when: Birth;
@@ -29,7 +19,7 @@ export interface Exit {
 }
 
 /** Runs `inside`, and says whether control comes out of it. */
-function reaches(inside: () => void): boolean {
+export function reaches(inside: () => void): boolean {
   try {
     inside();
     return true;
@@ -76,7 +66,9 @@ function mergeEdges(
       return end.parameters.at(-1)!;
     },
     copy: (object, get) =>
-      gather(get).forEach((source) => source && context.aliases.noteCopy(object, source)),
+      gather(get)
+        .flatMap((sources) => sources ?? [])
+        .forEach((source) => context.aliases.noteCopy(object, source)),
   };
   return slot.size === 0 ? UNDEFINED : build(context, slot, join, cell?.name ?? '');
 }
@@ -141,6 +133,7 @@ export function branch(
   const { builder, state, span } = context;
   const condition = builder.resolve(test);
   if (condition.kind === 'constant') return (condition.value ? onTrue() : onFalse?.()) ?? UNDEFINED;
+  if (condition.kind === 'input') context.launchConditions.add(condition);
   const exit: Exit = { label: label(), edges: [] };
   const arms: { body: Statement[]; region: Region; reaches: boolean }[] = [];
   const whole = state.within(false, () => {
@@ -175,19 +168,22 @@ export function branch(
   ]);
 }
 
-/**
- * Builds a stretch of code on trial. If `accept` turns it down, nothing of it remains and the result is false.
- */
+/** Builds a stretch of code on trial. If `accept` turns it down, nothing of it remains and the result is false. */
 export function attempt(
   context: Context,
   inside: () => void,
-  accept: (body: readonly Statement[]) => boolean,
+  accept: (body: readonly Statement[], changed: ReadonlySet<Cell>) => boolean,
 ): boolean {
   const { builder, state } = context;
   const [mark, count] = [state.mark(), builder.count];
-  let [body, reached]: [Statement[], boolean] = [[], false];
-  const region = state.within(false, () => (body = builder.nested(() => (reached = reaches(inside)))));
-  if (!accept(body)) {
+  let body: Statement[] = [];
+  let reached = false;
+  const region = state.within(false, () => {
+    body = builder.nested(() => {
+      reached = reaches(inside);
+    });
+  });
+  if (!accept(body, state.outerWrites(mark, region))) {
     state.discard(mark, region);
     builder.count = count;
     return false;
@@ -240,115 +236,4 @@ export function dispatch(context: Context, whole: Known, use: (value: Single) =>
           () => from(at + 1),
         );
   return from(0) ?? UNDEFINED;
-}
-
-/** A loop's body, with what it carries from round to round. */
-export interface Rounds {
-  readonly body: Statement[];
-  readonly parameters: Parameter[];
-  readonly initial: Value[];
-  /** Gives each carried variable its value after a parallel loop, made of these parameters. */
-  conclude(results: readonly Parameter[]): void;
-}
-
-/**
- * Builds the body of a loop. It starts from the guess that the loop changes only the variables that it visibly
- * assigns, and keeps their kinds; each time that proves wrong, the body is built again.
- */
-export function rounds(
-  context: Context,
-  node: Node,
-  scope: Scope,
-  also: readonly Cell[],
-  round: () => void,
-): Rounds {
-  const { builder, state, aliases, frame } = context;
-  const slots = frame.path.loops.get(node) ?? new Map<Cell, Slot>();
-  frame.path.loops.set(node, slots);
-  for (const [cell, slot] of slots)
-    if (isLive(cell.birth)) prune(slot);
-    else slots.delete(cell);
-  const carry = (cell: Cell | undefined): boolean =>
-    !!cell && !slots.has(cell) && !!slots.set(cell, new Map());
-  for (const name of summarise(node).assigned)
-    if (!scope.owner(name)?.constants.has(name)) carry(scope.find(name));
-  also.forEach(carry);
-
-  for (;;) {
-    const [mark, entry, count] = [state.mark(), state.time, builder.count];
-    const carried = [...slots].map(([cell, slot]) => ({ cell, slot, first: state.read(cell, entry) }));
-    const scalars: { cell: Cell; get: Getter<Value>; parameter: Parameter; initial: Value }[] = [];
-    const copies: { cell: Cell; get: Getter<LocalObject | HostValue>; object: LocalObject }[] = [];
-    let [body, settled]: [Statement[], boolean] = [[], true];
-    const region = state.within(true, (loop) => {
-      for (const { cell, slot, first } of carried) {
-        while (widen(context, slot, first, entry, entry));
-        const join: Join = {
-          birth: state.now(),
-          scalar(type, name, get) {
-            const one = parameter(type, name);
-            scalars.push({ cell, get, parameter: one, initial: get(first, entry) ?? zeroOf(type) });
-            return one;
-          },
-          copy(object, get) {
-            copies.push({ cell, get, object });
-            const source = get(first, entry);
-            if (source) aliases.noteCopy(object, source);
-          },
-        };
-        state.write(cell, build(context, slot, join, cell.name, entry));
-      }
-      body = builder.repeated(() => {
-        if (!reaches(round)) return;
-        const { time } = state.now();
-        for (const cell of state.outerWrites(mark, loop)) {
-          if (!slots.has(cell) && state.read(cell) === state.read(cell, entry)) continue;
-          const isNew = carry(cell);
-          if (widen(context, slots.get(cell)!, state.read(cell), time, entry) || isNew) settled = false;
-        }
-        if (!settled) return;
-        for (const { cell, get, object } of copies) {
-          const source = get(state.read(cell), time);
-          if (source) aliases.noteCopy(object, source, loop);
-        }
-        const args = scalars.map(
-          ({ cell, get, parameter: one }) => get(state.read(cell), time) ?? zeroOf(one.type),
-        );
-        builder.emit({ kind: 'next', args });
-      });
-    });
-    if (!settled) {
-      state.discard(mark, region);
-      builder.count = count;
-      continue;
-    }
-    for (const { cell, parameter: one } of scalars) Object.assign(one, { span: cell.span });
-    return {
-      body,
-      parameters: scalars.map((one) => one.parameter),
-      initial: scalars.map((one) => one.initial),
-      conclude(results) {
-        let [nextScalar, nextCopy] = [0, 0];
-        const join: Join = {
-          birth: state.now(),
-          scalar: () => results[nextScalar++],
-          copy: (object) => aliases.noteCopy(object, copies[nextCopy++].object),
-        };
-        for (const { cell, slot } of carried) state.write(cell, build(context, slot, join, cell.name, entry));
-      },
-    };
-  }
-}
-
-/** Repeats `round` until it leaves an enclosing block. */
-export function repeat(
-  context: Context,
-  node: Node,
-  scope: Scope,
-  also: readonly Cell[],
-  round: () => void,
-): never {
-  const { body, parameters, initial } = rounds(context, node, scope, also, round);
-  context.builder.emit({ kind: 'loop', parameters, args: initial, body });
-  throw UNREACHABLE;
 }

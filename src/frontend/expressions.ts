@@ -17,13 +17,14 @@ import { constant, isOp } from '../ir/constants.ts';
 import { isListed } from '../reflect/captures.ts';
 import type { Callable } from '../reflect/locate.ts';
 import { textOf } from '../reflect/parse.ts';
-import { makeList } from './arrays.ts';
-import { entriesOf, isArrayInstance } from './builtins.ts';
+import { isArrayInstance } from './builtins/arrays.ts';
 import { call } from './calls.ts';
 import { construct, defineClass, defineMember, isInstance } from './classes.ts';
 import type { Context } from './context.ts';
 import { block, branch, dispatch, type Exit, leave, narrow } from './control.ts';
-import { getMember, hasMember } from './members.ts';
+import { updateFlag } from './flags.ts';
+import { makeList } from './lists.ts';
+import { eachEntry, getMember, hasMember } from './members.ts';
 import {
   arithmetic,
   binary,
@@ -193,6 +194,8 @@ function assign(context: Context, node: AssignmentExpression, scope: Scope): Kno
     bindPattern(context, left, scope, value, false);
     return value;
   }
+  if (left.type === 'Identifier' && updateFlag(context, left, node, scope))
+    return evaluate(context, left, scope);
   const store = (place: Place, value: Known): Known => {
     const stored = place.set(value);
     return stored ? scalar(stored.after) : value;
@@ -264,7 +267,7 @@ function objectLiteral(context: Context, node: ObjectExpression, scope: Scope): 
     if (property.type === 'SpreadElement') {
       dispatch(context, evaluate(context, property.argument, scope), (source) => {
         if (isNullish(source) || source.kind === 'scalar') return;
-        for (const [name, value] of entriesOf(context, source)) context.writeField(object, name, value);
+        eachEntry(context, source, (name, value) => context.writeField(object, name, value));
       });
     } else if (property.kind !== 'init') defineMember(context, object.members, property, scope);
     else
@@ -336,7 +339,7 @@ export function evaluate(context: Context, node: Expression, scope: Scope, chain
       }
       if (node.operator !== 'in') return binary(context, node.operator, left, right);
       const name = stringOf(left) ?? context.refuse('`in` needs a fixed name.');
-      return dispatch(context, right, (one) => literal(hasMember(context, one, name)));
+      return dispatch(context, right, (one) => scalar(hasMember(context, one, name)));
     }
     case 'LogicalExpression':
       return logical(context, node.operator, inner(node.left), () => inner(node.right));

@@ -13,14 +13,12 @@ import { LIMITS } from './limits.ts';
 import {
   type ArrayValue,
   type HostValue,
-  type Known,
   literal,
   type LocalObject,
   NULL,
   scalar,
   type Single,
   text,
-  UNDEFINED,
 } from './values.ts';
 
 /** A kernel's captured scalars by path: the first value seen, or null once it has changed. */
@@ -31,6 +29,15 @@ const FEW_ROWS = 8;
 
 const NAMESPACES = new Set<unknown>([Math, Atomics, globalThis]);
 
+const identities = new WeakMap<object, number>();
+let lastIdentity = 0;
+
+/** A number that stands for an object in every compile. */
+function identityOf(object: object): number {
+  if (!identities.has(object)) identities.set(object, ++lastIdentity);
+  return identities.get(object)!;
+}
+
 function isCaptured({ route }: Path): boolean {
   return route.kind === 'member' ? isCaptured(route.of) : route.kind !== 'argument';
 }
@@ -40,7 +47,6 @@ export class HostValues {
   private readonly context: Context;
   private readonly memo: Memo;
   private readonly byKey = new Map<string, Single>();
-  private readonly ids = new Map<unknown, number>();
   private readonly arrays: { path: Path; sample: object; value: Single }[] = [];
 
   constructor(context: Context, memo: Memo) {
@@ -50,12 +56,7 @@ export class HostValues {
 
   /** A number that stands for an object's identity. */
   idOf(value: LocalObject | HostValue | undefined): number {
-    return this.numberFor(value?.kind === 'host' ? value.sample : value);
-  }
-
-  private numberFor(value: unknown): number {
-    if (!this.ids.has(value)) this.ids.set(value, this.ids.size);
-    return this.ids.get(value)!;
+    return value ? identityOf(value.kind === 'host' ? value.sample : value) : 0;
   }
 
   argument(position: number, name: string, value: unknown): Single {
@@ -66,13 +67,37 @@ export class HostValues {
   fixed(value: unknown, name = typeof value === 'function' ? value.name : 'a constant'): Single {
     if (typeof value === 'number' || typeof value === 'boolean' || typeof value === 'bigint')
       return literal(value);
-    // A function's name and text size tell it apart well enough to remember which of its captures change.
-    const key = `fixed ${typeof value === 'function' ? `${value.name} ${String(value).length}` : ''}#${this.numberFor(value)}`;
+    const key =
+      Object(value) === value ? `#${identityOf(value as object)}` : `${typeof value} ${String(value)}`;
     return this.reach(key, name, { kind: 'fixed', value }, () => value);
   }
 
+  /** As `fixed`, for a function or a prototype. */
+  fixedObject(value: object, name?: string): HostValue {
+    const known = this.fixed(value, name);
+    return known.kind === 'host' ? known : this.context.refuse('An array cannot be a prototype in a kernel.');
+  }
+
+  /** The getter or setter that an object has of its own, which the next launch's object may not share. */
+  accessor(of: HostValue, name: string, part: 'get' | 'set'): Single {
+    return this.reach(
+      `${of.path.key}.${part} ${JSON.stringify(name)}`,
+      `${of.path.name}.${name}`,
+      { kind: 'accessor', of: of.path, name, part },
+      () => Object.getOwnPropertyDescriptor(of.sample, name)?.[part],
+    );
+  }
+
+  private read(of: HostValue, name: string): unknown {
+    try {
+      return Reflect.get(of.sample, name);
+    } catch (error) {
+      return this.context.refuse(`Reading \`${of.path.name}.${name}\` threw ${String(error)}`);
+    }
+  }
+
   member(of: HostValue, name: string): Single {
-    const value: unknown = Reflect.get(of.sample, name);
+    const value = this.read(of, name);
     const own = Object.getOwnPropertyDescriptor(of.sample, name);
     const frozen = own && 'value' in own && !own.writable && !own.configurable;
     const label = /^\d/.test(name) ? `${of.path.name}[${name}]` : `${of.path.name}.${name}`;
@@ -96,7 +121,8 @@ export class HostValues {
         throw error;
       }
     };
-    const key = `${of.path.key}/${spelling}`;
+    // Functions with one text share a syntax tree, and others must not share what the memo knows.
+    const key = `${of.path.key}/${identityOf(parseFunction(of.sample as Callable)!.node)} ${spelling}`;
     if (!isLibrary(of.sample))
       return this.reach(key, spelling, { kind: 'capture', of: of.path, spelling }, read);
     if (!this.byKey.has(key)) this.byKey.set(key, this.fixed(read(), spelling));
@@ -113,7 +139,7 @@ export class HostValues {
   /** Requires this very object of every launch. */
   pin(value: HostValue): HostValue {
     value.path.expectation = { kind: 'is', value: value.sample };
-    return this.fixed(value.sample, value.path.name) as HostValue;
+    return this.fixedObject(value.sample, value.path.name);
   }
 
   /** A read-only array of numbers that the compiler worked out. It does not count towards the precision. */
@@ -168,7 +194,7 @@ export class HostValues {
       case 'bigint':
         return this.adoptScalar(path, value);
       case 'undefined':
-        return UNDEFINED;
+        return { kind: 'undefined', why: `\`${path.name}\` is undefined in this launch.` };
       case 'string':
         return text(value);
       case 'symbol':
@@ -192,7 +218,7 @@ export class HostValues {
 
   private adoptScalar(path: Path, value: Scalar): Single {
     if (isCaptured(path)) {
-      const key = path.key.replace(/#\d+/, '');
+      const { key } = path;
       this.memo.set(key, !this.memo.has(key) || Object.is(this.memo.get(key), value) ? value : null);
       if (this.memo.get(key) !== null) return literal(value);
     }
@@ -275,6 +301,3 @@ export class HostValues {
     return { kind: 'host', sample, path };
   }
 }
-
-export const isHost = (value: Known, sample: unknown): boolean =>
-  value.kind === 'host' && value.sample === sample;

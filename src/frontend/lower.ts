@@ -5,12 +5,13 @@ import { parameter, type Parameter, type Program, type Value } from '../ir/nodes
 import type { Signature } from '../ir/signature.ts';
 import type { Callable } from '../reflect/locate.ts';
 import { callClosure, isClass, open } from './calls.ts';
-import { Context, type Lessons, START_AGAIN, UNREACHABLE } from './context.ts';
+import { Context, UNREACHABLE } from './context.ts';
 import type { Memo } from './host-values.ts';
+import { Lessons, START_AGAIN } from './lessons.ts';
 import { startRandom } from './random.ts';
 import { namesIn } from './scope.ts';
 import { shapeOf } from './shapes.ts';
-import { type HostValue, type Known, scalar, UNDEFINED } from './values.ts';
+import { type Known, scalar, UNDEFINED } from './values.ts';
 
 type Arguments = (context: Context, names: readonly (string | undefined)[]) => Known[];
 
@@ -18,7 +19,7 @@ function read(context: Context, fn: Callable, makeArguments: Arguments): Program
   const { builder } = context;
   const body = builder.nested(() => {
     try {
-      const closure = open(context, context.hostValues.fixed(fn, fn.name || 'The kernel') as HostValue);
+      const closure = open(context, context.hostValues.fixedObject(fn, fn.name || 'The kernel'));
       const { node, scope } = closure;
       context.at(node, scope);
       const names = isClass(node)
@@ -31,12 +32,6 @@ function read(context: Context, fn: Callable, makeArguments: Arguments): Program
       const args: Value[] = [];
       builder.emit({ kind: 'return', shape: shapeOf(context, result, args, 'returned'), args });
     } catch (thrown) {
-      if (thrown instanceof RangeError && thrown.message.includes('call stack')) {
-        throw new CompileError('This kernel nests too deeply to compile.', {
-          span: context.span,
-          hint: 'Use loops in place of long chains of calls or cases.',
-        });
-      }
       if (thrown !== UNREACHABLE) throw thrown;
     }
   });
@@ -50,13 +45,16 @@ function readUntilSettled(
   routine: boolean,
   makeArguments: Arguments,
 ): { program: Program; context: Context } {
-  const lessons: Lessons = { usesRandom: false, listsInMemory: new Set(), unrolled: new Set() };
+  const lessons = new Lessons();
   for (;;) {
     const context = new Context(new HostScope(), memo, lessons, routine);
+    const learnt = lessons.count;
     try {
-      return { program: read(context, fn, makeArguments), context };
+      const program = read(context, fn, makeArguments);
+      if (lessons.count === learnt) return { program, context };
     } catch (thrown) {
-      if (thrown !== START_AGAIN) throw thrown;
+      const isOutdated = thrown instanceof CompileError && lessons.count !== learnt;
+      if (thrown !== START_AGAIN && !isOutdated) throw thrown;
     }
   }
 }

@@ -1,28 +1,34 @@
 /** Reading and writing `object.name` and `object[key]`. */
-import { numberOf } from '../ir/constants.ts';
+import { constant, numberOf, TRUE } from '../ir/constants.ts';
 import type { Value } from '../ir/nodes.ts';
 import { ELEMENTS } from '../ir/types.ts';
 import type { Callable } from '../reflect/locate.ts';
 import { parseFunction, textOf } from '../reflect/parse.ts';
 import { ARRAY_METHODS } from '../std/arrays.ts';
-import { lengthOf, loadElement, readList, rowOf, type Stored, storeElement, writeList } from './arrays.ts';
+import type { Stored } from './accumulations.ts';
+import { lengthOf, loadElement, rowOf, storeElement } from './arrays.ts';
 import { call } from './calls.ts';
 import { privateMember } from './classes.ts';
 import type { Context } from './context.ts';
-import { dispatch } from './control.ts';
-import { type AnyObject, ownField, prototypeOf } from './objects.ts';
+import { branch, dispatch } from './control.ts';
+import { readList, writeList } from './lists.ts';
+import { type AnyObject, isPresent, ownField, prototypeOf, publicNames } from './objects.ts';
 import { refuseString, toNumber } from './operators.ts';
 import {
+  ABSENT,
   describe,
   type HostValue,
   isNullish,
   type Known,
   listLength,
   literal,
+  optionsOf,
   scalar,
   type Single,
   stringOf,
-  UNDEFINED,
+  text,
+  typeName,
+  whyMissing,
 } from './values.ts';
 
 /** What a name is on an object or its prototypes. */
@@ -32,7 +38,7 @@ export interface Member {
   readonly set?: Known | undefined;
 }
 
-const GROWING = new Set(['push', 'pop', 'shift', 'unshift', 'splice', 'concat', 'filter', 'flat', 'flatMap']);
+const GROWING = new Set(['push', 'pop', 'shift', 'unshift', 'splice', 'filter', 'flat', 'flatMap']);
 
 function hostMember(context: Context, object: HostValue, name: string): Member {
   const { hostValues } = context;
@@ -50,11 +56,16 @@ function hostMember(context: Context, object: HostValue, name: string): Member {
   const { get, set } = (home && Object.getOwnPropertyDescriptor(home, name)) ?? {};
   const housed = (value: Single): Single => (value.kind === 'host' && home ? { ...value, home } : value);
   // An accessor that is built in, or that does not look at its object (a module's export), is read by the host.
-  const compiled = (fn: Callable | undefined): Known | undefined =>
-    fn && parseFunction(fn) && /\b(this|super)\b/.test(textOf(fn)) ? housed(hostValues.fixed(fn)) : undefined;
-  const accessors = { get: compiled(get), set: set && housed(hostValues.fixed(set)) };
+  const isCompiled = get && parseFunction(get) && /\b(this|super)\b/.test(textOf(get));
+  const accessor = (fn: Callable, part: 'get' | 'set'): Known =>
+    housed(home === object.sample ? hostValues.accessor(object, name, part) : hostValues.fixed(fn));
+  const accessors = { get: isCompiled ? accessor(get, 'get') : undefined, set: set && accessor(set, 'set') };
   if (accessors.get || (set && !get)) return accessors;
   const value = housed(hostValues.member(object, name));
+  if (!home) {
+    const why = `\`${object.path.name}\` is ${describe(object)}, which has no \`${name}\`.`;
+    return { value: { kind: 'undefined', why: name === 'length' ? `${why} Pass a typed array.` : why } };
+  }
   return {
     ...accessors,
     value: name === 'prototype' && value.kind === 'host' ? hostValues.pin(value) : value,
@@ -69,10 +80,13 @@ export function findMember(
   if (!object) return undefined;
   if (object.kind === 'host') return hostMember(context, object, name);
   const value = context.readField(object, name);
-  return value ? { value } : (object.members.get(name) ?? findMember(context, object.prototype, name));
+  if (value && !optionsOf(value).some((one) => one.value === ABSENT)) return { value };
+  const inherited = object.members.get(name) ?? findMember(context, object.prototype, name);
+  if (!value || value === ABSENT) return inherited;
+  return { value: dispatch(context, value, (one) => (one === ABSENT ? inherited?.value : one)) };
 }
 
-function arrayMember(context: Context, array: Single, name: string): Known {
+function arrayMember(context: Context, array: Single, name: string, label: string): Known {
   if (name === 'length') return scalar(lengthOf(context, array)!);
   if (name === 'BYTES_PER_ELEMENT' && array.kind === 'array' && !array.plain)
     return literal(ELEMENTS[array.memory.element].bytes);
@@ -90,7 +104,13 @@ function arrayMember(context: Context, array: Single, name: string): Known {
       `These are: length, keys, entries, ${[...ARRAY_METHODS.keys()].join(', ')}.`,
     );
   }
-  return UNDEFINED;
+  if (array.kind === 'object' || array.kind === 'host')
+    return findMember(context, array, name)?.value ?? lacking(label, name);
+  if (array.kind === 'array' && array.site) return lacking(label, name);
+  return context.refuse(
+    `\`${label}\` is an array, and a kernel cannot read its \`${name}\`.`,
+    'Check the order of the arguments. Pass anything that belongs with an array beside it.',
+  );
 }
 
 /** A key as a name or, for an array or a list, as an index. */
@@ -101,7 +121,12 @@ function keyFor(context: Context, target: Single, key: Single): string | Value {
     return indexed && String(Number(name)) === name ? literal(Number(name)).value : name;
   }
   if (key.kind !== 'scalar' || key.value.type === 'bool')
-    context.mistake(`An index must be a number, but this is ${describe(key)}.`);
+    context.mistake(
+      `An index must be a number, but this is ${describe(key)}.`,
+      describe(key) === 'an array'
+        ? 'With several extents, `parallel` gives a tuple: `for (const [y, x] of parallel(h, w))`.'
+        : whyMissing(key),
+    );
   const index =
     key.value.type === 'bigint' ? context.builder.op('toNumber', [key.value]) : toNumber(context, key);
   if (indexed) return index;
@@ -128,11 +153,22 @@ const objectOf = (target: Single): AnyObject | undefined =>
       : undefined;
 
 function checkTarget(context: Context, target: Single, label: string): void {
-  if (isNullish(target)) context.mistake(`\`${label}\` is ${target.kind}, so it has no fields or elements.`);
+  if (isNullish(target))
+    context.mistake(`\`${label}\` is ${target.kind}, so it has no fields or elements.`, whyMissing(target));
+  if (target.kind === 'range')
+    context.refuse(`\`${label}\` can only be looped over.`, 'Write `for (const i of parallel(n)) { ... }`.');
   if (target.kind === 'text') refuseString(context);
   if (target.kind === 'scalar')
-    context.mistake(`\`${label}\` is ${describe(target)}, so it has no fields or elements.`);
+    context.mistake(
+      `\`${label}\` is ${describe(target)}, so it has no fields or elements.`,
+      'Check what is passed for it, and the order of the arguments.',
+    );
 }
+
+const lacking = (label: string, name: string): Known => ({
+  kind: 'undefined',
+  why: `\`${label}\` has no \`${name}\`.`,
+});
 
 /** `label` is how the user wrote the object. `receiver` is what a getter gets as `this`. */
 export function getMember(
@@ -154,15 +190,14 @@ export function getMember(
           ? ownField(context, target as AnyObject, field)
           : readList(context, target as AnyObject, name, label);
       }
-      if (lengthOf(context, target) !== undefined) return arrayMember(context, target, name);
-      if (
-        name === 'call' &&
-        (target.kind === 'closure' || (target.kind === 'host' && typeof target.sample === 'function'))
-      ) {
-        return context.hostValues.fixed(Function.prototype.call);
+      if (lengthOf(context, target) !== undefined) return arrayMember(context, target, name, label);
+      if ((name === 'call' || name === 'apply') && typeName(target) === 'function') {
+        return context.hostValues.fixed(Function.prototype[name]);
       }
       const member = findMember(context, objectOf(target), name);
-      return member?.get ? call(context, member.get, receiver ?? target, []) : member?.value;
+      return member?.get
+        ? call(context, member.get, receiver ?? target, [])
+        : (member?.value ?? lacking(label, name));
     });
   });
 }
@@ -219,15 +254,29 @@ function setterOf(context: Context, object: AnyObject | undefined, name: string)
     : setterOf(context, prototypeOf(context, object), name);
 }
 
-export function hasMember(context: Context, target: Single, name: string): boolean {
+/** `name in target`. */
+export function hasMember(context: Context, target: Single, name: string): Value {
   if (target.kind === 'host') {
     context.hostValues.member(target, name);
-    return name in target.sample;
+    return constant(name in target.sample);
   }
   if (target.kind !== 'object') context.mistake(`\`in\` needs an object, but this is ${describe(target)}.`);
-  return (
-    target.fields.has(name) ||
-    target.members.has(name) ||
-    (target.prototype ? hasMember(context, target.prototype, name) : name in {})
-  );
+  if (target.members.has(name)) return TRUE;
+  const inherited = target.prototype ? hasMember(context, target.prototype, name) : constant(name in {});
+  return context.builder.op('either', [isPresent(context, target, name), inherited]);
+}
+
+/** Visits what `Object.entries` gives. A field that only some paths have added is visited in a branch. */
+export function eachEntry(
+  context: Context,
+  object: Single,
+  visit: (name: string, value: Known) => void,
+): void {
+  if (object.kind !== 'object' && object.kind !== 'host')
+    context.mistake(`An object is needed here, but this is ${describe(object)}.`, whyMissing(object));
+  for (const name of publicNames(object)) {
+    branch(context, isPresent(context, object, name), () => {
+      visit(name, getMember(context, object, text(name), 'The object'));
+    });
+  }
 }

@@ -12,6 +12,7 @@ import { LIMITS } from './limits.ts';
 import { fieldNames, ownField, prototypeOf } from './objects.ts';
 import { type Birth, isLive } from './state.ts';
 import {
+  ABSENT,
   type ArrayValue,
   type HostValue,
   type Invalid,
@@ -23,6 +24,7 @@ import {
   type ScalarValue,
   type Single,
   stringOf,
+  UNDEFINED,
 } from './values.ts';
 
 interface Option {
@@ -41,10 +43,10 @@ export interface Join {
   readonly birth: Birth;
   scalar(type: Type, name: string, get: Getter<Value>): Value;
   /** Says that an object is a copy of whichever one arrives. */
-  copy(object: LocalObject, get: Getter<LocalObject | HostValue>): void;
+  copy(object: LocalObject, get: Getter<(LocalObject | HostValue)[]>): void;
 }
 
-const OUTLIVES: Invalid = {
+export const OUTLIVES: Invalid = {
   kind: 'invalid',
   reason: 'A function or an array made in one round of a loop is used after that round.',
   hint: 'Declare it before the loop, and copy values into it.',
@@ -67,18 +69,31 @@ const isRecord = (value: Single): value is LocalObject | HostValue =>
 
 const birthOf = (value: Single): Birth | undefined => ('birth' in value ? value.birth : undefined);
 
+/** An object keeps the key that it was first given, though it may gain fields later. */
+const recordKeys = new WeakMap<LocalObject | HostValue, unknown>();
+
+function recordKey(context: Context, record: LocalObject | HostValue): unknown {
+  if (!recordKeys.has(record)) {
+    const prototype = context.hostValues.idOf(prototypeOf(context, record));
+    recordKeys.set(record, `${prototype} ${listLength(record)} ${fieldNames(record).sort()}`);
+  }
+  return recordKeys.get(record);
+}
+
 /** Values with one key can be merged scalar by scalar. */
-function keyOf(context: Context, value: Single): unknown {
+function keyOf(context: Context, value: Single, since: number): unknown {
+  if (value.kind === 'object' && value.site?.byReference && value.birth.time <= since) return value;
   if (value.kind === 'host' && typeof value.sample === 'function') return value.path;
-  if (isRecord(value))
-    return `${context.hostValues.idOf(prototypeOf(context, value))} ${listLength(value)} ${fieldNames(value).sort()}`;
+  if (isRecord(value)) return recordKey(context, value);
   switch (value.kind) {
     case 'scalar':
       return value.value.type;
     case 'text':
       return `"${stringOf(value)}`;
     case 'array':
-      return `array ${value.memory.id} ${value.holes}`;
+      return `array ${value.memory.id} ${!!value.holes} ${!!value.booleans}`;
+    case 'undefined':
+      return value === ABSENT ? ABSENT : UNDEFINED;
     default:
       return value;
   }
@@ -110,7 +125,7 @@ export function widen(
   let changed = false;
   for (const one of optionsOf(arriving)) {
     const value = admit(one.value, since, depth);
-    const key = keyOf(context, value);
+    const key = keyOf(context, value, since);
     let option = slot.get(key);
     if (!option) {
       slot.set(key, (option = { example: value, varies: false, fields: new Map() }));
@@ -121,7 +136,7 @@ export function widen(
       changed ||= option.varies;
     }
     if (!option.varies || !isRecord(value)) continue;
-    for (const name of fieldNames(value)) {
+    for (const name of new Set([...option.fields.keys(), ...fieldNames(value)])) {
       if (!option.fields.has(name)) option.fields.set(name, new Map());
       changed =
         widen(
@@ -140,7 +155,9 @@ export function widen(
 /** Drops the kinds of value that came from discarded attempts and can never arrive again. */
 export function prune(slot: Slot): void {
   for (const [key, { example, varies, fields }] of slot) {
-    const birth = birthOf(varies && example.kind === 'object' ? (example.prototype ?? TOO_DEEP) : example);
+    // A copy needs only the prototype of its example.
+    const needed = varies && example.kind === 'object' ? example.prototype : example;
+    const birth = needed && birthOf(needed);
     if (birth && !isLive(birth)) slot.delete(key);
     else fields.forEach(prune);
   }
@@ -155,41 +172,64 @@ export function build(
   whole: Getter<Known> = (value) => value,
   depth = 0,
 ): Known {
+  const { builder } = context;
   const options = [...slot].map(([key, option]) => {
-    const match: Getter<{ when: Value; value: Single }> = (arriving, time) => {
+    const { example } = option;
+    // Several options match only at the end of a round, where objects that it held by reference become one copy.
+    const matches = <Kind extends Single>(
+      arriving: Known,
+      time: number,
+    ): { when: Value; value: Kind }[] | undefined => {
       const part = whole(arriving, time);
-      return part && optionsOf(part).find((one) => keyOf(context, admit(one.value, since, depth)) === key);
+      const found =
+        part &&
+        optionsOf(part).filter((one) => keyOf(context, admit(one.value, since, depth), since) === key);
+      return (example.kind === 'invalid' ? found?.slice(0, 1) : found) as
+        { when: Value; value: Kind }[] | undefined;
     };
-    const get = <Kind extends Single>(arriving: Known, time: number): Kind | undefined =>
-      match(arriving, time)?.value as Kind | undefined;
+    const joinPart = <Kind extends Single>(type: Type, partOf: (value: Kind) => Value): Value =>
+      join.scalar(type, name, (...at) =>
+        matches<Kind>(...at)?.reduce<Value | undefined>(
+          (other, { when, value }) =>
+            other ? builder.op('select', [when, partOf(value), other]) : partOf(value),
+          undefined,
+        ),
+      );
+    const anyOf = (conditions: readonly Value[]): Value =>
+      conditions.length === 0 ? FALSE : conditions.reduce((a, b) => builder.op('either', [a, b]));
     const when =
       slot.size === 1
         ? TRUE
-        : join.scalar(
-            'bool',
-            name,
-            (arriving, time) => whole(arriving, time) && (match(arriving, time)?.when ?? FALSE),
-          );
-    const { example } = option;
-    if (example.kind === 'scalar') {
-      return {
-        when,
-        value: scalar(join.scalar(example.value.type, name, (...at) => get<ScalarValue>(...at)?.value)),
-      };
-    }
+        : join.scalar('bool', name, (...at) => {
+            const found = matches(...at);
+            return found && anyOf(found.map((one) => one.when));
+          });
+    if (example.kind === 'scalar')
+      return { when, value: scalar(joinPart<ScalarValue>(example.value.type, (one) => one.value)) };
     if (!option.varies) return { when, value: example };
     if (example.kind === 'array') {
-      const part = (field: 'offset' | 'length'): Value =>
-        join.scalar('number', name, (...at) => get<ArrayValue>(...at)?.[field]);
-      return { when, value: { ...example, offset: part('offset'), length: part('length') } };
+      const offset = joinPart<ArrayValue>('number', (one) => one.offset);
+      const length = joinPart<ArrayValue>('number', (one) => one.length);
+      return { when, value: { ...example, offset, length } };
     }
     const record = example as LocalObject | HostValue;
-    const copy = context.object(prototypeOf(context, record), listLength(record), join.birth);
-    join.copy(copy, get<LocalObject | HostValue>);
+    const copy: LocalObject = {
+      ...context.object(prototypeOf(context, record), listLength(record), join.birth),
+      site: record.kind === 'object' ? record.site : undefined,
+    };
+    recordKeys.set(copy, key);
+    join.copy(copy, (...at) => matches<typeof record>(...at)?.map((one) => one.value));
     for (const [field, inner] of option.fields) {
       const getField: Getter<Known> = (arriving, time) => {
-        const source = get<LocalObject | HostValue>(arriving, time);
-        return source && ownField(context, source, field, time);
+        const sources = matches<typeof record>(arriving, time) ?? [];
+        if (sources.length <= 1) return sources[0] && ownField(context, sources[0].value, field, time);
+        const all = sources.flatMap((source) =>
+          optionsOf(ownField(context, source.value, field, time)).map((one) => ({
+            when: builder.op('both', [source.when, one.when]),
+            value: one.value,
+          })),
+        );
+        return { kind: 'union', options: all };
       };
       const value = build(context, inner, join, `${name}.${field}`, since, getField, depth + 1);
       copy.fields.set(field, context.state.cell(`${name}.${field}`, value, join.birth));

@@ -1,6 +1,8 @@
 /** The own fields and the prototype of an object, whether the kernel made it or the host did. */
+import { TRUE } from '../ir/constants.ts';
+import type { Value } from '../ir/nodes.ts';
 import type { Context } from './context.ts';
-import { type HostValue, type Known, type LocalObject, UNDEFINED } from './values.ts';
+import { ABSENT, type HostValue, type Known, type LocalObject, optionsOf } from './values.ts';
 
 export type AnyObject = LocalObject | HostValue;
 
@@ -19,7 +21,13 @@ export const publicNames = (object: AnyObject): string[] =>
 
 export function ownField(context: Context, object: AnyObject, name: string, time?: number): Known {
   if (object.kind === 'host') return context.hostValues.member(object, name);
-  return context.readField(object, name, time) ?? UNDEFINED;
+  return context.readField(object, name, time) ?? ABSENT;
+}
+
+/** Whether one of an object's own fields has been added by now. */
+export function isPresent(context: Context, object: AnyObject, name: string): Value {
+  const absent = optionsOf(ownField(context, object, name)).find((one) => one.value === ABSENT);
+  return absent ? context.builder.op('not', [absent.when]) : TRUE;
 }
 
 /** Undefined for a plain object or a list. */
@@ -27,5 +35,5 @@ export function prototypeOf(context: Context, object: AnyObject): AnyObject | un
   if (object.kind === 'object') return object.prototype;
   const prototype: object | null = Object.getPrototypeOf(object.sample);
   if (!prototype || Array.isArray(prototype) || !Object.getPrototypeOf(prototype)) return undefined;
-  return context.hostValues.fixed(prototype, `${prototype.constructor?.name}.prototype`) as HostValue;
+  return context.hostValues.fixedObject(prototype, `${prototype.constructor?.name}.prototype`);
 }

@@ -17,6 +17,7 @@ import {
   stringOf,
   type Text,
   text,
+  whyMissing,
 } from './values.ts';
 
 export function refuseString(context: Context): never {
@@ -28,6 +29,7 @@ export function refuseString(context: Context): never {
 
 /** A number or a bigint, as an arithmetic operator sees the value. */
 export function toNumeric(context: Context, value: Known): Value {
+  if (value.kind === 'union' && value.numeric) return value.numeric;
   const result = dispatch(context, value, (one) => {
     if (one.kind === 'scalar') {
       return one.value.type === 'bool'
@@ -37,10 +39,14 @@ export function toNumeric(context: Context, value: Known): Value {
     if (one.kind === 'text') refuseString(context);
     if (isNullish(one) && context.guessing > 0) return literal(one.kind === 'null' ? 0 : NaN);
     const hint = isNullish(one)
-      ? 'Check that every argument is passed, and that every field is spelled as it was set.'
-      : one.kind === 'object' || one.kind === 'host'
-        ? 'Operators do not apply to objects. For vectors, use methods such as `a.add(b)`.'
-        : undefined;
+      ? (whyMissing(one) ?? 'Check that every argument is passed, and that every variable and field is set.')
+      : one.kind === 'range'
+        ? 'Use it in a loop: `for (const i of parallel(n))`.'
+        : describe(one) === 'an array'
+          ? 'Use one of its elements, or its `length`. Check the order of the arguments.'
+          : describe(one) === 'an object'
+            ? 'Operators do not apply to objects. For vectors, use methods such as `a.add(b)`.'
+            : undefined;
     return context.mistake(`A number is needed here, but this is ${describe(one)}.`, hint);
   });
   if (result.kind !== 'scalar')
@@ -117,13 +123,9 @@ function equalSingles(context: Context, a: Single, b: Single, loose: boolean): V
       builder.op('eq', [a.length, b.length]),
     ]);
   }
-  const records = [a, b].every((one) => one.kind === 'object' || one.kind === 'host');
-  if (a !== b && records && [a, b].some((one) => one.kind === 'object' && aliases.isCopy(one))) {
-    context.refuse(
-      'Which object this is depends on a branch or a loop, so it cannot be compared by identity.',
-      'Compare a field, such as an index.',
-    );
-  }
+  const records = [a, b].filter((one) => one.kind === 'object' || one.kind === 'host');
+  if (a !== b && records.length === 2 && records.some((one) => one.kind === 'object' && aliases.isCopy(one)))
+    aliases.noteComparison(records, context.state.now(), context.span);
   return a === b;
 }
 

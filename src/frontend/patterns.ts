@@ -1,16 +1,25 @@
 /** The left side of declarations and assignments. */
 import type { Expression, Identifier, Pattern } from 'acorn';
 import { constant } from '../ir/constants.ts';
-import { fixedLength, lengthOf, type Stored } from './arrays.ts';
-import { entriesOf } from './builtins.ts';
+import type { Stored } from './accumulations.ts';
+import { fixedLength, lengthOf } from './arrays.ts';
 import type { Context } from './context.ts';
 import { branch, dispatch, narrow } from './control.ts';
 import { evaluate, evaluateKey, keyName, labelOf } from './expressions.ts';
 import { LIMITS } from './limits.ts';
-import { getMember, setMember } from './members.ts';
+import { eachEntry, getMember, setMember } from './members.ts';
 import { holds, refuseString } from './operators.ts';
 import type { Scope } from './scope.ts';
-import { describe, type Known, listLength, literal, type Single, text } from './values.ts';
+import {
+  describe,
+  type Known,
+  listLength,
+  literal,
+  type Range,
+  type Single,
+  text,
+  whyMissing,
+} from './values.ts';
 
 /** Something that can be assigned, with its object and key already evaluated. */
 export interface Place {
@@ -33,7 +42,8 @@ function assignVariable(
       'Declare it inside the kernel and return its value, or keep it in a typed array.',
     );
   }
-  if (!declaring && owner.constants.has(node.name)) context.refuse(`\`${node.name}\` is a constant.`);
+  if (!declaring && owner.constants.has(node.name))
+    context.refuse(`\`${node.name}\` is a constant.`, 'Declare it with `let`.');
   if (value.kind === 'array' && value.memory.name === 'local')
     Object.assign(value.memory, { name: node.name });
   context.write(owner.cells.get(node.name)!, value);
@@ -61,8 +71,14 @@ export function withPlace(
   ];
   const each = (one: Known): Known =>
     use({
-      get: () => (context.at(node, scope), getMember(context, one, key, label)),
-      set: (value) => (context.at(node, scope), setMember(context, one, key, value, label)),
+      get() {
+        context.at(node, scope);
+        return getMember(context, one, key, label);
+      },
+      set(value) {
+        context.at(node, scope);
+        return setMember(context, one, key, value, label);
+      },
     });
   return object.kind === 'union' ? dispatch(context, object, each) : each(object);
 }
@@ -72,15 +88,27 @@ function iterable(context: Context, value: Single): Single {
   if (!lengthOf(context, value)) {
     context.mistake(
       `An array is needed here, but this is ${describe(value)}.`,
-      value.kind === 'scalar' ? 'With one extent, `parallel` gives a number and not a tuple.' : undefined,
+      value.kind === 'scalar'
+        ? 'With one extent, `parallel` gives a number and not a tuple.'
+        : value.kind === 'range'
+          ? 'Write `for (const i of parallel(n)) { ... }`.'
+          : whyMissing(value),
     );
   }
   return value;
 }
 
+/** What `keys()` or `entries()` gives for an index. */
+export const stepOf = (context: Context, { entriesOf: array }: Range, index: Known): Known =>
+  array ? context.list([index, getMember(context, array, index, 'The array')]) : index;
+
 /** The elements of an array, whose number must be known now. */
 export function spread(context: Context, whole: Known): Known[] {
   const list = dispatch(context, whole, (one) => {
+    if (one.kind === 'range' && one.role === 'serial') {
+      const length = fixedLength(context, one.to[0], LIMITS.listLength, 'a spread array');
+      return context.list(Array.from({ length }, (_, n) => stepOf(context, one, literal(n))));
+    }
     const count = fixedLength(
       context,
       lengthOf(context, iterable(context, one))!,
@@ -142,8 +170,9 @@ export function bindPattern(
         if (property.type === 'RestElement') {
           const rest = (one: Single): Known => {
             const object = context.object();
-            for (const [name, part] of entriesOf(context, one))
+            eachEntry(context, one, (name, part) => {
               if (!taken.has(name)) context.writeField(object, name, part);
+            });
             return object;
           };
           bind(property.argument, dispatch(context, value, rest));
@@ -156,6 +185,9 @@ export function bindPattern(
       return;
     }
     default:
-      withPlace(context, node, scope, (place) => (place.set(value), value));
+      withPlace(context, node, scope, (place) => {
+        place.set(value);
+        return value;
+      });
   }
 }

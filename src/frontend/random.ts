@@ -2,7 +2,8 @@
 import type { Value } from '../ir/nodes.ts';
 import { randomBits } from '../std/random.ts';
 import { callLibrary } from './calls.ts';
-import { type Context, START_AGAIN } from './context.ts';
+import type { Context } from './context.ts';
+import { START_AGAIN } from './lessons.ts';
 import { toNumber } from './operators.ts';
 import { scalar } from './values.ts';
 

@@ -73,7 +73,10 @@ export function summarise(root: Node): Summary {
   const visit = (node: AnyNode): void => {
     if (node.type.includes('Function')) return;
     if (node.type === 'VariableDeclaration' && node.kind === 'var') {
-      for (const name of namesIn(node)) (summary.assigned.add(name), summary.hoisted.add(name));
+      for (const name of namesIn(node)) {
+        summary.assigned.add(name);
+        summary.hoisted.add(name);
+      }
     } else if (node.type === 'UpdateExpression' || node.type === 'AssignmentExpression') {
       const target = node.type === 'UpdateExpression' ? node.argument : node.left;
       for (const name of namesIn(target)) summary.assigned.add(name);

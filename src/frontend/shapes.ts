@@ -1,11 +1,12 @@
 /** Flattens a value that leaves the kernel into scalars, and a shape that puts it together again. */
 import { constant } from '../ir/constants.ts';
 import type { Shape, Value } from '../ir/nodes.ts';
-import { fixedLength, itemsOf, loadElement } from './arrays.ts';
+import { fixedLength, loadElement } from './arrays.ts';
 import type { Context } from './context.ts';
 import { LIMITS } from './limits.ts';
+import { itemsOf } from './lists.ts';
 import { ownField, prototypeOf, publicNames } from './objects.ts';
-import { describe, type Known, listLength, stringOf } from './values.ts';
+import { ABSENT, describe, type Known, listLength, stringOf } from './values.ts';
 
 export function shapeOf(
   context: Context,
@@ -65,7 +66,9 @@ export function shapeOf(
           'Return its fields in a plain object.',
         );
       }
-      const fields = publicNames(value).map((name) => [name, inner(ownField(context, value, name))] as const);
+      const fields = publicNames(value)
+        .filter((name) => ownField(context, value, name) !== ABSENT)
+        .map((name) => [name, inner(ownField(context, value, name))] as const);
       return {
         kind: 'object',
         prototype: prototype?.kind === 'host' ? prototype.sample : Object.prototype,

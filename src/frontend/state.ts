@@ -36,12 +36,28 @@ export interface Cell {
   readonly writes: Write[];
   /** Where the user last assigned it. */
   span?: Span | undefined;
+  /** When that was. */
+  assigned?: number;
 }
 
 export const isLive = ({ region }: Birth): boolean => {
   for (let at: Region | undefined = region; at; at = at.parent) if (at.discarded) return false;
   return true;
 };
+
+/** The position of the last write made by this time, or -1. */
+function lastUpTo(writes: readonly Write[], time: number): number {
+  let [low, high] = [-1, writes.length - 1];
+  while (low < high) {
+    const middle = (low + high + 1) >> 1;
+    if (writes[middle].time <= time) low = middle;
+    else high = middle - 1;
+  }
+  return low;
+}
+
+/** Merges wait on one another by recursion, so a cell that is never read is settled after this many writes. */
+const MOST_UNREAD_WRITES = 32;
 
 export class State {
   time = 0;
@@ -77,23 +93,33 @@ export class State {
   }
 
   write(cell: Cell, value: Known): void {
+    if (cell.writes.length % MOST_UNREAD_WRITES === MOST_UNREAD_WRITES - 1) this.read(cell);
     cell.writes.push({ ...this.now(), value });
     this.written.push(cell);
   }
 
   read(cell: Cell, time = this.time): Known {
     const { writes } = cell;
-    for (let before = time, at = writes.length - 1; at >= 0; at--) {
-      if (writes[at].time > before) continue;
+    for (let at = lastUpTo(writes, time); at >= 0;) {
       let hidden: Region | undefined;
       for (let region = writes[at].region; time >= region.end; region = region.parent!) {
         if (time < region.hiddenUntil) hidden = region;
       }
       if (!hidden) return writes[at].value;
       if (hidden.merge) return hidden.merge(cell);
-      before = hidden.start;
+      at = lastUpTo(writes, hidden.start);
     }
     return UNDEFINED;
+  }
+
+  /** True if every way here passes that moment, and no loop has begun since. */
+  follows(birth: Birth): boolean {
+    let region = birth.region;
+    for (; region.end !== Infinity; region = region.parent!) {
+      if (region.discarded || region.hiddenUntil === Infinity) return false;
+    }
+    for (let open = this.region; open !== region; open = open.parent!) if (open.repeats) return false;
+    return true;
   }
 
   mark(): number {

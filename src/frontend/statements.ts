@@ -1,11 +1,11 @@
-import type { Statement, SwitchStatement, VariableDeclaration } from 'acorn';
-import type { Value } from '../ir/nodes.ts';
+import type { Statement, SwitchCase, SwitchStatement, VariableDeclaration } from 'acorn';
 import { defineClass } from './classes.ts';
 import type { Context, JumpTarget } from './context.ts';
 import { block, branch, dispatch, type Exit, leave } from './control.ts';
+import { runCounted } from './counted-loops.ts';
+import { runEach } from './each-loops.ts';
 import { evaluate, makeClosure } from './expressions.ts';
 import { LIMITS } from './limits.ts';
-import { runLoop } from './loops.ts';
 import { concatenate, equals, truthy } from './operators.ts';
 import { bindPattern } from './patterns.ts';
 import { namesIn, type Scope } from './scope.ts';
@@ -38,7 +38,7 @@ export function runBody(context: Context, nodes: readonly Statement[], scope: Sc
 }
 
 /** Runs `inside` as something that `break` or `continue` can end. */
-export function targeted(
+function targeted(
   context: Context,
   target: Omit<JumpTarget, 'exit' | 'loops'>,
   inside: (exit: Exit) => void,
@@ -52,6 +52,15 @@ export function targeted(
       targets.pop();
     }
   });
+}
+
+function breakable(context: Context, inside: (exit: Exit) => void): void {
+  targeted(context, { kind: 'break', labels: [], bare: true }, inside);
+}
+
+/** Runs the body of a loop once. */
+export function runRound(context: Context, body: Statement, scope: Scope, labels: readonly string[]): void {
+  targeted(context, { kind: 'continue', labels, bare: true }, () => run(context, body, scope));
 }
 
 function jump(context: Context, kind: JumpTarget['kind'], name: string | undefined, value?: Known): never {
@@ -75,32 +84,66 @@ function runDeclaration(context: Context, node: VariableDeclaration, scope: Scop
   }
 }
 
-/** Each case starts where a block ends; the tests sit inside all of those blocks. */
+/** True if control plainly cannot pass the end of these statements. */
+function endsAbruptly(nodes: readonly Statement[]): boolean {
+  const last = nodes.at(-1);
+  if (last?.type === 'BlockStatement') return endsAbruptly(last.body);
+  return /^(Break|Continue|Return|Throw)Statement$/.test(last?.type ?? '');
+}
+
+/**
+ * Cases that fall into one another form a run. Each case of a run starts where a block ends, and its test sits inside
+ * those blocks. Runs follow one another, except that the one with `default` holds all the others.
+ */
 function runSwitch(context: Context, node: SwitchStatement, outer: Scope): void {
   const value = evaluate(context, node.discriminant, outer);
   const scope = outer.child();
-  for (const { consequent } of node.cases) for (const one of consequent) declare(context, one, scope);
-  targeted(context, { kind: 'break', labels: [], bare: true }, (end) => {
-    const starts: Exit[] = [];
-    const upTo = (at: number): void => {
-      if (at >= 0) {
-        block(context, (start) => ((starts[at] = start), upTo(at - 1)));
-        for (const one of node.cases[at].consequent) run(context, one, scope);
-        return;
-      }
-      node.cases.forEach(({ test }, n) => {
-        if (test)
-          branch(context, equals(context, value, evaluate(context, test, scope)), () =>
-            leave(context, starts[n]),
-          );
-      });
-      leave(context, starts[node.cases.findIndex(({ test }) => !test)] ?? end);
-    };
-    upTo(node.cases.length - 1);
+  const runs: SwitchCase[][] = [];
+  node.cases.forEach((one, n) => {
+    if (n === 0 || endsAbruptly(node.cases[n - 1].consequent)) runs.push([]);
+    runs.at(-1)!.push(one);
+    for (const statement of one.consequent) declare(context, statement, scope);
   });
+  const starts = new Map<SwitchCase, Exit>();
+  const test = (cases: readonly SwitchCase[]): void => {
+    for (const one of cases) {
+      if (!one.test) continue;
+      const matches = equals(context, value, evaluate(context, one.test, scope));
+      branch(context, matches, () => leave(context, starts.get(one)!));
+    }
+  };
+  const enter = (cases: readonly SwitchCase[], choose: () => void): void => {
+    if (cases.length === 0) return choose();
+    // Empty cases share the start of the next.
+    const first = cases.findLastIndex((one, n) => n < cases.length - 1 && one.consequent.length > 0) + 1;
+    block(context, (start) => {
+      for (const one of cases.slice(first)) starts.set(one, start);
+      enter(cases.slice(0, first), choose);
+    });
+    for (const statement of cases.at(-1)!.consequent) run(context, statement, scope);
+  };
+  const otherwise = node.cases.find((one) => !one.test);
+  const last = runs.find((cases) => otherwise && cases.includes(otherwise)) ?? [];
+  breakable(context, (end) =>
+    enter(last, () => {
+      for (const cases of runs) {
+        if (cases === last) test(cases);
+        else {
+          block(context, (next) => {
+            enter(cases, () => {
+              test(cases);
+              leave(context, next);
+            });
+            leave(context, end);
+          });
+        }
+      }
+      leave(context, otherwise ? starts.get(otherwise)! : end);
+    }),
+  );
 }
 
-function throwValue(context: Context, thrown: Known): never {
+function throwValue(context: Context, thrown: Known): void {
   const { parts, holes } = concatenate(thrown);
   const open = holes.findIndex((hole) => hole.kind !== 'scalar');
   if (open < 0) {
@@ -108,7 +151,7 @@ function throwValue(context: Context, thrown: Known): never {
       context.refuse(`A message can show at most ${LIMITS.thrownValues} values.`);
     context.fail(
       parts,
-      holes.map((hole) => (hole as { value: Value }).value),
+      holes.flatMap((hole) => (hole.kind === 'scalar' ? hole.value : [])),
     );
   }
   const withHole = (filler: Known): Known =>
@@ -118,9 +161,9 @@ function throwValue(context: Context, thrown: Known): never {
         ...holes.slice(n, n + 1).map((hole) => (n === open ? filler : hole)),
       ]),
     );
-  return dispatch(context, holes[open], (one) =>
+  dispatch(context, holes[open], (one) =>
     throwValue(context, withHole(one.kind === 'scalar' || one.kind === 'text' ? one : text(describe(one)))),
-  ) as never;
+  );
 }
 
 export function run(context: Context, node: Statement, scope: Scope, labels: readonly string[] = []): void {
@@ -170,9 +213,10 @@ export function run(context: Context, node: Statement, scope: Scope, labels: rea
     case 'WhileStatement':
     case 'DoWhileStatement':
     case 'ForStatement':
+      return breakable(context, (end) => runCounted(context, node, scope.child(), labels, end));
     case 'ForInStatement':
     case 'ForOfStatement':
-      return runLoop(context, node, scope.child(), labels);
+      return breakable(context, () => runEach(context, node, scope, labels));
     case 'TryStatement':
       return context.refuse(
         'A kernel cannot use `try`: a `throw` ends the whole launch.',

@@ -1,8 +1,9 @@
 /** What a JavaScript expression stands for while a kernel is being compiled. */
-import type { ArrowFunctionExpression, Class, FunctionDeclaration, FunctionExpression, Node } from 'acorn';
+import type { ArrowFunctionExpression, Class, FunctionDeclaration, FunctionExpression } from 'acorn';
 import { constant, TRUE } from '../ir/constants.ts';
 import type { Memory, Scalar, Template, Value } from '../ir/nodes.ts';
 import type { Path } from '../ir/signature.ts';
+import type { Site } from './lessons.ts';
 import type { Scope } from './scope.ts';
 import type { Birth, Cell } from './state.ts';
 
@@ -29,8 +30,8 @@ export interface LocalObject {
   readonly members: Map<string, { get?: Known; set?: Known; value?: Known }>;
   /** Set for a list, whose fields are named by their positions. */
   readonly length?: number | undefined;
-  /** The expression that made a list. */
-  readonly site?: Node | undefined;
+  /** Where it was made. */
+  readonly site: Site | undefined;
 }
 
 /** A stretch of a `Memory`. */
@@ -43,7 +44,11 @@ export interface ArrayValue {
   readonly plain: boolean;
   /** True if elements may never have been set, as after `new Array(n)`; those hold NaN. */
   readonly holes?: boolean;
+  /** True if it holds booleans, as 0 and 1. */
+  readonly booleans?: boolean;
+  /** When and where the kernel made it, if it did. */
   readonly birth?: Birth | undefined;
+  readonly site?: Site | undefined;
 }
 
 /** A host list of arrays. */
@@ -86,6 +91,14 @@ export interface Range {
   readonly role: 'parallel' | 'groups' | 'serial';
   readonly from: readonly Value[];
   readonly to: readonly Value[];
+  /** For `array.entries()`, the array. */
+  readonly entriesOf?: Single;
+}
+
+export interface Undefined {
+  readonly kind: 'undefined';
+  /** A sentence that says where it came from, for messages. */
+  readonly why?: string;
 }
 
 /** A value that the compiler could not follow. Using it is an error; leaving it unused is not. */
@@ -97,7 +110,7 @@ export interface Invalid {
 
 export type Single =
   | ScalarValue
-  | { readonly kind: 'undefined' }
+  | Undefined
   | { readonly kind: 'null' }
   | Text
   | LocalObject
@@ -112,11 +125,15 @@ export type Single =
 export interface Union {
   readonly kind: 'union';
   readonly options: readonly { readonly when: Value; readonly value: Single }[];
+  /** What arithmetic makes of it, where that needs no choice. */
+  readonly numeric?: Value;
 }
 
 export type Known = Single | Union;
 
 export const UNDEFINED = { kind: 'undefined' } as const;
+/** What a field holds before it is added. It never leaves the object: reading it gives `UNDEFINED`. */
+export const ABSENT: Undefined = { kind: 'undefined' };
 export const NULL = { kind: 'null' } as const;
 
 export const scalar = (value: Value): ScalarValue => ({ kind: 'scalar', value });
@@ -160,5 +177,13 @@ export function describe(value: Single): string {
   if (isNullish(value)) return value.kind;
   if (value.kind === 'array' || value.kind === 'rows' || listLength(value) !== undefined) return 'an array';
   if (value.kind === 'range') return 'the indices of a loop';
+  if (value.kind === 'host' && typeof value.sample === 'object') {
+    const tag = Object.prototype.toString.call(value.sample).slice('[object '.length, -1);
+    if (tag !== 'Object') return `${/^[AEIO]/.test(tag) ? 'an' : 'a'} ${tag}`;
+  }
   return typeName(value) === 'object' ? 'an object' : `a ${typeName(value)}`;
 }
+
+/** Why a value is undefined, as a hint. */
+export const whyMissing = (value: Single): string | undefined =>
+  value.kind === 'undefined' ? value.why : undefined;

@@ -59,16 +59,20 @@ export function chainOf(
         });
       } else if (user.kind !== 'operation') escapes = true;
       else if (isOp(user, 'lt', 'le')) tests.add(user);
-      else if (isOp(user, 'add', 'mul', 'min', 'max', 'and', 'or', 'xor'))
-        (ops.add(user.op), values.add(user));
-      else if (user.op === 'sub' && user.args[0] === value) (ops.add('add'), values.add(user));
-      else if (user.op === 'select' && user.args[0] !== value) values.add(user);
+      else if (isOp(user, 'add', 'mul', 'min', 'max', 'and', 'or', 'xor')) {
+        ops.add(user.op);
+        values.add(user);
+      } else if (user.op === 'sub' && user.args[0] === value) {
+        ops.add('add');
+        values.add(user);
+      } else if (user.op === 'select' && user.args[0] !== value) values.add(user);
       else escapes = true;
     }
   }
   const assignments: { statement: Statement; value: Value }[] = [];
-  const take = (statement: Statement, value: Value): unknown =>
-    values.has(value) || assignments.push({ statement, value });
+  const take = (statement: Statement, value: Value): void => {
+    if (!values.has(value)) assignments.push({ statement, value });
+  };
   for (const [statement, parameters] of targets)
     parameters.forEach((one, n) => one && values.has(one) && take(statement, statement.args[n]));
   for (const value of [...values, ...tests]) {

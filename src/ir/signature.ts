@@ -9,6 +9,7 @@ export type Route =
   | { readonly kind: 'argument'; readonly position: number }
   | { readonly kind: 'fixed'; readonly value: unknown }
   | { readonly kind: 'member'; readonly of: Path; readonly name: string }
+  | { readonly kind: 'accessor'; readonly of: Path; readonly name: string; readonly part: 'get' | 'set' }
   | { readonly kind: 'capture'; readonly of: Path; readonly spelling: string };
 
 export type Expectation =

@@ -23,11 +23,11 @@ function refuse(variable: Parameter, what = 'read by other iterations'): never {
   const name = variable.name ?? 'total';
   const advice =
     variable.type === 'bool'
-      ? `For a flag, write \`if (...) ${name} = true\` or \`= false\`.`
-      : `For a sum or a maximum, write \`${name} += ...\` or \`${name} = Math.max(${name}, ...)\`, and do not read it in the loop.`;
+      ? `For a flag, write \`if (...) ${name} = true\` or \`= false\`, and do not read it in the loop.`
+      : `For a sum or a maximum, write \`${name} += ...\` or \`${name} = Math.max(${name}, ...)\`, and do not read it in the loop.\nApply \`| 0\`, \`>>> 0\` or \`%\` to a sum after the loop.`;
   throw new CompileError(`\`${name}\` is assigned in a parallel loop and ${what}.`, {
     span: variable.span,
-    hint: `${advice} Otherwise declare \`${name.split('.')[0]}\` inside the loop.`,
+    hint: `${advice}\nOtherwise declare \`${name.split('.')[0]}\` inside the loop.`,
   });
 }
 
@@ -106,23 +106,26 @@ function addOrder(program: Program, loop: Parallel, chain: Chain): void {
   loop.body.unshift(...builder.body);
   const twins = new Map([...chain.values].map((one) => [one, parameter('number', 'order')]));
   const twin = (value: Value): Value => twins.get(value) ?? order;
-  const extend = (parameters: Parameter[], ...lists: (Value[] | undefined)[]): void =>
-    [...parameters].forEach((one, n, all) => {
-      if (!twins.has(one)) return;
-      parameters.push(twins.get(one)!);
-      for (const list of lists) list?.push(twin(list[list.length - (parameters.length - 1) + n] ?? all[n]));
-    });
+  /** Each list ends with one value for each parameter. */
+  const extend = (parameters: Parameter[], lists: readonly Value[][]): void => {
+    const positions = parameters.flatMap((one, n) => (twins.has(one) ? [n] : []));
+    for (const list of lists) {
+      const first = list.length - parameters.length;
+      list.push(...positions.map((n) => twin(list[first + n])));
+    }
+    parameters.push(...positions.map((n) => twins.get(parameters[n])!));
+  };
   const jumps = new Map<Label, Value[][]>();
-  walk(
-    loop.body,
-    (one) => one.kind === 'jump' && jumps.set(one.label, [...(jumps.get(one.label) ?? []), one.args]),
-  );
+  walk(loop.body, (one) => {
+    if (one.kind === 'block') jumps.set(one.label, []);
+    else if (one.kind === 'jump') jumps.get(one.label)!.push(one.args);
+  });
   walk([loop], (one) => {
-    if (one.kind === 'block') extend(one.label.parameters, ...jumps.get(one.label)!);
+    if (one.kind === 'block') extend(one.label.parameters, jumps.get(one.label)!);
     if (one.kind !== 'loop' && one.kind !== 'parallel') return;
     const last = one.body.at(-1);
-    extend(one.parameters, one.args, last?.kind === 'next' ? last.args : undefined);
-    if (one.kind === 'parallel' && one !== loop) extend(one.results);
+    extend(one.parameters, last?.kind === 'next' ? [one.args, last.args] : [one.args]);
+    if (one.kind === 'parallel' && one !== loop) extend(one.results, []);
   });
   loop.args[loop.args.length - 1] = constant(-1);
   loop.results.push(parameterLike(loop.parameters.at(-1)!));

@@ -33,18 +33,19 @@ function findCopies(
   sources: ReadonlyMap<Value, readonly Value[]>,
 ): Map<Value, Value> {
   const starts = new Map<Value, number>();
+  const results = new Set<Value>();
   walk(body, (statement) => {
     if (statement.kind === 'block')
       for (const one of statement.label.parameters) starts.set(one, statement.label.id);
-    else if (statement.kind === 'parallel')
-      statement.results.forEach((one) => starts.set(one, statement.indices[0].id));
+    else if (statement.kind === 'parallel') for (const one of statement.results) results.add(one);
   });
   const copies = new Map<Value, Value>();
   const original = (value: Value): Value => (copies.has(value) ? original(copies.get(value)!) : value);
   for (let before = -1; before !== copies.size;) {
     before = copies.size;
     for (const [parameter, values] of sources) {
-      if (copies.has(parameter)) continue;
+      // The result of a parallel loop is a copy exactly if the loop's own parameter is.
+      if (copies.has(parameter) || (results.has(parameter) && !copies.has(values[0]))) continue;
       const [only, other] = new Set(values.map(original).filter((one) => one !== parameter));
       if (only && !other && (isFixed(only) || only.id < (starts.get(parameter) ?? Infinity)))
         copies.set(parameter, only);

@@ -35,6 +35,8 @@ function follow({ route }: Path, args: readonly unknown[]): unknown {
       return route.value;
     case 'member':
       return Reflect.get(follow(route.of, args) as object, route.name);
+    case 'accessor':
+      return Object.getOwnPropertyDescriptor(follow(route.of, args), route.name)?.[route.part];
     case 'capture':
       return captureReader(follow(route.of, args) as Callable, [route.spelling])()[0];
   }

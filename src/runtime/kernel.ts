@@ -1,11 +1,11 @@
-import { compile } from '../compiler/compile.ts';
 import { DeviceError } from '../diagnostics/errors.ts';
 import type { Precision } from '../ir/types.ts';
+import { markLaunches } from '../reflect/launches.ts';
 import type { Callable } from '../reflect/locate.ts';
 import { declareUses, type Uses } from '../reflect/uses.ts';
 import { check, type CheckReport, TOLERANCES } from './check.ts';
 import { defaultDevice, type Device, type DeviceName, OpenDevice, targetOf } from './devices.ts';
-import { Variants } from './variants.ts';
+import { compileSafely, Variants } from './variants.ts';
 
 export interface FuncOptions {
   /** What the function captures: `() => ({ G, helper })`. Not needed on Node. */
@@ -43,14 +43,15 @@ const OPTIONS: Record<keyof KernelOptions, readonly [expected: string, test: (va
   tolerance: ['a number, zero or more', (value) => typeof value === 'number' && value >= 0],
 };
 
-function declare(caller: string, fn: unknown, options: KernelOptions): void {
+function declare(caller: 'kernel' | 'func', fn: unknown, options: KernelOptions): void {
   if (typeof fn !== 'function')
     throw new TypeError(`\`${caller}\` needs a function, but got ${fn === null ? 'null' : typeof fn}.`);
+  if (typeof options !== 'object' || options === null)
+    throw new TypeError(`The options of \`${caller}\` must be an object.`);
+  const known = caller === 'func' ? ['uses'] : Object.keys(OPTIONS);
   for (const [name, value] of Object.entries(options)) {
-    if (!Object.hasOwn(OPTIONS, name))
-      throw new TypeError(
-        `\`${caller}\` has no option \`${name}\`. The options are: ${Object.keys(OPTIONS).join(', ')}.`,
-      );
+    if (!known.includes(name))
+      throw new TypeError(`\`${caller}\` has no option \`${name}\`. The options are: ${known.join(', ')}.`);
     const [expected, test] = OPTIONS[name as keyof KernelOptions];
     if (value !== undefined && !test(value))
       throw new TypeError(`The option \`${name}\` must be ${expected}.`);
@@ -64,7 +65,8 @@ function pin<Args extends unknown[], Result>(
   pinned: WeakMap<Device, Kernel<Args, Result>>,
   given?: OpenDevice,
 ): Kernel<Args, Result> {
-  let [device, made]: [OpenDevice | undefined, Variants | undefined] = [given, undefined];
+  let device = given;
+  let made: Variants | undefined;
   const variants = (): Variants => {
     device ??= defaultDevice();
     if (device.closed) throw new DeviceError(`The device \`${device.name}\` is closed.`);
@@ -90,9 +92,11 @@ function pin<Args extends unknown[], Result>(
         () => fn(...args),
       );
     },
-    source: (target, ...args) => compile(fn, args, targetOf(target), options, new Map()).artifact.code,
+    source: (target, ...args) => compileSafely(fn, args, targetOf(target), options, new Map()).artifact.code,
   };
-  return Object.assign(async (...args: Args) => variants().launch(args) as Result, members);
+  const launch = async (...args: Args): Promise<Result> => variants().launch(args) as Result;
+  markLaunches(launch, members.sync, members.check);
+  return Object.assign(launch, members);
 }
 
 /**

@@ -104,6 +104,8 @@ function writeRoute(writer: Writer, { route }: Path, paths: readonly Path[]): st
       return writer.hold(route.value);
     case 'member':
       return `path${route.of.id}[${JSON.stringify(route.name)}]`;
+    case 'accessor':
+      return `Object.getOwnPropertyDescriptor(path${route.of.id}, ${JSON.stringify(route.name)})?.${route.part}`;
     case 'capture': {
       const { of } = route;
       const spellings = paths.flatMap((one) =>

@@ -15,6 +15,19 @@ const MOST_TRIES = 3;
 
 const countChanged = (memo: Memo): number => [...memo.values()].filter((value) => value === null).length;
 
+/** The compiler recurses over the kernel's nesting, so a kernel can nest deeply enough to fill the stack. */
+export const compileSafely: typeof compile = (fn, ...rest) => {
+  try {
+    return compile(fn, ...rest);
+  } catch (error) {
+    if (!(error instanceof RangeError && error.message.includes('call stack'))) throw error;
+    throw new CompileError('This kernel nests too deeply to compile.', {
+      span: { fn, start: 0, end: 1 },
+      hint: 'Use a loop or a table in place of a long chain of `else if`, cases or operators.',
+    });
+  }
+};
+
 export class Variants {
   private readonly fn: Callable;
   private readonly options: CompileOptions;
@@ -47,7 +60,7 @@ export class Variants {
 
   compile(args: readonly unknown[]): Compiled {
     const changed = countChanged(this.memo);
-    const compiled = compile(this.fn, args, this.driver.target, this.options, this.memo);
+    const compiled = compileSafely(this.fn, args, this.driver.target, this.options, this.memo);
     // The older variants hold a captured number as a constant, and it has now been seen to change.
     if (countChanged(this.memo) !== changed) this.launchers = [];
     return compiled;

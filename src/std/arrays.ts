@@ -13,6 +13,18 @@ export const view = (items: Items, from: number, to: number): Items =>
 export const like = (items: Items, length: number): Items =>
   new (items.constructor as ArrayConstructor)(length);
 
+/** By how many elements one array starts after another in the same memory; undefined if they share none. */
+export function lead(target: Items, source: Items): number | undefined {
+  const [to, from] = [target, source] as unknown as Uint8Array[];
+  return to.buffer === from.buffer ? (to.byteOffset - from.byteOffset) / to.BYTES_PER_ELEMENT : undefined;
+}
+
+/** The order of a typed array: by value, with -0 before 0 and NaN last. */
+function follows(a: number, b: number): boolean {
+  if (typeof a === 'bigint') return a > b;
+  return a > b || (Number.isNaN(a) && !Number.isNaN(b)) || (a === 0 && b === 0 && 1 / a > 1 / b);
+}
+
 function relative(position: number, length: number): number {
   const whole = Math.trunc(position) || 0;
   return whole < 0 ? Math.max(length + whole, 0) : Math.min(whole, length);
@@ -20,7 +32,8 @@ function relative(position: number, length: number): number {
 
 const methods = {
   at(this: Items, position: number): unknown {
-    const index = position < 0 ? position + this.length : position;
+    const whole = Math.trunc(position);
+    const index = whole < 0 ? whole + this.length : whole;
     return index >= 0 && index < this.length ? this[index] : undefined;
   },
   subarray(this: Items, from = 0, to = this.length): Items {
@@ -41,7 +54,49 @@ const methods = {
     return this;
   },
   set(this: Items, source: Items, offset = 0): void {
-    for (const index of source.keys()) this[offset + index] = source[index];
+    const ahead = lead(this, source);
+    const backwards = ahead !== undefined && ahead + offset > 0;
+    for (const step of source.keys()) {
+      const index = backwards ? source.length - 1 - step : step;
+      this[offset + index] = source[index];
+    }
+  },
+  copyWithin(this: Items, target: number, from = 0, to = this.length): Items {
+    const [start, at] = [relative(from, this.length), relative(target, this.length)];
+    const count = Math.min(relative(to, this.length) - start, this.length - at);
+    for (let step = 0; step < count; step++) {
+      const index = at > start ? count - 1 - step : step;
+      this[at + index] = this[start + index];
+    }
+    return this;
+  },
+  /** An insertion sort, which is stable and suits the short arrays of one iteration. */
+  sort(this: Items, compare?: (a: unknown, b: unknown) => number): Items {
+    for (let next = 1; next < this.length; next++) {
+      const item = this[next];
+      let at = next;
+      for (; at > 0; at--) {
+        const before = this[at - 1];
+        if (!(compare ? compare(before, item) > 0 : follows(before as number, item as number))) break;
+        this[at] = before;
+      }
+      this[at] = item;
+    }
+    return this;
+  },
+  toSorted(this: Items, compare?: (a: unknown, b: unknown) => number): Items {
+    return this.slice().sort(compare);
+  },
+  toReversed(this: Items): Items {
+    return this.slice().reverse();
+  },
+  concat(this: Items, ...others: unknown[]): Items {
+    let all = [...this];
+    for (const other of others) all = Array.isArray(other) ? [...all, ...other] : [...all, other];
+    return all;
+  },
+  values(this: Items): Items {
+    return this;
   },
   reverse(this: Items): Items {
     for (const index of this.keys()) {
@@ -64,6 +119,26 @@ const methods = {
       if (first.length > 0 || index > 0) total = combine(total, this[index], index, this);
     return total;
   },
+  reduceRight(this: Items, combine: Reducer, ...first: unknown[]): unknown {
+    const last = this.length - 1;
+    let total = first.length > 0 ? first[0] : this[last];
+    for (const step of this.keys())
+      if (first.length > 0 || step > 0) total = combine(total, this[last - step], last - step, this);
+    return total;
+  },
+  findLastIndex(this: Items, test: Visitor): number {
+    const last = this.length - 1;
+    for (const step of this.keys()) if (test(this[last - step], last - step, this)) return last - step;
+    return -1;
+  },
+  findLast(this: Items, test: Visitor): unknown {
+    const index = this.findLastIndex(test);
+    return index < 0 ? undefined : this[index];
+  },
+  lastIndexOf(this: Items, wanted: unknown, from = this.length): number {
+    const last = from < 0 ? from + this.length : from;
+    return this.findLastIndex((item, index) => index <= last && item === wanted);
+  },
   findIndex(this: Items, test: Visitor): number {
     for (const index of this.keys()) if (test(this[index], index, this)) return index;
     return -1;
@@ -82,9 +157,10 @@ const methods = {
     return this.findIndex((item, index) => index >= relative(from, this.length) && item === wanted);
   },
   includes(this: Items, wanted: unknown, from = 0): boolean {
-    const matches = (item: unknown): boolean =>
-      item === wanted || (Number.isNaN(item) && Number.isNaN(wanted));
-    return this.some((item, index) => index >= relative(from, this.length) && matches(item));
+    const start = relative(from, this.length);
+    return this.some(
+      (item, index) => index >= start && (item === wanted || (Number.isNaN(item) && Number.isNaN(wanted))),
+    );
   },
 };
 
@@ -103,4 +179,4 @@ export const ARRAY_METHODS: ReadonlyMap<string, (this: Items, ...args: never[]) 
   Object.entries(methods),
 );
 
-library(() => ({ view, like, relative, copyInto, ...methods }));
+library(() => ({ view, like, lead, follows, relative, copyInto, ...methods }));

@@ -1,0 +1,201 @@
+/** What makes arrays, and the parts of their methods that the kernel language cannot express. */
+import { constant, numberOf } from '../../ir/constants.ts';
+import type { Value } from '../../ir/nodes.ts';
+import type { Element } from '../../ir/types.ts';
+import { constructorOf, elementOfName } from '../../ir/views.ts';
+import { ARRAY_METHODS, copyInto, lead, like, view } from '../../std/arrays.ts';
+import { allocate, fixedLength, lengthOf } from '../arrays.ts';
+import { callClosure, callLibrary, open } from '../calls.ts';
+import type { Context } from '../context.ts';
+import { dispatch } from '../control.ts';
+import { LIMITS } from '../limits.ts';
+import { makeEmptyList, makeList } from '../lists.ts';
+import { getMember } from '../members.ts';
+import { holds, toNumber } from '../operators.ts';
+import { spread } from '../patterns.ts';
+import {
+  type Known,
+  listLength,
+  literal,
+  optionsOf,
+  scalar,
+  type Single,
+  text,
+  UNDEFINED,
+} from '../values.ts';
+import { type Builtin, type Entry, numbers } from './builtin.ts';
+
+/** An array of up to this many elements, if that number is fixed, is walked without a loop. */
+const UNROLLED_KEYS = 16;
+
+function makeArray(context: Context, element: Element, length: Value): Known {
+  const count = fixedLength(context, length, LIMITS.localLength, 'a local array');
+  return element === 'number' ? makeEmptyList(context, count) : allocate(context, element, count);
+}
+
+const isDense = (context: Context, items: Single): boolean =>
+  items.kind === 'array'
+    ? !items.holes
+    : !!lengthOf(context, items) && spread(context, items).every((item) => item.kind === 'scalar');
+
+/** `Array.from` and `Float32Array.from`. */
+const copyOf =
+  (element: Element): Builtin =>
+  (context, [source = UNDEFINED, change = UNDEFINED]) =>
+    dispatch(context, source, (items) => {
+      if (items.kind === 'range' && items.role === 'serial')
+        return copyOf(element)(context, [context.list(spread(context, items)), change], UNDEFINED);
+      const length =
+        lengthOf(context, items) ??
+        toNumber(context, getMember(context, items, text('length'), 'The source'));
+      const target = makeArray(context, element, length);
+      const filled = callLibrary(context, copyInto, [
+        target,
+        lengthOf(context, items) ? items : UNDEFINED,
+        change,
+      ]);
+      return filled.kind === 'array' && (change.kind !== 'undefined' || isDense(context, items))
+        ? { ...filled, holes: false }
+        : filled;
+    });
+
+export const typedArray =
+  (element: Element): Builtin =>
+  (context, args) =>
+    dispatch(context, args[0] ?? literal(0), (first) =>
+      first.kind === 'scalar'
+        ? makeArray(context, element, toNumber(context, first))
+        : copyOf(element)(context, [first], UNDEFINED),
+    );
+
+function elementOfClass(type: Known): Element | undefined {
+  const element = type.kind === 'host' ? elementOfName(Reflect.get(type.sample, 'name')) : undefined;
+  return type.kind === 'host' && (element === 'number' || (element && type.sample === constructorOf(element)))
+    ? element
+    : undefined;
+}
+
+export const plainArray: Builtin = (context, args) =>
+  args.length === 1 && optionsOf(args[0]).some((one) => one.value.kind === 'scalar')
+    ? makeArray(context, 'number', toNumber(context, args[0]))
+    : makeList(context, args);
+
+/** `array.keys()` and `array.entries()`. */
+const walk =
+  (withItems: boolean): Builtin =>
+  (context, _, self) =>
+    dispatch(context, self, (array) => {
+      const length = lengthOf(context, array) ?? context.mistake('`keys` and `entries` need an array.');
+      const count = numberOf(length) ?? Infinity;
+      const range = { kind: 'range', role: 'serial', from: [constant(0)], to: [length] } as const;
+      if (withItems) return { ...range, entriesOf: array };
+      if (listLength(array) === undefined && count > UNROLLED_KEYS) return range;
+      return context.list(Array.from({ length: count }, (_, n) => literal(n)));
+    });
+
+/** A method of `std/arrays.ts`, with something done around it. */
+function around(
+  name: string,
+  run: (context: Context, array: Single, args: readonly Known[], call: () => Known) => Known,
+): Entry {
+  const method = ARRAY_METHODS.get(name)!;
+  return [
+    method,
+    (context, args, self) =>
+      dispatch(context, self, (array) =>
+        run(context, array, args, () =>
+          callClosure(context, open(context, context.hostValues.fixedObject(method)), array, args),
+        ),
+      ),
+  ];
+}
+
+const TypedArray: Pick<Int8ArrayConstructor, 'from' | 'of'> = Object.getPrototypeOf(Int8Array);
+
+const unbound = (context: Context): never =>
+  context.refuse(
+    '`from` and `of` must be called on a built-in typed array.',
+    'Write `Float32Array.from(...)`.',
+  );
+
+export const arrayBuiltins = (): Entry[] => [
+  [Array, plainArray],
+  [Array.of, makeList],
+  [Array.from, copyOf('number')],
+  [
+    Array.isArray,
+    (context, [value = UNDEFINED]) =>
+      scalar(holds(context, value, (one) => (one.kind === 'array' ? one.plain : !!lengthOf(context, one)))),
+  ],
+  [
+    TypedArray.from,
+    (context, args, self) => copyOf(elementOfClass(self) ?? unbound(context))(context, args, self),
+  ],
+  [
+    TypedArray.of,
+    (context, args, self) =>
+      copyOf(elementOfClass(self) ?? unbound(context))(context, [context.list(args)], self),
+  ],
+  [Array.prototype.keys, walk(false)],
+  [Array.prototype.entries, walk(true)],
+  [
+    like,
+    (context, [items, length]) =>
+      dispatch(context, items, (one) =>
+        makeArray(
+          context,
+          one.kind === 'array' && !one.plain ? one.memory.element : 'number',
+          toNumber(context, length),
+        ),
+      ),
+  ],
+  [
+    view,
+    (context: Context, [items, ...ends]) =>
+      dispatch(context, items, (array) => {
+        if (array.kind !== 'array' || array.plain) context.mistake('Only a typed array has `subarray`.');
+        const { builder } = context;
+        const [from, to] = numbers(context, ends, 2);
+        const index = (value: Value): Value => builder.math('and', value, 2 ** 31 - 1);
+        return {
+          ...array,
+          offset: index(builder.op('add', [array.offset, from])),
+          length: index(builder.op('sub', [to, from])),
+        };
+      }),
+  ],
+  [
+    lead,
+    (context, [target, source]) =>
+      dispatch(context, target, (to) =>
+        dispatch(context, source, (from) =>
+          to.kind === 'array' && from.kind === 'array' && to.memory === from.memory
+            ? scalar(context.builder.op('sub', [to.offset, from.offset]))
+            : UNDEFINED,
+        ),
+      ),
+  ],
+  around('fill', (_, array, args, call) => {
+    call();
+    return array.kind === 'array' && args.length === 1 && args[0].kind === 'scalar'
+      ? { ...array, holes: false }
+      : array;
+  }),
+  around('sort', (context, array, [compare = UNDEFINED], call) => {
+    if (compare.kind === 'undefined' && (array.kind !== 'array' || array.plain))
+      context.refuse(
+        'Without a function, `sort` orders a plain array as strings.',
+        'Write `sort((a, b) => a - b)`.',
+      );
+    return call();
+  }),
+];
+
+/** `value instanceof Float32Array` and the like; undefined if the class is not one of an array. */
+export function isArrayInstance(context: Context, value: Single, type: Known): boolean | undefined {
+  const element = elementOfClass(type);
+  if (!element) return undefined;
+  return value.kind === 'array' && !value.plain
+    ? value.memory.element === element
+    : element === 'number' && !!lengthOf(context, value);
+}

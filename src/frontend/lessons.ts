@@ -1,0 +1,45 @@
+/** What one reading of a kernel finds out for the next. A kernel is read again until nothing new is learnt. */
+import type { Node } from 'acorn';
+
+/** Thrown when something has been learnt that makes the rest of this reading pointless. */
+export const START_AGAIN = Symbol('start again');
+
+/** Local arrays that lie end to end in one memory, so that choosing among them is arithmetic on an offset. */
+export interface Pool {
+  readonly length: number;
+}
+
+/** A piece of syntax, as reached through one chain of calls. */
+export class Site {
+  /** How the lists made here are held. `fields` is also the default for a short list, but it is final. */
+  storage: 'numbers' | 'booleans' | 'fields' | undefined;
+  /** Where the arrays made here lie. */
+  pool: Pool | undefined;
+  /** Objects made here are never copied where paths meet: a variable records which one it holds. */
+  byReference = false;
+  /** The loop here should be unrolled, because its counter picks from a list of objects. */
+  unrolled = false;
+  private inner: Map<Node, Site> | undefined;
+
+  /** The site of a node in the function that is called here. */
+  at(node: Node): Site {
+    let site = (this.inner ??= new Map()).get(node);
+    if (!site) this.inner.set(node, (site = new Site()));
+    return site;
+  }
+}
+
+export class Lessons {
+  readonly root = new Site();
+  usesRandom = false;
+  /** How many things have been learnt. A reading during which this grows is thrown away, errors and all. */
+  count = 0;
+
+  /** Gives true if that is news. */
+  learn<Key extends keyof Site>(site: Site, key: Key, value: Site[Key]): boolean {
+    if (site[key] === value) return false;
+    site[key] = value;
+    this.count++;
+    return true;
+  }
+}
