@@ -3,7 +3,7 @@ import { constant, FALSE } from '../../ir/constants.ts';
 import type { Combiner, Value } from '../../ir/nodes.ts';
 import { Arithmetic } from './arithmetic.ts';
 import { word, ZERO } from './pairs.ts';
-import { checked, fitsWord, type Range, rangeOfTotal } from './ranges.ts';
+import { contains, fitsWord, pairRange, type Range, rangeOfTotal } from './ranges.ts';
 import { type Big, literal, type Values } from './values.ts';
 
 export interface Total {
@@ -22,7 +22,9 @@ function sum(values: Values, term: Big, count: bigint, range: Range): Total {
   const arithmetic = new Arithmetic(values);
   const width = count <= 1n << 32n ? 32n : 16n;
   const digits: Big[] = [];
-  let rest = values.fromPair(checked(term.range), term);
+  // The digits are those of the pair even if it has overflowed, so that the low word of the sum is right.
+  const held = pairRange(term.range);
+  let rest = values.fromPair(contains(held, term.range) ? term.range : held, term);
   while (!fitsWord(rangeOfTotal('add', rest.range, count))) {
     digits.push(arithmetic.apply('and', rest, literal((1n << width) - 1n)));
     rest = arithmetic.apply('shr', rest, literal(width));
