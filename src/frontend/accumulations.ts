@@ -24,6 +24,10 @@ const unchecked = (value: Value): Value => (value.kind === 'index' ? unchecked(v
 function termsOf(index: Value, depth = 0): { terms: Value[]; offset: number } {
   const value = unchecked(index);
   if (value.kind === 'constant') return { terms: [], offset: Number(value.value) };
+  if (isOp(value, 'sub') && value.args[1].kind === 'constant' && depth <= DEPTH) {
+    const { terms, offset } = termsOf(value.args[0], depth + 1);
+    return { terms, offset: offset - Number(value.args[1].value) };
+  }
   if (!isOp(value, 'add') || depth > DEPTH) return { terms: [value], offset: 0 };
   const [left, right] = value.args.map((one) => termsOf(one, depth + 1));
   return { terms: [...left.terms, ...right.terms], offset: left.offset + right.offset };
@@ -41,7 +45,7 @@ function isSame(context: Context, left: Value, right: Value, depth = 0): boolean
 }
 
 /** `a - b`, if that is a constant. */
-function distance(context: Context, a: Value, b: Value): number | undefined {
+export function distance(context: Context, a: Value, b: Value): number | undefined {
   const [left, right] = [termsOf(a), termsOf(b)];
   const parallel =
     left.terms.length === right.terms.length &&

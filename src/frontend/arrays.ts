@@ -42,7 +42,7 @@ export function fixedLength(context: Context, length: Value, limit: number, what
   if (count > limit)
     context.refuse(
       `The length of ${what} is ${count}; the limit is ${limit}.`,
-      'Pass a larger array as an argument.',
+      'Pass large arrays as arguments, and index them.',
     );
   if (length.kind === 'input') {
     host.assume(host.apply('eq', length.expression, count));

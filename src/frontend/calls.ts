@@ -1,8 +1,9 @@
 /** Calls, each inlined where it stands. */
 import type { Class } from 'acorn';
+import { CompileError } from '../diagnostics/errors.ts';
 import { newId } from '../ir/nodes.ts';
 import { isLaunch } from '../reflect/launches.ts';
-import type { Callable } from '../reflect/locate.ts';
+import { type Callable, locate } from '../reflect/locate.ts';
 import { parseFunction } from '../reflect/parse.ts';
 import { isLibrary } from '../std/library.ts';
 import { isRare } from '../std/math/primitives.ts';
@@ -125,6 +126,20 @@ export function callClosure(context: Context, closure: Closure, self: Known, arg
   return deeper(context, () => inline(context, node, scope, args));
 }
 
+const isUsersFile = (file: string | undefined): boolean => file !== undefined && !/^(<|node:)/.test(file);
+
+/** A refusal inside a function that is in no file, as Node's own are not, is reported at the user's call. */
+function callHost(context: Context, fn: HostValue, self: Known, args: readonly Known[], label: string): Known {
+  const { span } = context;
+  try {
+    return callClosure(context, open(context, fn), self, args);
+  } catch (thrown) {
+    const isLost = thrown instanceof CompileError && !isUsersFile(thrown.file);
+    if (!isLost || !span || !isUsersFile(locate(span).file)) throw thrown;
+    return context.refuse(`${label} cannot be compiled. ${thrown.reason}`, 'Call it before the launch, and pass the result.', span);
+  }
+}
+
 export function call(
   context: Context,
   callee: Known,
@@ -146,7 +161,7 @@ export function call(
         context.builder.emit({ kind: 'call', id: newId(), type: 'number', lanes: 1, routine, args: values }),
       );
     }
-    return callClosure(context, open(context, fn), self, args);
+    return callHost(context, fn, self, args, label);
   });
 }
 

@@ -56,12 +56,16 @@ function defineFields(
       continue;
     const scope = methodScope(context, type, self);
     if (member.type === 'StaticBlock') runBody(context, member.body, scope);
-    else
-      context.writeField(
-        object,
-        keyName(context, member, scope),
-        member.value ? evaluate(context, member.value, scope) : UNDEFINED,
-      );
+    else {
+      const name = keyName(context, member, scope);
+      context.at(member, scope);
+      if (member.key.type === 'PrivateIdentifier' && object.fields.has(name))
+        context.refuse(
+          `A class and one that it extends both have a private field \`${name}\`.`,
+          'Rename one of them.',
+        );
+      context.writeField(object, name, member.value ? evaluate(context, member.value, scope) : UNDEFINED);
+    }
   }
 }
 

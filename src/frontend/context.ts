@@ -14,7 +14,7 @@ import type { Slot } from './merge.ts';
 import type { AnyObject } from './objects.ts';
 import type { Scope } from './scope.ts';
 import { type Birth, type Cell, isLive, State } from './state.ts';
-import { ABSENT, type Known, type LocalObject } from './values.ts';
+import { ABSENT, type Known, type LocalObject, type Range } from './values.ts';
 
 /** Thrown when control has left for good, and caught by the region that was being built. */
 export const UNREACHABLE = Symbol('unreachable');
@@ -76,6 +76,8 @@ export class Context {
   readonly pools = new Map<Pool, { readonly memory: Memory; readonly birth: Birth; used: number }>();
   /** Lists that the next reading will hold in memory. */
   readonly dropped = new Set<AnyObject>();
+  /** When each range was looped over. */
+  readonly consumed = new Map<Range, Birth>();
   /** The conditions so far that the launch alone decides. */
   readonly launchConditions = new Set<Input>();
   /** The open loops that may have a fixed number of rounds, with their counters. */

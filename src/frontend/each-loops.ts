@@ -14,6 +14,7 @@ import { bindPattern, stepOf } from './patterns.ts';
 import { forkRandom } from './random.ts';
 import { repeat, rounds } from './rounds.ts';
 import { namesIn, type Scope } from './scope.ts';
+import { isLive } from './state.ts';
 import { declare, runRound } from './statements.ts';
 import { UNROLLING, unroll } from './unrolling.ts';
 import {
@@ -110,6 +111,17 @@ function runParallel(
   }
 }
 
+/** In JavaScript these are generators, which a second loop would find used up. */
+function consume(context: Context, range: Range): void {
+  const earlier = context.consumed.get(range);
+  if ((earlier && isLive(earlier)) || !context.state.follows(range.birth))
+    context.refuse(
+      'These indices can be looped over only once.',
+      'Write `parallel(...)` in the head of each loop.',
+    );
+  context.consumed.set(range, context.state.now());
+}
+
 export function runEach(context: Context, node: Each, outer: Scope, labels: readonly string[]): void {
   const visit = (item: Known): void => {
     const scope = outer.child();
@@ -135,6 +147,7 @@ export function runEach(context: Context, node: Each, outer: Scope, labels: read
       return eachEntry(context, source, (name) => visit(text(name)));
     }
     if (source.kind === 'range') {
+      consume(context, source);
       if (source.role !== 'serial') return runParallel(context, node, outer, source, source.role, visit);
       const isList = source.entriesOf !== undefined && listLength(source.entriesOf) !== undefined;
       return walk(source.to[0], isList, (index) => stepOf(context, source, index));

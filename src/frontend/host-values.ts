@@ -3,8 +3,9 @@ import { constant, typeOfScalar } from '../ir/constants.ts';
 import { type Memory, newId, type Scalar, type Value } from '../ir/nodes.ts';
 import type { Binding, Expectation, Path, Route, Signature } from '../ir/signature.ts';
 import { type Element, MAX_LENGTH } from '../ir/types.ts';
-import { elementOf, elementOfRows, isNumbers, sameView, type TypedArray } from '../ir/views.ts';
+import { elementOf, elementOfRows, isNumbers, isSparse, sameView, type TypedArray } from '../ir/views.ts';
 import { captureReader, MissingCapture } from '../reflect/captures.ts';
+import { readPrivateField, UNREADABLE } from '../reflect/inspector.ts';
 import type { Callable } from '../reflect/locate.ts';
 import { parseFunction } from '../reflect/parse.ts';
 import { isLibrary } from '../std/library.ts';
@@ -15,7 +16,6 @@ import {
   type HostValue,
   literal,
   type LocalObject,
-  NULL,
   scalar,
   type Single,
   text,
@@ -39,7 +39,9 @@ function identityOf(object: object): number {
 }
 
 function isCaptured({ route }: Path): boolean {
-  return route.kind === 'member' ? isCaptured(route.of) : route.kind !== 'argument';
+  return route.kind === 'member' || route.kind === 'private'
+    ? isCaptured(route.of)
+    : route.kind !== 'argument';
 }
 
 export class HostValues {
@@ -108,6 +110,18 @@ export class HostValues {
       `${of.path.key}.${JSON.stringify(name)}`,
       label,
       { kind: 'member', of: of.path, name },
+      () => value,
+    );
+  }
+
+  /** Undefined if the field cannot be read. */
+  privateField(of: HostValue, name: string): Single | undefined {
+    const value = readPrivateField(of.sample, name);
+    if (value === UNREADABLE) return undefined;
+    return this.reach(
+      `${of.path.key}.${name}`,
+      `${of.path.name}.${name}`,
+      { kind: 'private', of: of.path, name },
       () => value,
     );
   }
@@ -200,7 +214,7 @@ export class HostValues {
       case 'symbol':
         return { kind: 'invalid', reason: `\`${path.name}\` is a symbol, which a kernel cannot use.` };
     }
-    if (value === null) return NULL;
+    if (value === null) return { kind: 'null', why: `\`${path.name}\` is null in this launch.` };
     const sample = value as object;
     const builtIn =
       typeof value === 'function'
@@ -209,7 +223,7 @@ export class HostValues {
     if (builtIn)
       return path.route.kind === 'fixed' ? { kind: 'host', sample, path } : this.fixed(value, path.name);
     if (typeof value === 'function') path.expectation = { kind: 'code', fn: value as Callable };
-    else if (elementOf(value) || isNumbers(value))
+    else if (elementOf(value) || isNumbers(value) || isSparse(value))
       return this.adoptArray(path, value as TypedArray | number[]);
     else if (Array.isArray(value)) return this.adoptList(path, value);
     else path.expectation = { kind: 'object', prototype: Object.getPrototypeOf(value) };
@@ -269,10 +283,18 @@ export class HostValues {
 
   private adoptArray(path: Path, sample: TypedArray | number[]): Single {
     const element = elementOf(sample);
-    path.expectation = element ? { kind: 'typed', element } : { kind: 'numbers' };
+    const sparse = isSparse(sample);
+    path.expectation = element ? { kind: 'typed', element } : { kind: 'numbers', sparse };
     return this.alias(path, sample, () => {
       const memory = this.bind({ path, part: 'elements' }, element ?? 'f64', sample.length);
-      return { kind: 'array', memory, offset: constant(0), length: memory.length, plain: !element };
+      return {
+        kind: 'array',
+        memory,
+        offset: constant(0),
+        length: memory.length,
+        plain: !element,
+        holes: sparse,
+      };
     });
   }
 
@@ -288,13 +310,10 @@ export class HostValues {
         return { kind: 'rows', elements, starts, length, plain: element === 'plain' };
       });
     }
-    const odd = sample.findIndex((item) => typeof item !== 'number');
-    if (
-      sample.length > LIMITS.listLength ||
-      (sample.some((item) => typeof item === 'number') && sample[odd] === undefined)
-    ) {
+    if (sample.length > LIMITS.listLength) {
+      const odd = sample.findIndex((item) => typeof item !== 'number');
       const reason = `\`${path.name}\` is not an array of numbers: element ${odd} is of type ${typeof sample[odd]}.`;
-      const hint = `A list of other things holds at most ${LIMITS.listLength}. Fill every element, or keep each field in a typed array.`;
+      const hint = `A list of other things holds at most ${LIMITS.listLength}. Keep each field in a typed array.`;
       return { kind: 'invalid', reason, hint };
     }
     path.expectation = { kind: 'list', length: sample.length };

@@ -44,11 +44,14 @@ function hostMember(context: Context, object: HostValue, name: string): Member {
   const { hostValues } = context;
   if (name.startsWith('#')) {
     return (
-      privateMember(context, object, name) ??
-      context.refuse(
-        `The private field \`${name}\` of an object made outside the kernel cannot be read.`,
-        'Make the field public.',
-      )
+      privateMember(context, object, name) ?? {
+        value:
+          hostValues.privateField(object, name) ??
+          context.refuse(
+            `The private field \`${name}\` of \`${object.path.name}\` cannot be read here.`,
+            'Make the field public.',
+          ),
+      }
     );
   }
   let home: object | null = object.sample;
@@ -62,10 +65,7 @@ function hostMember(context: Context, object: HostValue, name: string): Member {
   const accessors = { get: isCompiled ? accessor(get, 'get') : undefined, set: set && accessor(set, 'set') };
   if (accessors.get || (set && !get)) return accessors;
   const value = housed(hostValues.member(object, name));
-  if (!home) {
-    const why = `\`${object.path.name}\` is ${describe(object)}, which has no \`${name}\`.`;
-    return { value: { kind: 'undefined', why: name === 'length' ? `${why} Pass a typed array.` : why } };
-  }
+  if (!home && value.kind === 'undefined') return {};
   return {
     ...accessors,
     value: name === 'prototype' && value.kind === 'host' ? hostValues.pin(value) : value,
@@ -105,11 +105,11 @@ function arrayMember(context: Context, array: Single, name: string, label: strin
     );
   }
   if (array.kind === 'object' || array.kind === 'host')
-    return findMember(context, array, name)?.value ?? lacking(label, name);
-  if (array.kind === 'array' && array.site) return lacking(label, name);
+    return findMember(context, array, name)?.value ?? lacking(array, label, name);
+  if (array.kind === 'array' && array.site) return lacking(array, label, name);
   return context.refuse(
     `\`${label}\` is an array, and a kernel cannot read its \`${name}\`.`,
-    'Check the order of the arguments. Pass anything that belongs with an array beside it.',
+    'Check the spelling and the order of the arguments. Pass what belongs with an array beside it.',
   );
 }
 
@@ -153,11 +153,16 @@ const objectOf = (target: Single): AnyObject | undefined =>
       : undefined;
 
 function checkTarget(context: Context, target: Single, label: string): void {
+  const { host } = context.builder;
   if (isNullish(target))
     context.mistake(`\`${label}\` is ${target.kind}, so it has no fields or elements.`, whyMissing(target));
   if (target.kind === 'range')
     context.refuse(`\`${label}\` can only be looped over.`, 'Write `for (const i of parallel(n)) { ... }`.');
   if (target.kind === 'text') refuseString(context);
+  const memory = target.kind === 'scalar' && target.value.kind === 'load' ? target.value.memory : undefined;
+  // An empty list of rows looks like an empty list of numbers, and has no element to read.
+  if (memory?.length.kind === 'input' && host.assume(host.apply('eq', memory.length.expression, 0)))
+    context.fail([`\`${memory.name}\` is empty.`]);
   if (target.kind === 'scalar')
     context.mistake(
       `\`${label}\` is ${describe(target)}, so it has no fields or elements.`,
@@ -165,10 +170,13 @@ function checkTarget(context: Context, target: Single, label: string): void {
     );
 }
 
-const lacking = (label: string, name: string): Known => ({
-  kind: 'undefined',
-  why: `\`${label}\` has no \`${name}\`.`,
-});
+function lacking(target: Single, label: string, name: string): Known {
+  const isExotic = target.kind === 'host' && name === 'length';
+  const why = isExotic
+    ? `\`${label}\` is ${describe(target)}, which has no \`length\`. Pass a typed array or an array of numbers.`
+    : `\`${label}\` has no \`${name}\`.`;
+  return { kind: 'undefined', why };
+}
 
 /** `label` is how the user wrote the object. `receiver` is what a getter gets as `this`. */
 export function getMember(
@@ -179,6 +187,7 @@ export function getMember(
   receiver?: Known,
 ): Known {
   return dispatch(context, object, (target) => {
+    if (target.kind === 'scalar' && /^to[A-Z]/.test(stringOf(key) ?? '')) refuseString(context);
     checkTarget(context, target, label);
     return dispatch(context, key, (oneKey) => {
       const name = keyFor(context, target, oneKey);
@@ -197,7 +206,7 @@ export function getMember(
       const member = findMember(context, objectOf(target), name);
       return member?.get
         ? call(context, member.get, receiver ?? target, [])
-        : (member?.value ?? lacking(label, name));
+        : (member?.value ?? lacking(target, label, name));
     });
   });
 }
@@ -260,6 +269,7 @@ export function hasMember(context: Context, target: Single, name: string): Value
     context.hostValues.member(target, name);
     return constant(name in target.sample);
   }
+  if (target.kind === 'closure' && target.statics) return hasMember(context, target.statics, name);
   if (target.kind !== 'object') context.mistake(`\`in\` needs an object, but this is ${describe(target)}.`);
   if (target.members.has(name)) return TRUE;
   const inherited = target.prototype ? hasMember(context, target.prototype, name) : constant(name in {});

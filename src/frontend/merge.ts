@@ -19,6 +19,7 @@ import {
   type Known,
   listLength,
   type LocalObject,
+  NULL,
   optionsOf,
   scalar,
   type ScalarValue,
@@ -92,6 +93,8 @@ function keyOf(context: Context, value: Single, since: number): unknown {
       return `"${stringOf(value)}`;
     case 'array':
       return `array ${value.memory.id} ${!!value.holes} ${!!value.booleans}`;
+    case 'null':
+      return NULL;
     case 'undefined':
       return value === ABSENT ? ABSENT : UNDEFINED;
     default:

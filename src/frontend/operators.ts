@@ -10,6 +10,7 @@ import {
   isNullish,
   type Known,
   literal,
+  NULL,
   optionsOf,
   scalar,
   type ScalarValue,
@@ -17,6 +18,8 @@ import {
   stringOf,
   type Text,
   text,
+  UNDEFINED,
+  whatIs,
   whyMissing,
 } from './values.ts';
 
@@ -25,6 +28,23 @@ export function refuseString(context: Context): never {
     'A kernel cannot compute with strings.',
     'Pass text as a Uint8Array of character codes. Strings can only be compared, logged and thrown.',
   );
+}
+
+/** What to do about a value that stands where a number should. */
+function hintFor(value: Single): string {
+  if (isNullish(value))
+    return whyMissing(value) ?? 'Give every variable and field a value before it is used.';
+  if (value.kind === 'range') return 'Use it in a loop: `for (const i of parallel(n))`.';
+  switch (describe(value)) {
+    case 'an array':
+      return 'Use one of its elements, or its `length`. Check the order of the arguments.';
+    case 'an object':
+      return 'Operators do not apply to objects. For vectors, use methods such as `a.add(b)`.';
+    case 'a function':
+      return 'Call it. A parallel loop takes no callback: write `for (const i of parallel(n))`.';
+    default:
+      return 'Convert it to a number before the launch.';
+  }
 }
 
 /** A number or a bigint, as an arithmetic operator sees the value. */
@@ -37,17 +57,10 @@ export function toNumeric(context: Context, value: Known): Value {
         : one;
     }
     if (one.kind === 'text') refuseString(context);
-    if (isNullish(one) && context.guessing > 0) return literal(one.kind === 'null' ? 0 : NaN);
-    const hint = isNullish(one)
-      ? (whyMissing(one) ?? 'Check that every argument is passed, and that every variable and field is set.')
-      : one.kind === 'range'
-        ? 'Use it in a loop: `for (const i of parallel(n))`.'
-        : describe(one) === 'an array'
-          ? 'Use one of its elements, or its `length`. Check the order of the arguments.'
-          : describe(one) === 'an object'
-            ? 'Operators do not apply to objects. For vectors, use methods such as `a.add(b)`.'
-            : undefined;
-    return context.mistake(`A number is needed here, but this is ${describe(one)}.`, hint);
+    // A null that the kernel itself wrote is meant; one that was passed, or an undefined, is most likely a slip.
+    const isMeant = context.guessing > 0 || one === NULL;
+    if (isNullish(one) && isMeant) return literal(one.kind === 'null' ? 0 : NaN);
+    return context.mistake(`A number is needed here, but ${whatIs(one)}.`, hintFor(one));
   });
   if (result.kind !== 'scalar')
     context.refuse('This may be a number or a bigint.', 'Convert it with `Number` or `BigInt`.');
@@ -94,7 +107,8 @@ export function truthy(context: Context, value: Known): Value {
 
 /** Two scalars as one type, for comparing. */
 function comparable(context: Context, left: Known, right: Known): Value[] {
-  const pair = [toNumeric(context, left), toNumeric(context, right)];
+  // A variable that has no value yet is often compared, in the first round of a search.
+  const pair = [left, right].map((one) => (one === UNDEFINED ? constant(NaN) : toNumeric(context, one)));
   if (pair[0].type === pair[1].type) return pair;
   const { builder } = context;
   const number = pair.find((one) => one.type === 'number')!;

@@ -93,10 +93,11 @@ export interface Range {
   readonly to: readonly Value[];
   /** For `array.entries()`, the array. */
   readonly entriesOf?: Single;
+  readonly birth: Birth;
 }
 
-export interface Undefined {
-  readonly kind: 'undefined';
+export interface Nothing<Kind extends 'undefined' | 'null'> {
+  readonly kind: Kind;
   /** A sentence that says where it came from, for messages. */
   readonly why?: string;
 }
@@ -110,8 +111,8 @@ export interface Invalid {
 
 export type Single =
   | ScalarValue
-  | Undefined
-  | { readonly kind: 'null' }
+  | Nothing<'undefined'>
+  | Nothing<'null'>
   | Text
   | LocalObject
   | ArrayValue
@@ -133,7 +134,7 @@ export type Known = Single | Union;
 
 export const UNDEFINED = { kind: 'undefined' } as const;
 /** What a field holds before it is added. It never leaves the object: reading it gives `UNDEFINED`. */
-export const ABSENT: Undefined = { kind: 'undefined' };
+export const ABSENT: Nothing<'undefined'> = { kind: 'undefined' };
 export const NULL = { kind: 'null' } as const;
 
 export const scalar = (value: Value): ScalarValue => ({ kind: 'scalar', value });
@@ -184,6 +185,13 @@ export function describe(value: Single): string {
   return typeName(value) === 'object' ? 'an object' : `a ${typeName(value)}`;
 }
 
-/** Why a value is undefined, as a hint. */
-export const whyMissing = (value: Single): string | undefined =>
-  value.kind === 'undefined' ? value.why : undefined;
+/** For messages: "`x` is an array" for a value from the host, else "this is an array". */
+export function whatIs(value: Single): string {
+  const isBound =
+    value.kind === 'array' && value.memory.binding !== undefined && value.length === value.memory.length;
+  const name = isBound ? value.memory.name : value.kind === 'host' ? value.path.name : undefined;
+  return `${name ? `\`${name}\`` : 'this'} is ${describe(value)}`;
+}
+
+/** Why a value is undefined or null, as a hint. */
+export const whyMissing = (value: Single): string | undefined => ('why' in value ? value.why : undefined);

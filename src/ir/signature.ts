@@ -8,7 +8,7 @@ import type { Element } from './types.ts';
 export type Route =
   | { readonly kind: 'argument'; readonly position: number }
   | { readonly kind: 'fixed'; readonly value: unknown }
-  | { readonly kind: 'member'; readonly of: Path; readonly name: string }
+  | { readonly kind: 'member' | 'private'; readonly of: Path; readonly name: string }
   | { readonly kind: 'accessor'; readonly of: Path; readonly name: string; readonly part: 'get' | 'set' }
   | { readonly kind: 'capture'; readonly of: Path; readonly spelling: string };
 
@@ -21,8 +21,8 @@ export type Expectation =
   | { readonly kind: 'object'; readonly prototype: object | null; keys?: readonly string[] }
   | { readonly kind: 'list'; readonly length: number }
   | { readonly kind: 'typed'; readonly element: Element }
-  /** A `number[]`, which is copied in and out. */
-  | { readonly kind: 'numbers' }
+  /** A `number[]`, which is copied in and out. A `sparse` one has elements that were never set. */
+  | { readonly kind: 'numbers'; readonly sparse: boolean }
   /** A list of `number[]` or of typed arrays of one element, which are copied into one array. */
   | { readonly kind: 'rows'; readonly element: Element | 'plain' };
 

@@ -52,3 +52,9 @@ export function isNumbers(value: unknown): value is number[] {
   for (let at = 0; at < value.length; at++) if (typeof value[at] !== 'number') return false;
   return true;
 }
+
+/** True for an array of numbers in which some elements were never set. */
+export function isSparse(value: unknown): value is (number | undefined)[] {
+  if (!Array.isArray(value) || !value.includes(undefined)) return false;
+  return value.every((item) => item === undefined || typeof item === 'number');
+}

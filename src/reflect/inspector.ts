@@ -87,38 +87,61 @@ function connect(): Connection | null {
   return connection;
 }
 
-/** Copies a function's scope chain, or gives `undefined` where there is no inspector. Retains nothing. */
-export function readClosure(fn: Callable): Closure | undefined {
+interface Properties extends Runtime.GetPropertiesReturnType {
+  readonly privateProperties?: readonly { readonly name: string; readonly value?: Runtime.RemoteObject }[];
+}
+
+/** Shows an object's hidden properties, with a way to fetch their values. Retains nothing. */
+function inspect<Result>(
+  object: object,
+  use: (properties: Properties, fetch: (remote: Runtime.RemoteObject) => unknown) => Result,
+): Result | undefined {
   const current = connect();
   if (!current) return undefined;
   const { session, mailbox, mailboxId } = current;
+  const fetch = ({ objectId, value, unserializableValue }: Runtime.RemoteObject): unknown => {
+    post(session, 'Runtime.callFunctionOn', {
+      objectId: mailboxId,
+      functionDeclaration: 'function(value){this.value=value}',
+      arguments: [{ objectId, value, unserializableValue }],
+    });
+    return mailbox.value;
+  };
   try {
-    mailbox.value = fn;
+    mailbox.value = object;
     const { result } = post<Runtime.CallFunctionOnReturnType>(session, 'Runtime.callFunctionOn', {
       objectId: mailboxId,
       functionDeclaration: 'function(){return this.value}',
       objectGroup,
     });
-    const { internalProperties = [] } = post<Runtime.GetPropertiesReturnType>(
-      session,
-      'Runtime.getProperties',
-      { objectId: result.objectId, ownProperties: true },
-    );
-    const internal = (wanted: string): Runtime.RemoteObject | undefined =>
-      internalProperties.find(({ name }) => name === wanted)?.value;
-    const place = internal('[[FunctionLocation]]')?.value as Place | undefined;
-    const objectId = internal('[[Scopes]]')?.objectId;
-    if (!objectId) return { place, scopes: [] };
-    post(session, 'Runtime.callFunctionOn', {
-      objectId: mailboxId,
-      functionDeclaration: 'function(scopes){this.value=scopes}',
-      arguments: [{ objectId }],
-    });
-    return { place, scopes: mailbox.value as ArrayLike<EngineScope> };
+    const own = { objectId: result.objectId, ownProperties: true };
+    return use(post<Properties>(session, 'Runtime.getProperties', own), fetch);
   } finally {
     mailbox.value = undefined;
     post(session, 'Runtime.releaseObjectGroup', { objectGroup });
   }
+}
+
+/** Copies a function's scope chain, or gives `undefined` where there is no inspector. */
+export function readClosure(fn: Callable): Closure | undefined {
+  return inspect(fn, ({ internalProperties = [] }, fetch) => {
+    const internal = (wanted: string): Runtime.RemoteObject | undefined =>
+      internalProperties.find(({ name }) => name === wanted)?.value;
+    const place = internal('[[FunctionLocation]]')?.value as Place | undefined;
+    const scopes = internal('[[Scopes]]');
+    return { place, scopes: scopes?.objectId ? (fetch(scopes) as ArrayLike<EngineScope>) : [] };
+  });
+}
+
+/** What `readPrivateField` gives without an inspector, or unless exactly one field has the name. */
+export const UNREADABLE = Symbol('unreadable');
+
+/** The value of a private field, such as `#data`. */
+export function readPrivateField(object: object, name: string): unknown {
+  const found = inspect(object, ({ privateProperties = [] }, fetch) =>
+    privateProperties.flatMap((one) => (one.name === name && one.value ? [fetch(one.value)] : [])),
+  );
+  return found?.length === 1 ? found[0] : UNREADABLE;
 }
 
 const globalGetters = new Map<string, () => unknown>();

@@ -4,6 +4,7 @@ import type { Path } from '../ir/signature.ts';
 import { ELEMENTS, isBig } from '../ir/types.ts';
 import { constructorOf, elementOf } from '../ir/views.ts';
 import { captureReader } from '../reflect/captures.ts';
+import { readPrivateField } from '../reflect/inspector.ts';
 import type { Callable } from '../reflect/locate.ts';
 
 export interface Difference {
@@ -35,6 +36,8 @@ function follow({ route }: Path, args: readonly unknown[]): unknown {
       return route.value;
     case 'member':
       return Reflect.get(follow(route.of, args) as object, route.name);
+    case 'private':
+      return readPrivateField(follow(route.of, args) as object, route.name);
     case 'accessor':
       return Object.getOwnPropertyDescriptor(follow(route.of, args), route.name)?.[route.part];
     case 'capture':
@@ -62,8 +65,10 @@ function firstDifference(
   if (typeof expected !== 'object' || typeof actual !== 'object' || !expected || !actual)
     return { at, expected, actual };
   const element = elementOf(expected);
-  const allowed = element && (ELEMENTS[element].range || isBig(element)) ? 0 : tolerance;
   const indexed = element !== undefined || Array.isArray(expected);
+  if (indexed && (expected as Items).length !== (actual as Items).length)
+    return { at: `${at}.length`, expected: (expected as Items).length, actual: (actual as Items).length };
+  const allowed = element && (ELEMENTS[element].range || isBig(element)) ? 0 : tolerance;
   for (const key of indexed ? (expected as unknown[]).keys() : Object.keys(expected)) {
     const [wanted, found] = [Reflect.get(expected, key), Reflect.get(actual, key)];
     const difference =

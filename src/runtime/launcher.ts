@@ -10,16 +10,20 @@ import type { Binding, Path } from '../ir/signature.ts';
 import { ELEMENTS, MAX_LENGTH } from '../ir/types.ts';
 import { kindOfView, lengthOfView, overlap, sameView } from '../ir/views.ts';
 import { captureReader, MissingCapture } from '../reflect/captures.ts';
+import { readPrivateField } from '../reflect/inspector.ts';
 import type { Callable } from '../reflect/locate.ts';
 import { textOf } from '../reflect/parse.ts';
 import type { Outcomes } from './outcomes.ts';
 import {
   overlapError,
   requireSeparateRows,
+  requireWritable,
   restoreNumbers,
   restoreRows,
+  restoreSparse,
   stageNumbers,
   stageRows,
+  stageSparse,
 } from './staging.ts';
 
 /** What a launcher gives, having run nothing, when the arguments or captures need another variant. */
@@ -104,6 +108,8 @@ function writeRoute(writer: Writer, { route }: Path, paths: readonly Path[]): st
       return writer.hold(route.value);
     case 'member':
       return `path${route.of.id}[${JSON.stringify(route.name)}]`;
+    case 'private':
+      return `${writer.hold(readPrivateField)}(path${route.of.id}, ${JSON.stringify(route.name)})`;
     case 'accessor':
       return `Object.getOwnPropertyDescriptor(path${route.of.id}, ${JSON.stringify(route.name)})?.${route.part}`;
     case 'capture': {
@@ -146,7 +152,9 @@ function writeExpectation(writer: Writer, { id, expectation }: Path): string {
     case 'typed':
       return `${writer.hold(kindOfView)}.call(${value}) === '${ELEMENTS[expectation.element].array}'`;
     case 'numbers':
-      writer.lines.push(`const staged${id} = ${writer.hold(stageNumbers)}(${value});`);
+      writer.lines.push(
+        `const staged${id} = ${writer.hold(expectation.sparse ? stageSparse : stageNumbers)}(${value});`,
+      );
       return `staged${id}`;
     case 'rows':
       writer.lines.push(`const staged${id} = ${writer.hold(stageRows)}(${value}, '${expectation.element}');`);
@@ -237,12 +245,16 @@ export function makeLauncher(
         : `${exchange}[${slot}] = ${typeof expression.sample === 'boolean' ? `${value} ? 1 : 0` : value};`,
     );
   });
+  const copied = used.flatMap(({ path, written }) =>
+    written && path.expectation.kind !== 'typed' ? path : [],
+  );
+  for (const { id, name } of copied)
+    writer.lines.push(`${writer.hold(requireWritable)}(path${id}, ${writer.hold(name)});`);
   writer.lines.push(`const site = ${writer.hold(entry)}(${[exchange, ...used.map(arrayOf)].join(', ')});`);
-  for (const { path, written } of used) {
-    if (!written || path.expectation.kind === 'typed') continue;
-    writer.lines.push(
-      `${writer.hold(path.expectation.kind === 'rows' ? restoreRows : restoreNumbers)}(path${path.id}, staged${path.id});`,
-    );
+  for (const { id, expectation } of copied) {
+    const restore =
+      expectation.kind !== 'numbers' ? restoreRows : expectation.sparse ? restoreSparse : restoreNumbers;
+    writer.lines.push(`${writer.hold(restore)}(path${id}, staged${id});`);
   }
   const silent = artifact.sites.findIndex(
     (site) => site.kind === 'return' && site.shape.kind === 'fixed' && site.shape.value === undefined,

@@ -1,7 +1,7 @@
 /** Copies `number[]` arguments and lists of rows into typed arrays for a launch, and back. */
 import { KernelError } from '../diagnostics/errors.ts';
 import type { Element } from '../ir/types.ts';
-import { constructorOf, elementOfRows, overlap, type TypedArray } from '../ir/views.ts';
+import { constructorOf, elementOfRows, isSparse, overlap, type TypedArray } from '../ir/views.ts';
 
 type Row = number[] | Float64Array;
 
@@ -24,6 +24,33 @@ export function stageNumbers(value: unknown): Float64Array | undefined {
 
 export function restoreNumbers(target: Row, copy: Float64Array, from = 0): void {
   for (let at = 0; at < target.length; at++) target[at] = copy[from + at];
+}
+
+/** A signalling NaN, which no arithmetic gives, so that an element that still holds it was not written. */
+const UNSET = 0x7ff0000000000001n;
+
+/** Undefined unless the value is an array of numbers with some unset, as `new Array(n)` is. */
+export function stageSparse(value: unknown): Float64Array | undefined {
+  if (!isSparse(value)) return undefined;
+  const copy = new Float64Array(new BigUint64Array(value.length).fill(UNSET).buffer);
+  value.forEach((item, at) => {
+    if (item !== undefined) copy[at] = item;
+  });
+  return copy;
+}
+
+export function restoreSparse(target: (number | undefined)[], copy: Float64Array): void {
+  const bits = new BigUint64Array(copy.buffer);
+  copy.forEach((item, at) => {
+    if (!Number.isNaN(item) || bits[at] !== UNSET || target[at] !== undefined) target[at] = item;
+  });
+}
+
+/** Throws if a `number[]`, or a row of a list of them, is frozen. */
+export function requireWritable(array: readonly unknown[], name: string): void {
+  const arrays = typeof array[0] === 'object' ? array : [array];
+  if (arrays.some((one) => Array.isArray(one) && Object.isFrozen(one)))
+    throw new KernelError(`\`${name}\` is frozen, and the kernel writes to it.`, { hint: 'Pass a copy.' });
 }
 
 /** Undefined if the value is not a list of such rows. */

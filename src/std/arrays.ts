@@ -30,6 +30,13 @@ function relative(position: number, length: number): number {
   return whole < 0 ? Math.max(length + whole, 0) : Math.min(whole, length);
 }
 
+/** `items.slice(from, from + width)` where only the width is fixed, so that it faults in place of coming up short. */
+export function stretch(items: Items, from: number, width: number): Items {
+  const copy = like(items, width);
+  for (const index of copy.keys()) copy[index] = items[from + index];
+  return copy;
+}
+
 const methods = {
   at(this: Items, position: number): unknown {
     const whole = Math.trunc(position);
@@ -179,4 +186,4 @@ export const ARRAY_METHODS: ReadonlyMap<string, (this: Items, ...args: never[]) 
   Object.entries(methods),
 );
 
-library(() => ({ view, like, lead, follows, relative, copyInto, ...methods }));
+library(() => ({ view, like, lead, follows, relative, stretch, copyInto, ...methods }));

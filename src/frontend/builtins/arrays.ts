@@ -1,9 +1,10 @@
 /** What makes arrays, and the parts of their methods that the kernel language cannot express. */
-import { constant, numberOf } from '../../ir/constants.ts';
+import { constant, isFixed, numberOf } from '../../ir/constants.ts';
 import type { Value } from '../../ir/nodes.ts';
 import type { Element } from '../../ir/types.ts';
 import { constructorOf, elementOfName } from '../../ir/views.ts';
-import { ARRAY_METHODS, copyInto, lead, like, view } from '../../std/arrays.ts';
+import { ARRAY_METHODS, copyInto, lead, like, view, stretch } from '../../std/arrays.ts';
+import { distance } from '../accumulations.ts';
 import { allocate, fixedLength, lengthOf } from '../arrays.ts';
 import { callClosure, callLibrary, open } from '../calls.ts';
 import type { Context } from '../context.ts';
@@ -43,7 +44,7 @@ const copyOf =
   (element: Element): Builtin =>
   (context, [source = UNDEFINED, change = UNDEFINED]) =>
     dispatch(context, source, (items) => {
-      if (items.kind === 'range' && items.role === 'serial')
+      if (items.kind === 'range')
         return copyOf(element)(context, [context.list(spread(context, items)), change], UNDEFINED);
       const length =
         lengthOf(context, items) ??
@@ -87,7 +88,13 @@ const walk =
     dispatch(context, self, (array) => {
       const length = lengthOf(context, array) ?? context.mistake('`keys` and `entries` need an array.');
       const count = numberOf(length) ?? Infinity;
-      const range = { kind: 'range', role: 'serial', from: [constant(0)], to: [length] } as const;
+      const range = {
+        kind: 'range',
+        role: 'serial',
+        from: [constant(0)],
+        to: [length],
+        birth: context.state.now(),
+      } as const;
       if (withItems) return { ...range, entriesOf: array };
       if (listLength(array) === undefined && count > UNROLLED_KEYS) return range;
       return context.list(Array.from({ length: count }, (_, n) => literal(n)));
@@ -175,6 +182,11 @@ export const arrayBuiltins = (): Entry[] => [
         ),
       ),
   ],
+  around('slice', (context, array, [from, to], call) => {
+    if (from?.kind !== 'scalar' || to?.kind !== 'scalar' || isFixed(from.value)) return call();
+    const width = distance(context, to.value, from.value) ?? 0;
+    return width > 0 ? callLibrary(context, stretch, [array, from, literal(width)]) : call();
+  }),
   around('fill', (_, array, args, call) => {
     call();
     return array.kind === 'array' && args.length === 1 && args[0].kind === 'scalar'

@@ -3,7 +3,7 @@ import type { Value } from '../../ir/nodes.ts';
 import { constructorOf, elementOfName } from '../../ir/views.ts';
 import { concatenate } from '../operators.ts';
 import { shapeOf } from '../shapes.ts';
-import { UNDEFINED } from '../values.ts';
+import { text, UNDEFINED } from '../values.ts';
 import { arrayBuiltins, plainArray, typedArray } from './arrays.ts';
 import { atomicBuiltins } from './atomics.ts';
 import type { Builtin } from './builtin.ts';
@@ -37,14 +37,15 @@ const log: Builtin = (context, args) => {
 };
 
 /** An error exists only to be thrown, so it is its message. */
-const message: Builtin = (_, args) => concatenate(...args.slice(0, 1));
+const message: Builtin = (_, [value = text('An error was thrown.')]) => concatenate(value);
 
 const isErrorClass = (fn: object): boolean => fn === Error || Object.prototype.isPrototypeOf.call(Error, fn);
 
 export function builtinFor(fn: object): Builtin | undefined {
   // Test runners replace `console.log`, so it is looked up each time.
   if (fn === console.log) return log;
-  if (fn === String || isErrorClass(fn)) return message;
+  if (fn === String) return (_, args) => concatenate(...args.slice(0, 1));
+  if (isErrorClass(fn)) return message;
   return (table ??= makeTable()).get(fn) ?? (Object.values(console).includes(fn) ? notLog : undefined);
 }
 

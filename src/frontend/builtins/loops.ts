@@ -45,7 +45,13 @@ const loopOver =
         );
       return whole;
     });
-    return { kind: 'range', role, from, to: pairs.map(([, end]) => builder.op('ceil', [end])) };
+    return {
+      kind: 'range',
+      role,
+      birth: context.state.now(),
+      from,
+      to: pairs.map(([, end]) => builder.op('ceil', [end])),
+    };
   };
 
 export const loopBuiltins = (): Entry[] => [
