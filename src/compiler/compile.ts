@@ -1,21 +1,33 @@
 /** The whole compiler, from a function and the arguments of one launch to an artifact. */
 import type { Artifact } from '../device/artifact.ts';
 import type { Target } from '../device/driver.ts';
+import { emitC, machineOf } from '../emit/c/program.ts';
 import { emitJs } from '../emit/js.ts';
 import { layOut } from '../emit/layout.ts';
 import type { Memo } from '../frontend/host-values.ts';
 import { lowerKernel } from '../frontend/lower.ts';
 import { forgetConstants } from '../ir/constants.ts';
 import type { HostExpression } from '../ir/host.ts';
+import type { Machine } from '../ir/machine.ts';
 import type { Program } from '../ir/nodes.ts';
 import type { Signature } from '../ir/signature.ts';
-import { isBig, type Precision } from '../ir/types.ts';
+import { type Precision } from '../ir/types.ts';
 import { walk } from '../ir/walk.ts';
+import { lowerBigints } from '../passes/bigints.ts';
+import { fuse } from '../passes/fuse.ts';
+import { hoistInvariants } from '../passes/hoist.ts';
 import { nameIterations } from '../passes/iterations.ts';
+import { expandMath } from '../passes/math.ts';
+import { lowerNumbers, refuseRaces } from '../passes/numbers/lower.ts';
+import { expandPowers } from '../passes/powers.ts';
 import { findReductions } from '../passes/reductions.ts';
+import { schedule } from '../passes/schedule/schedule.ts';
 import { simplify } from '../passes/simplify.ts';
+import { compensateSums } from '../passes/sums.ts';
+import { lowerLoops } from '../passes/vectorise/loops.ts';
 import { makeWholesExact } from '../passes/wholes.ts';
 import type { Callable } from '../reflect/locate.ts';
+import { libraryFor } from './library.ts';
 
 export type { Memo };
 
@@ -40,6 +52,31 @@ function precisionOf(program: Program): Precision {
   return (touched.has('f32') || touched.has('f16')) && !touched.has('f64') ? 'f32' : 'f64';
 }
 
+function forJavaScript(source: Program): Program {
+  const program = simplify(nameIterations(source), 'logic');
+  refuseRaces(program);
+  return program;
+}
+
+function forMachine(source: Program, machine: Machine, precision: Precision, unchecked: boolean): Program {
+  let program = lowerBigints(source);
+  program = nameIterations(program);
+  program = expandPowers(program);
+  program = simplify(program, 'logic');
+  program = lowerNumbers(program, { precision, unchecked, machine });
+  program = simplify(program, 'all');
+  program = expandMath(program, libraryFor(machine), machine);
+  program = hoistInvariants(program);
+  program = simplify(program, 'all');
+  program = schedule(program, machine);
+  program = compensateSums(program);
+  program = simplify(program, 'none');
+  program = lowerLoops(program, machine);
+  program = simplify(program, 'none');
+  program = fuse(program, machine);
+  return simplify(program, 'none');
+}
+
 export function compile(
   fn: Callable,
   args: readonly unknown[],
@@ -55,17 +92,21 @@ export function compile(
   program = findReductions(program);
   program = simplify(program, 'logic');
   program = makeWholesExact(program);
-  program = nameIterations(program);
-  program = simplify(program, 'logic');
+  program =
+    target.language === 'js'
+      ? forJavaScript(program)
+      : forMachine(program, machineOf(target.level), precision, !!options.unchecked);
 
   const layout = layOut(program);
-  if (target.language !== 'js') throw new Error('not yet');
-  const code = emitJs(program, layout);
+  const code = target.language === 'js' ? emitJs(program, layout) : emitC(program, layout, target.level);
   return {
     artifact: layout.artifact(code),
     signature,
     assumptions: [...program.host.assumptions],
-    inputs: layout.inputs.map(({ expression, type }) => ({ expression, big: isBig(type) })),
+    inputs: layout.inputs.map(({ expression }) => ({
+      expression,
+      big: typeof expression.sample === 'bigint',
+    })),
     precision,
   };
 }

@@ -8,6 +8,7 @@ import {
   type Label,
   type Memory,
   newId,
+  type Operation,
   parameter,
   type Parameter,
   type Statement,
@@ -22,7 +23,7 @@ import { terminates } from './walk.ts';
 
 export interface OpOptions {
   readonly lanes?: number;
-  readonly wraps?: boolean | undefined;
+  readonly note?: Operation['note'];
 }
 
 /** The type of a loaded element at the source level. */
@@ -73,6 +74,15 @@ export class Builder {
     return inner;
   }
 
+  /** Builds the body of another function, which sees nothing that is computed here. */
+  isolated(build: () => void): Statement[] {
+    const outer = [...this.available];
+    this.available.clear();
+    const body = this.nested(build);
+    for (const [key, value] of outer) this.available.set(key, value);
+    return body;
+  }
+
   /** Builds a body that runs more than once, so that earlier loads say nothing about it. */
   repeated(build: () => void): Statement[] {
     const outer = this.epoch;
@@ -104,7 +114,7 @@ export class Builder {
     return (value.type === 'bool' && this.available.get(value.id)) || value;
   }
 
-  op(op: Op, operands: readonly Value[], resultType?: Type, { lanes, wraps }: OpOptions = {}): Value {
+  op(op: Op, operands: readonly Value[], resultType?: Type, { lanes, note }: OpOptions = {}): Value {
     const args = operands.map((one) => this.resolve(one));
     const meaning = isSourceOp(op) ? MEANINGS[op] : undefined;
     if (meaning?.commutes && args[0].kind === 'constant') args.reverse();
@@ -112,12 +122,12 @@ export class Builder {
     lanes ??= Math.max(...args.map((one) => one.lanes));
     const folded = fold(this, op, type, lanes, args);
     if (folded) return this.resolve(folded);
-    const key = `${op} ${type} ${lanes}${wraps ? ' wraps' : ''} ${args.map((one) => one.id).join(' ')}`;
+    const key = `${op} ${type} ${lanes} ${note} ${args.map((one) => one.id).join(' ')}`;
     const found = this.available.get(key);
     if (found) return this.resolve(found);
     return this.remember(
       key,
-      this.emit({ kind: 'operation', id: newId(), op, type, lanes, args, wraps, span: this.span }),
+      this.emit({ kind: 'operation', id: newId(), op, type, lanes, args, note, span: this.span }),
     );
   }
 
@@ -183,6 +193,8 @@ export class Builder {
 
   store(memory: Memory, args: Value[], stride?: number): void {
     this.emit({ kind: 'store', memory, args, stride, span: this.span });
+    const [index, value, mask] = args;
+    if (value.type === memory.element && !mask) this.remember(this.loadKey(memory, [index]), value);
   }
 
   update(memory: Memory, op: Update['op'], args: Value[], type: Type, atomic: boolean): Update {
@@ -204,15 +216,16 @@ export class Builder {
     return !terminates(this.body);
   }
 
-  if(test: Value, buildTrue: () => void, buildFalse: () => void = () => {}): void {
+  if(test: Value, buildTrue: () => void, buildFalse: () => void = () => {}, usually?: boolean): void {
     const [condition, span] = [this.resolve(test), this.span];
     if (condition.kind === 'constant') return condition.value ? buildTrue() : buildFalse();
-    if (isOp(condition, 'not')) return this.if(condition.args[0], buildFalse, buildTrue);
+    if (isOp(condition, 'not'))
+      return this.if(condition.args[0], buildFalse, buildTrue, usually === undefined ? usually : !usually);
     const arm = (truth: boolean, build: () => void): Statement[] =>
       this.nested(() => (this.learn(condition, truth), build()));
     const [whenTrue, whenFalse] = [arm(true, buildTrue), arm(false, buildFalse)];
     if (whenTrue.length + whenFalse.length === 0) return;
-    this.emit({ kind: 'if', args: [condition], whenTrue, whenFalse, span });
+    this.emit({ kind: 'if', args: [condition], whenTrue, whenFalse, usually, span });
     if (terminates(whenTrue)) this.learn(condition, false);
     else if (terminates(whenFalse)) this.learn(condition, true);
   }
@@ -244,12 +257,13 @@ export class Builder {
     like: readonly Value[],
     buildTrue: () => Value[],
     buildFalse: () => Value[],
+    usually?: boolean,
   ): Value[] {
     const known = this.resolve(condition);
     if (known.kind === 'constant') return known.value ? buildTrue() : buildFalse();
     const arm = (end: Label, build: () => Value[]) => (): void => this.jump(end, build());
-    return this.block(like, (end) => this.if(condition, arm(end, buildTrue), arm(end, buildFalse))).label
-      .parameters;
+    return this.block(like, (end) => this.if(condition, arm(end, buildTrue), arm(end, buildFalse), usually))
+      .label.parameters;
   }
 
   /** A loop whose `round` gives the next values, and leaves by a jump. */

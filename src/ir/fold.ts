@@ -74,8 +74,35 @@ function foldLogic(builder: Builder, op: Op, [a, b, c]: readonly Value[]): Value
   }
 }
 
+const isWord = (type: Type): boolean => type === 'i32' || type === 'u32';
+
+const holdsF32 = (value: Value): boolean =>
+  isOp(value, 'convert')
+    ? value.args[0].type === 'f32'
+    : Math.fround(numberOf(value) ?? NaN) === numberOf(value);
+
+/** Moves constant terms of wrapping arithmetic outwards, so that neighbouring indices share their work. */
+function gatherConstants(builder: Builder, op: Op, a: Value, b: Value): Value | undefined {
+  const split = (value: Value): [Value, Value] | undefined =>
+    isOp(value, 'add') && value.args[1].kind === 'constant' ? [value.args[0], value.args[1]] : undefined;
+  if (op === 'sub' && b.kind === 'constant') return builder.op('add', [a, builder.op('neg', [b])]);
+  if (op !== 'add' && op !== 'sub' && op !== 'mul') return undefined;
+  const [left, right] = [split(a), split(b)];
+  if (left && b.kind === 'constant') {
+    return builder.op('add', [
+      op === 'mul' ? builder.op(op, [left[0], b]) : left[0],
+      builder.op(op, [left[1], b]),
+    ]);
+  }
+  if (op === 'mul') return undefined;
+  if (left) return builder.op('add', [builder.op(op, [left[0], b]), left[1]]);
+  return right && builder.op(op, [builder.op(op, [a, right[0]]), right[1]]);
+}
+
 function foldArithmetic(builder: Builder, op: Op, type: Type, [a, b]: readonly Value[]): Value | undefined {
   const right = numberOf(b);
+  const gathered = type === 'i32' && gatherConstants(builder, op, a, b);
+  if (gathered) return gathered;
   switch (op) {
     case 'add':
     case 'or':
@@ -98,7 +125,16 @@ function foldArithmetic(builder: Builder, op: Op, type: Type, [a, b]: readonly V
         const [inner] = a.args;
         if (isFloat(type) || inner.type === type) return builder.op('convert', [inner], type);
       }
-      return undefined;
+      if (type === 'f32' && a.type === 'f64' && isOp(a, 'add', 'sub', 'mul') && a.args.every(holdsF32)) {
+        return builder.op(
+          a.op,
+          a.args.map((one) => builder.convert(one, 'f32')),
+        );
+      }
+      // From one 32-bit integer to another, only the last conversion counts.
+      return isOp(a, 'convert') && isWord(type) && isWord(a.args[0].type) && !isFloat(a.type)
+        ? builder.convert(a.args[0], type)
+        : undefined;
     case 'reinterpret':
       return a.type === type ? a : isOp(a, 'reinterpret') ? builder.op(op, a.args, type) : undefined;
     case 'extract':

@@ -102,7 +102,10 @@ export class HostScope {
     return this.intern(key, { kind: 'operation', op, args }, sample, boundsOf(op, args));
   }
 
-  private simplify(op: SourceOp, [a, b]: readonly HostExpression[]): HostExpression | undefined {
+  private simplify(op: SourceOp, [a, b, c]: readonly HostExpression[]): HostExpression | undefined {
+    if (op === 'select' && a.kind === 'constant') return a.sample ? b : c;
+    if (op === 'both' && a.kind === 'constant') return a.sample ? b : a;
+    if (op === 'both' && b.kind === 'constant') return b.sample ? a : b;
     if (a.whole && (op === 'floor' || op === 'ceil' || op === 'trunc' || op === 'round')) return a;
     const comparable = (one?: HostExpression): boolean => !!one && (one.whole || one.kind === 'constant');
     if (!comparable(a) || !comparable(b) || (a.kind === 'constant' && b.kind === 'constant'))

@@ -66,8 +66,11 @@ export interface Memory {
 export interface Operation extends ValueBase, StatementBase {
   readonly kind: 'operation';
   readonly op: Op;
-  /** Machine integers: the result may differ from the true one by a multiple of 2^32. */
-  readonly wraps?: boolean | undefined;
+  /**
+   * `rounds`: whole arithmetic past 2^53, which must round as JavaScript's does, so it is never fused or reordered.
+   * `near`: a comparison of integers whose difference fits an `i32`.
+   */
+  readonly note?: 'rounds' | 'near' | undefined;
 }
 
 /**
@@ -109,12 +112,16 @@ export interface Update extends ValueBase, StatementBase {
   readonly op: Combiner | 'exchange' | 'compareExchange' | 'read';
   /** Written with `Atomics`, so that other threads of the process may be using the element too. */
   readonly atomic: boolean;
+  /** Set once it is known that no two threads of the launch update one element. */
+  readonly owned?: boolean;
 }
 
 /** Starts a new life of a local array, filled with zeros. */
 export interface Allocate extends StatementBase {
   readonly kind: 'allocate';
   readonly memory: Memory;
+  /** True if every element is written before it is read, so that it need not be filled. */
+  readonly bare?: boolean;
 }
 
 /** Text with holes: hole n lies between `parts[n]` and `parts[n + 1]`, and shows `args[n]`. */
@@ -158,6 +165,8 @@ export interface Return extends StatementBase {
 /** `[condition]`. An arm that does not end in a `jump` or a `fail` carries on after the statement. */
 export interface If extends StatementBase {
   readonly kind: 'if';
+  /** The condition's value nearly every time, if that is known. */
+  readonly usually?: boolean | undefined;
   readonly whenTrue: Statement[];
   readonly whenFalse: Statement[];
 }
@@ -217,6 +226,8 @@ export interface Parallel extends StatementBase {
   readonly results: Parameter[];
   /** One a parameter, once the `reductions` pass has run. */
   readonly reductions?: readonly Reduction[] | undefined;
+  /** Once the `schedule` pass has run: which index becomes the lanes, and how many there are. */
+  readonly schedule?: { readonly along: number; readonly lanes: number };
   readonly body: Statement[];
 }
 
@@ -250,7 +261,7 @@ export interface EachLane extends StatementBase {
   readonly body: Statement[];
 }
 
-/** Vector level: `[count, nanoseconds]`. Runs its body once for each number below `count`, on any thread. */
+/** Vector level: `[count, nanoseconds, updates]`. Runs its body once for each number below `count`, on any thread. */
 export interface Tasks extends StatementBase {
   readonly kind: 'tasks';
   readonly task: Parameter;

@@ -82,6 +82,14 @@ export class Rewriter {
     }
   }
 
+  /** Copies one round of a loop, starting from these values. Gives those for the next, if it ends. */
+  protected once(loop: Loop | Parallel, carried: readonly Value[]): Value[] {
+    const last = loop.body.at(-1)!;
+    this.bind(loop.parameters, carried);
+    this.body(last.kind === 'next' ? loop.body.slice(0, -1) : loop.body);
+    return this.builder.reachable ? this.args(last) : [];
+  }
+
   /** Copies one statement, and gives its value if it has one. */
   protected statement(old: Statement): Value | void {
     const { builder } = this;
@@ -97,6 +105,7 @@ export class Rewriter {
       case 'call':
         return builder.emit({ ...old, id: newId(), args: this.args(old) });
       case 'store':
+        return builder.store(this.memory(old.memory), this.args(old), old.stride);
       case 'allocate':
         return void builder.emit({ ...old, memory: this.memory(old.memory), args: this.args(old) });
       case 'fail':
@@ -109,6 +118,7 @@ export class Rewriter {
           this.value(old.args[0]),
           () => this.body(old.whenTrue),
           () => this.body(old.whenFalse),
+          old.usually,
         );
       case 'jump':
         return builder.jump(this.labels.get(old.label) ?? old.label, this.args(old));

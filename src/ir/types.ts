@@ -13,7 +13,7 @@ export interface ElementInfo {
   /** The global name of the typed array. */
   readonly array: string;
   readonly bytes: number;
-  /** The machine type that a load gives and a store takes. */
+  /** The machine type that a load gives and a store takes. For f16, that holds its bits. */
   readonly register: MachineType;
   /** The least and greatest value, for elements that are whole `number`s. */
   readonly range?: readonly [number, number];
@@ -29,7 +29,7 @@ export const ELEMENTS: Readonly<Record<Element, ElementInfo>> = {
   u32: { array: 'Uint32Array', bytes: 4, register: 'u32', range: [0, 2 ** 32 - 1] },
   i64: { array: 'BigInt64Array', bytes: 8, register: 'i64' },
   u64: { array: 'BigUint64Array', bytes: 8, register: 'u64' },
-  f16: { array: 'Float16Array', bytes: 2, register: 'f32' },
+  f16: { array: 'Float16Array', bytes: 2, register: 'i32' },
   f32: { array: 'Float32Array', bytes: 4, register: 'f32' },
   f64: { array: 'Float64Array', bytes: 8, register: 'f64' },
   number: { array: 'Array', bytes: 8, register: 'f64' },

@@ -1,0 +1,209 @@
+/**
+ * x86's 256-bit vectors, and what the 512-bit ones share with them. Instructions are named in inline assembly, which
+ * every version of both compilers spells alike, and which needs none of the headers that take so long to read.
+ */
+import type { Machine } from '../../ir/machine.ts';
+import type { Op } from '../../ir/ops.ts';
+import { type Element, ELEMENTS, is64, isFloat, isUnsigned, type Type } from '../../ir/types.ts';
+import { integerOf, Portable, range } from './portable.ts';
+import { storageType } from './scalars.ts';
+
+/** The immediate of a rounding instruction, with the precision exception turned off. */
+const ROUNDINGS: Partial<Record<Op, number>> = { roundEven: 8, floor: 9, ceil: 10, trunc: 11 };
+
+export const floatSuffix = (type: Type): string => (is64(type) ? 'pd' : 'ps');
+
+export class Avx2 extends Portable {
+  static override readonly machine: Machine = {
+    lanes: 8,
+    registers: 16,
+    native: new Set(['fma']),
+    wideConversions: false,
+    strided: (element, stride, masked) => stride === 1 && (!masked || ELEMENTS[element].bytes >= 4),
+    scattered: (_, access) => access === 'load',
+  };
+
+  protected readonly rounding: string = 'vround';
+  protected readonly conversions: Partial<Record<`${Type} ${Type}`, string>> = {
+    'f32 i32': 'vcvttps2dq', 'f64 i32': 'vcvttpd2dq', 'i32 f64': 'vcvtdq2pd', 'f32 f64': 'vcvtps2pd', 'f64 f32': 'vcvtpd2ps',
+    'i32 i64': 'vpmovsxdq', 'i32 u64': 'vpmovsxdq', 'u32 i64': 'vpmovzxdq', 'u32 u64': 'vpmovzxdq',
+  }; // prettier-ignore
+
+  /** One instruction. In AT&T order, its operands are the immediate, the arguments from last to first, and the result. */
+  protected instruction(
+    name: string,
+    result: string,
+    parameters: readonly string[],
+    args: readonly string[],
+    immediate?: number,
+  ): string {
+    const operands = [
+      ...(immediate === undefined ? [] : [`$${immediate}`]),
+      ...args.map((_, n) => `%${args.length - n}`),
+      '%0',
+    ];
+    const inputs = args.map((_, n) => `"v"(${'abc'[n]})`);
+    const body = `${result} r; __asm__("${name} ${operands.join(', ')}" : "=v"(r) : ${inputs.join(', ')}); return r;`;
+    return this.helpers.call(
+      [name, immediate, result].filter((part) => part !== undefined).join('_') +
+        (parameters[0] === result ? '' : `_${parameters[0]}`),
+      result,
+      parameters,
+      body,
+      args,
+    );
+  }
+
+  protected same(name: string, type: Type, args: readonly string[], immediate?: number): string {
+    return this.instruction(
+      name,
+      `v${type}`,
+      args.map(() => `v${type}`),
+      args,
+      immediate,
+    );
+  }
+
+  override select(type: Type, mask: string, a: string, b: string): string {
+    const body = `v${type} r; __asm__("vblendv${floatSuffix(type)} %1, %2, %3, %0" : "=x"(r) : "x"(a), "x"(b), "x"(c)); return r;`;
+    return this.helpers.call(
+      `select_v${type}`,
+      `v${type}`,
+      [`v${integerOf(type)}`, `v${type}`, `v${type}`],
+      body,
+      [mask, a, b],
+    );
+  }
+
+  override bits(mask: string): string {
+    return `__builtin_ia32_movmskps256((vf32)(${mask}))`;
+  }
+
+  override scalar(op: Op, type: Type, from: Type, args: readonly string[]): string | undefined {
+    if (op !== 'convert' || type !== 'i32' || !isFloat(from)) return undefined;
+    const body = `i32 r; __asm__("vcvtts${is64(from) ? 'd' : 's'}2si %1, %0" : "=r"(r) : "x"(a)); return r;`;
+    return this.helpers.call(`${from}_to_i32_x86`, 'i32', [from], body, args);
+  }
+
+  protected override lesser(op: 'min' | 'max', type: Type, a: string, b: string): string {
+    if (isFloat(type)) return this.same(`v${op}${floatSuffix(type)}`, type, [a, b]);
+    if (is64(type) && this.lanes < 16) return super.lesser(op, type, a, b);
+    return this.same(`vp${op}${isUnsigned(type) ? 'u' : 's'}${is64(type) ? 'q' : 'd'}`, type, [a, b]);
+  }
+
+  protected fma(type: Type): string {
+    return `__builtin_ia32_vfmadd${floatSuffix(type)}256(a, b, c)`;
+  }
+
+  override operation(
+    op: Op,
+    type: Type,
+    args: readonly string[],
+    constants: readonly (number | undefined)[],
+  ): string {
+    if (op === 'sqrt') return this.same(`vsqrt${floatSuffix(type)}`, type, args);
+    if (op === 'abs' && type === 'i32') return this.same('vpabsd', type, args);
+    if (ROUNDINGS[op]) return this.same(`${this.rounding}${floatSuffix(type)}`, type, args, ROUNDINGS[op]);
+    if (op !== 'fma') return super.operation(op, type, args, constants);
+    const body = `\n#if __has_builtin(__builtin_elementwise_fma)\n  return __builtin_elementwise_fma(a, b, c);\n#else\n  return ${this.fma(type)};\n#endif\n`;
+    return this.helpers.call(
+      `fma_v${type}`,
+      `v${type}`,
+      args.map(() => `v${type}`),
+      body,
+      args,
+    );
+  }
+
+  protected override convertRegister(from: Type, to: Type, value: string): string {
+    const name = this.conversions[`${from} ${to}`];
+    const register = (type: Type, other: Type): string => `${!is64(type) && is64(other) ? 'h' : 'v'}${type}`;
+    if (name) return this.instruction(name, register(to, from), [register(from, to)], [value]);
+    return from === 'u32' && to === 'f64'
+      ? `${this.convertRegister('i32', to, `(hi32)(${value} ^ 0x80000000u)`)} + 0x1p31`
+      : super.convertRegister(from, to, value);
+  }
+
+  /** The instruction that loads narrow elements into 32-bit lanes. */
+  protected widening(element: Element): string {
+    return `vpmov${storageType(element).startsWith('u') ? 'z' : 's'}x${ELEMENTS[element].bytes === 1 ? 'b' : 'w'}d`;
+  }
+
+  override load(element: Element, pointer: string, stride: number, mask: string | undefined): string {
+    const { bytes, register } = ELEMENTS[element];
+    const [stored, result] = [storageType(element), `v${register}`];
+    if (bytes < 4) {
+      const body = `vi32 r; __asm__("${this.widening(element)} %1, %0" : "=v"(r) : "m"(*(const m${stored} *)a)); return r;`;
+      return this.helpers.call(`load_${stored}`, 'vi32', ['const void *'], body, [pointer]);
+    }
+    if (!mask) return super.load(element, pointer, stride, mask);
+    const body = `${result} r; __asm__("vmaskmov${floatSuffix(register)} %1, %2, %0" : "=x"(r) : "m"(*(const m${stored} *)a), "x"(b)); return r;`;
+    return this.helpers.call(
+      `load_some_${stored}`,
+      result,
+      ['const void *', `v${integerOf(register)}`],
+      body,
+      [pointer, mask],
+    );
+  }
+
+  override store(
+    element: Element,
+    pointer: string,
+    stride: number,
+    mask: string | undefined,
+    value: string,
+  ): string[] {
+    if (!mask) return super.store(element, pointer, stride, mask, value);
+    const { register } = ELEMENTS[element];
+    const body = `__asm__("vmaskmov${floatSuffix(register)} %2, %1, %0" : "+m"(*(m${register} *)a) : "x"(b), "x"(c));`;
+    return [
+      `${this.helpers.call(`store_some_${register}`, 'void', ['void *', `v${integerOf(register)}`, `v${register}`], body, [pointer, mask, value])};`,
+    ];
+  }
+
+  /** Gathers 32-bit or 64-bit integers. */
+  protected gatherWords(type: Type, pointer: string, indices: string, half: number, mask: string): string {
+    const [name, index] = is64(type) ? ['vpgatherdq', 'hi32'] : ['vpgatherdd', 'vi32'];
+    const body = `v${type} r = {0}; __asm__("${name} %1, (%2, %3, ${is64(type) ? 8 : 4}), %0" : "+&x"(r), "+&x"(c) : "r"(a), "x"(b) : "memory"); return r;`;
+    return this.helpers.call(`gather_${type}`, `v${type}`, ['const void *', index, `v${type}`], body, [
+      pointer,
+      is64(type) ? this.half('i32', indices, half) : indices,
+      mask,
+    ]);
+  }
+
+  /** Takes the narrow element that starts `shifts` bits into each 32-bit word. */
+  protected extractNarrow(element: Element, words: string, shifts: string): string {
+    const spare = 32 - 8 * ELEMENTS[element].bytes;
+    if (storageType(element).startsWith('i')) return `((${words} << (${spare} - ${shifts})) >> ${spare})`;
+    return `((vi32)((vu32)${words} >> ${shifts}) & ${2 ** (32 - spare) - 1})`;
+  }
+
+  override gather(element: Element, pointer: string, indices: string, half: number, mask: string): string {
+    const { bytes, register } = ELEMENTS[element];
+    if (bytes >= 4)
+      return `(v${register})${this.gatherWords(integerOf(register), pointer, indices, half, mask)}`;
+    // The aligned word that holds an element never reaches into another page.
+    const perWord = 4 / bytes;
+    const words = this.gatherWords(
+      'i32',
+      '(const void *)((u64)a & ~3ull)',
+      `(vi32)(at / ${perWord})`,
+      0,
+      'c',
+    );
+    const body = `vu32 at = (vu32)b + (u32)((u64)a % 4 / ${bytes}); return ${this.extractNarrow(element, words, `(vi32)(at % ${perWord} * ${8 * bytes})`)};`;
+    return this.helpers.call(
+      `gather_${storageType(element)}`,
+      'vi32',
+      ['const void *', 'vi32', 'vbool'],
+      body,
+      [pointer, indices, mask],
+    );
+  }
+
+  protected constantLanes(value: (lane: number) => number): string {
+    return `(vi32){${range(this.lanes).map(value).join(', ')}}`;
+  }
+}

@@ -1,0 +1,307 @@
+/** x86's 512-bit vectors. A mask is 16 bits, and any load or store can be masked. */
+import type { Machine } from '../../ir/machine.ts';
+import type { Op } from '../../ir/ops.ts';
+import { type Element, ELEMENTS, is64, isFloat, isUnsigned, type Type } from '../../ir/types.ts';
+import { Avx2, floatSuffix } from './avx2.ts';
+import { type Comparison, integerOf, range } from './portable.ts';
+import { storageType } from './scalars.ts';
+
+const PREDICATES = { float: { eq: 0, lt: 17, le: 18 }, integer: { eq: 0, lt: 1, le: 2 } };
+const SPECIAL: Partial<Record<Op, readonly [name: string, immediate?: number]>> = {
+  scale: ['vscalef'],
+  exponent: ['vgetexp'],
+  mantissa: ['vgetmant', 4],
+};
+
+/** What the builtins are called after a type: `ps`, `pd`, `d` or `q`. */
+const suffixOf = (type: Type): string => (isFloat(type) ? floatSuffix(type) : is64(type) ? 'q' : 'd');
+
+export class Avx512 extends Avx2 {
+  static override readonly machine: Machine = {
+    lanes: 16,
+    registers: 32,
+    native: new Set(['fma', 'rsqrt', 'scale', 'exponent', 'mantissa']),
+    wideConversions: true,
+    // Narrow elements must lie within one register, and wider ones within 64 elements.
+    strided: (element, stride) =>
+      stride >= 1 && stride <= (ELEMENTS[element].bytes === 2 ? 2 : ELEMENTS[element].bytes === 8 ? 8 : 4),
+    scattered: (element, access) => access === 'load' || ELEMENTS[element].bytes >= 4,
+  };
+
+  protected override readonly rounding = 'vrndscale';
+
+  constructor(...args: ConstructorParameters<typeof Avx2>) {
+    super(...args);
+    Object.assign(this.conversions, {
+      'u32 f32': 'vcvtudq2ps', 'u32 f64': 'vcvtudq2pd', 'f64 i64': 'vcvttpd2qq', 'f32 i64': 'vcvttps2qq', 'i64 f64': 'vcvtqq2pd', 'u64 f64': 'vcvtuqq2pd',
+    }); // prettier-ignore
+  }
+
+  override prelude(): string {
+    return `${super.prelude()}
+#ifdef __clang__
+#define BLEND(suffix, mask, a, b) __builtin_ia32_select##suffix##_512(mask, a, b)
+#else
+#define BLEND(suffix, mask, a, b) __builtin_ia32_blendm##suffix##_512_mask(b, a, mask)
+#endif`;
+  }
+
+  protected override maskType(): string {
+    return 'u16';
+  }
+
+  override splat(type: Type, scalar: string): string {
+    return type === 'bool' ? `(vbool)-${scalar}` : super.splat(type, scalar);
+  }
+
+  override compare(op: Comparison, type: Type, a: readonly string[], b: readonly string[]): string {
+    const name = `__builtin_ia32_${isUnsigned(type) ? 'u' : ''}cmp${suffixOf(type)}512_mask`;
+    const cast = isUnsigned(type) ? `(v${integerOf(type)})` : '';
+    const rest = isFloat(type) ? `${PREDICATES.float[op]}, -1, 4` : `${PREDICATES.integer[op]}, -1`;
+    const masks = a.map((one, n) => `${name}(${cast}${one}, ${cast}${b[n]}, ${rest})`);
+    return is64(type) ? `__builtin_ia32_kunpckhi(${masks[1]}, ${masks[0]})` : masks[0];
+  }
+
+  override maskFor(type: Type, mask: string, half: number): string {
+    return is64(type) ? `(u8)${half ? `__builtin_ia32_kshiftrihi(${mask}, 8)` : mask}` : mask;
+  }
+
+  override select(type: Type, mask: string, a: string, b: string): string {
+    const cast = isUnsigned(type) ? `(v${integerOf(type)})` : '';
+    return `${cast && `(v${type})`}BLEND(${suffixOf(type)}, ${mask}, ${cast}${a}, ${cast}${b})`;
+  }
+
+  override bits(mask: string): string {
+    return `(u16)(${mask})`;
+  }
+
+  override firstLanes(count: string, pack: number): string {
+    return `__builtin_ia32_bzhi_di(~0ull, ${count}) >> ${16 * pack}`;
+  }
+
+  override scalar(op: Op, type: Type, from: Type, args: readonly string[]): string | undefined {
+    const special = SPECIAL[op];
+    if (!special) return super.scalar(op, type, from, args);
+    return this.instruction(
+      `${special[0]}s${is64(type) ? 'd' : 's'}`,
+      type,
+      [type, type],
+      [args[0], args.at(-1)!],
+      special[1],
+    );
+  }
+
+  protected override fma(type: Type): string {
+    return `__builtin_ia32_vfmadd${floatSuffix(type)}512_mask(a, b, c, -1, 4)`;
+  }
+
+  /** `vrange` orders the zeros, but passes over a NaN. */
+  protected override extreme(op: 'min' | 'max', type: Type, a: string, b: string): string {
+    const [vector, suffix] = [`v${type}`, floatSuffix(type)];
+    const ordered = `__builtin_ia32_cmp${suffix}512_mask(a, b, 7, -1, 4)`;
+    const body = `return __builtin_ia32_range${suffix}512_mask(a, b, ${op === 'min' ? 4 : 5}, (${vector})((vi32){0} - 1), ${ordered}, 4);`;
+    return this.helpers.call(`${op}_${vector}`, vector, [vector, vector], body, [a, b]);
+  }
+
+  override operation(
+    op: Op,
+    type: Type,
+    args: readonly string[],
+    constants: readonly (number | undefined)[],
+  ): string {
+    const special = SPECIAL[op];
+    if (special) return this.same(`${special[0]}${floatSuffix(type)}`, type, args, special[1]);
+    if (op !== 'rsqrt') return super.operation(op, type, args, constants);
+    // One Newton step. Its error is NaN at zero and infinity, where the estimate is exact and is kept.
+    const fma = (...operands: string[]): string => this.operation('fma', type, operands, []);
+    const body = `vf32 r = ${this.same('vrsqrt14ps', type, ['a'])}, error = ${fma('-(a * r)', 'r', this.splat(type, '1.0f'))};
+  return ${this.select(type, this.compare('eq', type, ['error'], ['error']), fma('0.5f * r', 'error', 'r'), 'r')};`;
+    return this.helpers.call('rsqrt_vf32', 'vf32', ['vf32'], body, args);
+  }
+
+  private loadMasked(
+    instruction: string,
+    result: Type,
+    stored: string,
+    pointer: string,
+    mask: string,
+    maskType = 'u16',
+  ): string {
+    const body = `v${result} r; __asm__("${instruction} %1, %0%{%2%}%{z%}" : "=v"(r) : "m"(*(const m${stored} *)a), "Yk"(b)); return r;`;
+    return this.helpers.call(
+      `load_${instruction}_${result}`,
+      `v${result}`,
+      ['const void *', maskType],
+      body,
+      [pointer, mask],
+    );
+  }
+
+  private storeMasked(
+    instruction: string,
+    type: Type,
+    stored: string,
+    pointer: string,
+    mask: string,
+    value: string,
+    maskType = 'u16',
+  ): string {
+    const body = `__asm__("${instruction} %2, %0%{%1%}" : "+m"(*(m${stored} *)a) : "Yk"(b), "v"(c));`;
+    return `${this.helpers.call(`store_${instruction}_${type}`, 'void', ['void *', maskType, `v${type}`], body, [pointer, mask, value])};`;
+  }
+
+  /** A bit for each unit of memory that the active lanes take up, when a lane has `size` units and starts every `step`. */
+  private spread(mask: string | undefined, lanes: number, step: number, size = 1): string {
+    const pattern = `0x${range(lanes)
+      .reduce((all, n) => all | (1n << BigInt(n * step)), 0n)
+      .toString(16)}ull`;
+    return `(${mask ? `__builtin_ia32_pdep_di(${mask}, ${pattern})` : pattern}${size === 1 ? '' : ` * ${2 ** size - 1}`})`;
+  }
+
+  override load(element: Element, pointer: string, stride: number, mask: string | undefined): string {
+    const { bytes, register } = ELEMENTS[element];
+    const [stored, width] = [storageType(element), this.width(register)];
+    const instruction = bytes < 4 ? this.widening(element) : `vmovdqu${8 * bytes}`;
+    if (stride === 1)
+      return mask
+        ? this.loadMasked(instruction, register, stored, pointer, mask)
+        : super.load(element, pointer, 1, undefined);
+    if (bytes < 4) {
+      const step = stride * bytes;
+      const words = this.loadMasked(
+        'vmovdqu8',
+        'i32',
+        'i32',
+        pointer,
+        this.spread(mask, width, step, bytes),
+        'u64',
+      );
+      if (step === 4)
+        return storageType(element).startsWith('u') ? words : this.extractNarrow(element, words, '0');
+      const placed = this.shuffle(
+        'i32',
+        words,
+        '(vi32){0}',
+        range(width).map((n) => (n * step) >> 2),
+      );
+      return this.extractNarrow(
+        element,
+        placed,
+        this.constantLanes((n) => ((n * step) % 4) * 8),
+      );
+    }
+    const span = (width - 1) * stride + 1;
+    // Without a mask, the last register is moved back to end at the last element.
+    const starts = range(Math.ceil(span / width)).map((n) =>
+      mask ? n * width : Math.min(n * width, span - width),
+    );
+    const parts = starts.map((start) =>
+      this.load(
+        element,
+        `${pointer} + ${start}`,
+        1,
+        mask && `${this.spread(mask, width, stride)} >> ${start}`,
+      ),
+    );
+    return parts.slice(1).reduce((merged, part, n) => {
+      const source = (lane: number): number => {
+        const at = lane * stride;
+        return at >= (n + 1) * width && at < (n + 2) * width
+          ? width + at - starts[n + 1]
+          : n === 0 && at < width
+            ? at
+            : lane;
+      };
+      return this.shuffle(
+        register,
+        `(v${register})${merged}`,
+        `(v${register})${part}`,
+        range(width).map(source),
+      );
+    }, parts[0]);
+  }
+
+  override store(
+    element: Element,
+    pointer: string,
+    stride: number,
+    mask: string | undefined,
+    value: string,
+  ): string[] {
+    const { bytes, register } = ELEMENTS[element];
+    const [stored, width] = [storageType(element), this.width(register)];
+    const instruction = bytes < 4 ? `vpmovd${bytes === 1 ? 'b' : 'w'}` : `vmovdqu${8 * bytes}`;
+    if (stride === 1) {
+      if (!mask && bytes >= 4) return super.store(element, pointer, 1, undefined, value);
+      if (mask) return [this.storeMasked(instruction, register, stored, pointer, mask, value)];
+      return [
+        `*(m${stored} *)(${pointer}) = ${this.instruction(instruction, `m${stored}`, ['vi32'], [value])};`,
+      ];
+    }
+    if (bytes < 4) {
+      const step = stride * bytes;
+      const control = range(16).map((word) =>
+        range(4).reduce((all, n) => all | (Math.min(Math.floor((4 * word + n) / step), 15) << (8 * n)), 0),
+      );
+      const body = `vi32 r; __asm__("vpmovdb %1, %x0\\n vshufi32x4 $0, %0, %0, %0\\n vpshufb %2, %0, %0" : "=&v"(r) : "v"(a), "v"(b)); return r;`;
+      const placed =
+        step === 4
+          ? value
+          : this.helpers.call('spread_bytes', 'vi32', ['vi32', 'vi32'], body, [
+              value,
+              `(vi32){${control.join(', ')}}`,
+            ]);
+      return [
+        this.storeMasked(
+          'vmovdqu8',
+          'i32',
+          'i32',
+          pointer,
+          this.spread(mask, width, step, bytes),
+          placed,
+          'u64',
+        ),
+      ];
+    }
+    return range(Math.ceil(((width - 1) * stride + 1) / width)).map((n) => {
+      const placed = this.shuffle(
+        register,
+        value,
+        value,
+        range(width).map((at) => Math.min(Math.floor((n * width + at) / stride), width - 1)),
+      );
+      return this.storeMasked(
+        instruction,
+        register,
+        stored,
+        `${pointer} + ${n * width}`,
+        `(u16)(${this.spread(mask, width, stride)} >> ${n * width})`,
+        placed,
+      );
+    });
+  }
+
+  protected override gatherWords(
+    type: Type,
+    pointer: string,
+    indices: string,
+    half: number,
+    mask: string,
+  ): string {
+    if (!is64(type)) return `__builtin_ia32_gathersiv16si((vi32){0}, ${pointer}, ${indices}, ${mask}, 4)`;
+    return `__builtin_ia32_gathersiv8di((vi64){0}, ${pointer}, ${this.half('i32', indices, half)}, ${mask}, 8)`;
+  }
+
+  override scatter(
+    element: Element,
+    pointer: string,
+    indices: string,
+    half: number,
+    mask: string,
+    value: string,
+  ): string {
+    if (!is64(element))
+      return `__builtin_ia32_scattersiv16si(${pointer}, ${mask}, ${indices}, (vi32)${value}, 4);`;
+    return `__builtin_ia32_scattersiv8di(${pointer}, ${mask}, ${this.half('i32', indices, half)}, (vi64)${value}, 8);`;
+  }
+}

@@ -1,0 +1,303 @@
+/** Prints the control flow of one C function: the entry, a task or a routine. */
+import { InternalError } from '../../diagnostics/errors.ts';
+import { identityOf } from '../../ir/arithmetic.ts';
+import { numberOf } from '../../ir/constants.ts';
+import type {
+  CheckIndex,
+  Combiner,
+  EachLane,
+  Label,
+  Memory,
+  Parameter,
+  Statement,
+  Tasks,
+  Value,
+  Variable,
+} from '../../ir/nodes.ts';
+import { ELEMENTS, isBig, isFloat } from '../../ir/types.ts';
+import { bodiesOf, definedIn, size, some, walk } from '../../ir/walk.ts';
+import type { Layout, SiteStatement } from '../layout.ts';
+import type { Portable } from './portable.ts';
+import { type Helpers, literal, scalarOperation, scalarType, storageType } from './scalars.ts';
+import { ValuePrinter } from './values.ts';
+
+/** What the functions of one file share. */
+export interface Unit {
+  readonly set: Portable;
+  readonly helpers: Helpers;
+  readonly layout: Layout;
+  /** Finished functions, each after those that it calls. */
+  readonly functions: string[];
+}
+
+/** A function's own arrays are on its stack up to this many bytes in all, and the rest in scratch memory. */
+const STACK_BYTES = 64 * 1024;
+
+/** A job that is known to take less runs on the caller without a look at the pool. */
+const DIRECT_NANOSECONDS = 2000;
+
+/** An innermost scalar loop of up to this many statements is unrolled. */
+const TIGHT_LOOP = 16;
+
+export const routineName = (name: string): string => `rarely_${name.replace(/\W/g, '_')}`;
+
+/** The arrays that a body allocates, not counting its tasks. */
+function ownMemories(body: readonly Statement[], found = new Set<Memory>()): Set<Memory> {
+  for (const statement of body) {
+    if (statement.kind === 'allocate') found.add(statement.memory);
+    else if (statement.kind !== 'tasks') for (const inner of bodiesOf(statement)) ownMemories(inner, found);
+  }
+  return found;
+}
+
+const bytesOf = (memory: Memory): number => numberOf(memory.length)! * ELEMENTS[memory.element].bytes;
+
+export class FunctionPrinter extends ValuePrinter {
+  private readonly unit: Unit;
+  private readonly isRoutine: boolean;
+  private readonly labels = new Map<Label, string>();
+  private readonly loops: (readonly Parameter[])[] = [];
+
+  constructor(unit: Unit, isRoutine = false) {
+    super(unit.set, unit.helpers);
+    this.unit = unit;
+    this.isRoutine = isRoutine;
+  }
+
+  /** Declares the body's own arrays. Gives how many bytes they need at `scratch`. */
+  reserve(body: readonly Statement[]): number {
+    let [stack, scratch] = [0, 0];
+    for (const memory of ownMemories(body)) {
+      const [name, type, bytes] = [
+        this.fresh(memory.name),
+        storageType(memory.element),
+        Math.ceil(bytesOf(memory) / 64) * 64,
+      ];
+      if (stack + bytes <= STACK_BYTES) {
+        this.line(`${type} ${name}[${Math.max(numberOf(memory.length)!, 1)}] __attribute__((aligned(64)));`);
+        stack += bytes;
+      } else {
+        this.line(`${type} *const ${name} = (${type} *)(scratch + ${scratch});`);
+        scratch += bytes;
+      }
+      this.bind(memory, [name]);
+    }
+    return scratch;
+  }
+
+  body(statements: readonly Statement[]): void {
+    for (const statement of statements) this.statement(statement);
+  }
+
+  private report(node: SiteStatement): void {
+    const stores = node.args.map(
+      (one, n) => `${isBig(one.type) ? '((i64 *)out)' : 'out'}[${n}] = ${this.scalar(one)};`,
+    );
+    const site = this.unit.layout.siteOf(node);
+    this.line([...stores, node.kind === 'log' ? `iso_log(${site});` : `return ${site};`].join(' '));
+  }
+
+  private checkIndex(node: CheckIndex): void {
+    const [value, length] = node.args;
+    const given = this.scalar(value);
+    this.define(node, [
+      this.set.scalar('convert', 'i32', value.type, [given]) ??
+        scalarOperation(this.helpers, 'convert', 'i32', value.type, [given]),
+    ]);
+    const wrong = `(u32)${this.scalar(node)} >= (u32)${this.scalar(length)}${isFloat(value.type) ? ` || ${this.scalar(node)} != ${given}` : ''}`;
+    this.braces(`if (UNLIKELY(${wrong})) `, () => this.report(node));
+  }
+
+  private eachLane(node: EachLane): void {
+    const [picked, filled] = [new Set<Value | Variable>(), new Set<Variable>()];
+    walk(node.body, (one) => {
+      if (one.kind === 'operation' && one.op === 'extract') picked.add(one.args[0]);
+      if (one.kind === 'assign' && one.args.length === 2) filled.add(one.variable);
+    });
+    for (const value of [...picked, ...filled]) this.spilled.set(value, this.spill(value));
+    const [[mask], lane] = [node.args, this.fresh('lane')];
+    this.bind(node.lane, [lane]);
+    if (mask.kind === 'constant' && mask.value) {
+      if (
+        size(node.body) <= TIGHT_LOOP &&
+        !some(node.body, ({ kind }) => kind === 'index' || kind === 'call' || kind === 'update')
+      )
+        this.line('UNROLL');
+      this.braces(`for (i32 ${lane} = 0; ${lane} < ${mask.lanes}; ${lane}++) `, () => this.body(node.body));
+    } else {
+      this.braces(`for (u64 rest = ${this.bits(mask)}; rest; rest &= rest - 1) `, () => {
+        this.line(`const i32 ${lane} = __builtin_ctzll(rest);`);
+        this.body(node.body);
+      });
+    }
+    for (const variable of filled)
+      this.assign(
+        variable,
+        this.of(variable).map((_, n) => `${this.spilled.get(variable)}.whole[${n}]`),
+      );
+    for (const value of [...picked, ...filled]) this.spilled.delete(value);
+  }
+
+  /** Defines how a thread's copy of an array is cleared and merged. Gives its `iso_copy`. */
+  private copyOf(name: string, memory: Memory, op: Combiner): string {
+    const { register, bytes, range } = ELEMENTS[memory.element];
+    const type = storageType(memory.element);
+    const identity = identityOf(op, register);
+    const neutral =
+      range && (op === 'min' || op === 'max')
+        ? literal(range[op === 'min' ? 1 : 0], register)
+        : this.scalar(identity);
+    const merged = scalarOperation(this.helpers, op, register, register, ['a[n]', 'b[n]']);
+    this.unit.functions.push(
+      `static void ${name}_fill(void *copy, i64 length) { for (i64 n = 0; n < length; n++) ((${type} *)copy)[n] = ${neutral}; }`,
+      `static void ${name}_merge(void *array, const void *copy, i64 from, i64 to) {
+  ${type} *a = array; const ${type} *b = copy;
+  for (i64 n = from; n < to; n++) a[n] = ${merged};
+}`,
+    );
+    return `{${this.scalar(memory)}, ${this.scalar(memory.length)}, (i64)${this.scalar(memory.length)} * ${bytes}, ${name}_fill, ${name}_merge}`;
+  }
+
+  private tasks(node: Tasks): void {
+    const name = this.fresh('loop');
+    const [inside, own] = [definedIn([node]), ownMemories(node.body)];
+    const shared = new Set<Value | Memory>();
+    walk(node.body, (one) => {
+      for (const value of one.args) if (value.kind !== 'constant' && !inside.has(value)) shared.add(value);
+      if ('memory' in one && !own.has(one.memory)) shared.add(one.memory);
+    });
+    const task = new FunctionPrinter(this.unit);
+    const fields = [...shared].map((one) => {
+      const [field, type] = [
+        task.fresh('name' in one ? one.name : undefined),
+        'element' in one ? `${storageType(one.element)} *` : `${scalarType(one.type)} `,
+      ];
+      const copy = node.copies.findIndex(({ memory }) => memory === one);
+      task.line(`${type}const ${field} = ${copy < 0 ? `shared->${field}` : `thread->arrays[${copy}]`};`);
+      task.bind(one, [field]);
+      return `${type}${field};`;
+    });
+    const scratch = task.reserve(node.body);
+    task.bind(node.exclusive, ['exclusive']);
+    task.bind(node.task, ['task']);
+    task.braces('for (i64 task = from; task < to; task++) ', () => task.body(node.body));
+    this.unit.functions.push(`typedef struct { ${fields.join(' ')} } ${name}_shared;
+
+static __attribute__((noinline)) int ${name}(const void *context, i64 from, i64 to, const iso_thread *thread) {
+  const ${name}_shared *const shared = context;
+  double *const out = thread->fault;
+  char *const scratch = thread->scratch;
+  const int exclusive = thread->exclusive;
+${task.lines.join('\n')}
+  return ISO_DONE;
+}`);
+    const [count, nanoseconds, updates] = node.args.map((one) => this.scalar(one));
+    const copies = node.copies.map(({ memory, op }, n) => this.copyOf(`${name}_${n}`, memory, op));
+    const isDirect =
+      scratch > 0 ? '0' : `${count} <= 1${node.bounded ? ` || ${nanoseconds} < ${DIRECT_NANOSECONDS}` : ''}`;
+    this.braces('', () => {
+      this.line(`const ${name}_shared shared = {${[...shared].map((one) => this.scalar(one)).join(', ')}};`);
+      this.line('int status;');
+      this.braces(`if (${isDirect}) `, () => {
+        this.line(
+          `void *const arrays[] = {${node.copies.map(({ memory }) => this.scalar(memory)).join(', ') || '0'}};`,
+        );
+        this.line(
+          `status = ${name}(&shared, 0, ${count}, &(iso_thread){.arrays = arrays, .fault = out, .exclusive = 1});`,
+        );
+      });
+      this.braces('else ', () => {
+        if (copies.length > 0) this.line(`const iso_copy copies[] = {${copies.join(', ')}};`);
+        this.line(
+          `status = iso_run(&(iso_job){.run = ${name}, .context = &shared, .tasks = ${count}, .scratch_bytes = ${scratch}, .fault = out,`,
+        );
+        this.line(
+          `  .nanoseconds = ${node.bounded ? nanoseconds : `${nanoseconds} / 16`}, .updates = ${updates}, .bounded = ${+node.bounded}, .contended = ${+node.contended},`,
+        );
+        this.line(`  .copy_count = ${copies.length}, .copies = ${copies.length > 0 ? 'copies' : '0'}});`);
+      });
+      this.line('if (status != ISO_DONE) return status;');
+    });
+  }
+
+  /** Sets several parameters as if at once. */
+  private pass(parameters: readonly Parameter[], args: readonly Value[], mayOverlap: boolean): void {
+    const sources = args.map((one) =>
+      mayOverlap && one.kind === 'parameter' ? this.name(this.typeOf(one), this.of(one)) : this.of(one),
+    );
+    parameters.forEach((one, n) => this.assign(one, sources[n]));
+  }
+
+  private statement(node: Statement): void {
+    switch (node.kind) {
+      case 'operation':
+        return this.operation(node);
+      case 'load':
+      case 'store':
+        return this.access(node);
+      case 'update':
+        return this.atomic(node);
+      case 'index':
+        return this.checkIndex(node);
+      case 'call':
+        return this.define(node, [
+          `${routineName(node.routine)}(${node.args.map((one) => this.scalar(one)).join(', ')})`,
+        ]);
+      case 'allocate':
+        return node.bare
+          ? undefined
+          : this.line(`__builtin_memset(${this.scalar(node.memory)}, 0, ${bytesOf(node.memory)});`);
+      case 'return':
+        return this.isRoutine ? this.line(`return ${this.scalar(node.args[0])};`) : this.report(node);
+      case 'fail':
+      case 'log':
+        return this.isRoutine ? this.line('__builtin_trap();') : this.report(node);
+      case 'if': {
+        const [first, second] = [node.whenTrue, node.whenFalse].filter((arm) => arm.length > 0);
+        const isNegated = first === node.whenFalse;
+        const usually =
+          node.usually ??
+          (node.whenTrue.at(-1)?.kind === 'fail'
+            ? false
+            : node.whenFalse.at(-1)?.kind === 'fail' || undefined);
+        const condition = `${isNegated ? '!' : ''}${this.scalar(node.args[0])}`;
+        const test =
+          usually === undefined
+            ? condition
+            : `${usually === isNegated ? 'UNLIKELY' : 'LIKELY'}(${condition})`;
+        this.braces(`if (${test}) `, () => this.body(first));
+        return second && this.braces('else ', () => this.body(second));
+      }
+      case 'block':
+        for (const one of node.label.parameters) this.declare(one);
+        this.labels.set(node.label, this.fresh('end'));
+        this.braces('', () => this.body(node.body));
+        return this.line(`${this.labels.get(node.label)}:;`);
+      case 'jump':
+        this.pass(node.label.parameters, node.args, false);
+        return this.line(`goto ${this.labels.get(node.label)};`);
+      case 'loop':
+        node.parameters.forEach((one, n) => this.declare(one, this.of(node.args[n])));
+        this.loops.push(node.parameters);
+        this.braces('for (;;) ', () => this.body(node.body));
+        return void this.loops.pop();
+      case 'next':
+        return this.pass(this.loops.at(-1)!, node.args, true);
+      case 'variable':
+        return this.declare(node, this.of(node.args[0]));
+      case 'read':
+        return this.define(node, this.of(node.variable));
+      case 'assign':
+        if (node.args.length === 1) return this.assign(node.variable, this.of(node.args[0]));
+        return this.line(
+          `${this.spilled.get(node.variable)}.lane[${this.scalar(node.args[1])}] = ${this.scalar(node.args[0])};`,
+        );
+      case 'lanes':
+        return this.eachLane(node);
+      case 'tasks':
+        return this.tasks(node);
+      case 'parallel':
+        throw new InternalError('A parallel loop reached the C printer.');
+    }
+  }
+}

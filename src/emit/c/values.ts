@@ -1,0 +1,306 @@
+/** Prints the statements that compute or move values, splitting each vector into the machine's registers. */
+import { InternalError } from '../../diagnostics/errors.ts';
+import { isOp, numberOf } from '../../ir/constants.ts';
+import type { Load, Memory, Operation, Store, Update, Value, Variable } from '../../ir/nodes.ts';
+import { ELEMENTS, is64, type Type } from '../../ir/types.ts';
+import { type Portable, range } from './portable.ts';
+import { type Helpers, literal, scalarOperation, scalarType, storageType } from './scalars.ts';
+
+/** A value's C expressions: one for a scalar, else one a register. */
+export type Parts = readonly string[];
+
+type Named = Value | Variable | Memory;
+
+/** One C function's text, and the names of the values in it. */
+export class ValuePrinter {
+  readonly lines: string[] = [];
+  protected readonly set: Portable;
+  protected readonly helpers: Helpers;
+  private readonly parts = new Map<Named, Parts>();
+  /** Vectors that have been copied to an array, so that a lane can be picked at run time. */
+  protected readonly spilled = new Map<Value | Variable, string>();
+  private depth = 1;
+  private count = 0;
+
+  constructor(set: Portable, helpers: Helpers) {
+    this.set = set;
+    this.helpers = helpers;
+  }
+
+  line(text: string): void {
+    this.lines.push('  '.repeat(Math.min(this.depth, 24)) + text);
+  }
+
+  protected braces(head: string, inside: () => void): void {
+    this.line(`${head}{`);
+    this.depth++;
+    inside();
+    this.depth--;
+    this.line('}');
+  }
+
+  /** A new identifier. Only the letters and digits of a user's name reach it, and its number keeps it from any keyword. */
+  fresh(hint?: string): string {
+    return `${
+      hint
+        ?.replace(/[^A-Za-z0-9]+/g, '_')
+        .replace(/^[^A-Za-z]+/, '')
+        .slice(0, 24) || 'v'
+    }_${this.count++}`;
+  }
+
+  bind(value: Named, parts: Parts): void {
+    this.parts.set(value, parts);
+  }
+
+  protected typeOf({ type, lanes }: { type: Type; lanes: number }): string {
+    return lanes === 1 ? scalarType(type) : `v${type}`;
+  }
+
+  protected registersOf({ type, lanes }: { type: Type; lanes: number }): number {
+    return lanes === 1 ? 1 : lanes / this.set.width(type);
+  }
+
+  of(value: Named): Parts {
+    if ('kind' in value && value.kind === 'constant') {
+      const scalar = literal(value.value, value.type);
+      return range(this.registersOf(value)).map(() =>
+        value.lanes === 1 ? scalar : this.set.splat(value.type, scalar),
+      );
+    }
+    const parts = this.parts.get(value);
+    if (!parts) throw new InternalError('A value is used in C before it is defined.');
+    return parts;
+  }
+
+  scalar(value: Named): string {
+    return this.of(value)[0];
+  }
+
+  /** Names some expressions; those that are the same share a name. */
+  protected name(type: string, expressions: Parts): Parts {
+    const names = new Map<string, string>();
+    return expressions.map((expression) => {
+      if (!names.has(expression)) {
+        names.set(expression, this.fresh());
+        this.line(`const ${type} ${names.get(expression)} = ${expression};`);
+      }
+      return names.get(expression)!;
+    });
+  }
+
+  protected define(value: Value, expressions: Parts): void {
+    this.bind(value, this.name(this.typeOf(value), expressions));
+  }
+
+  /** Declares something that is assigned later. */
+  protected declare(value: (Value | Variable) & { name?: string | undefined }, initial?: Parts): void {
+    const names = range(this.registersOf(value)).map(() => this.fresh(value.name));
+    this.line(
+      `${this.typeOf(value)} ${names.map((name, n) => (initial ? `${name} = ${initial[n]}` : name)).join(', ')};`,
+    );
+    this.bind(value, names);
+  }
+
+  protected assign(target: Value | Variable, values: Parts): void {
+    this.line(
+      this.of(target)
+        .map((name, n) => `${name} = ${values[n]};`)
+        .join(' '),
+    );
+  }
+
+  /** A mask as one integer. */
+  protected bits(mask: Value): string {
+    return this.of(mask)
+      .map((part, n) => `(u64)${this.set.bits(part)} << ${n * this.set.lanes}`)
+      .join(' | ');
+  }
+
+  protected spill(value: Value | Variable): string {
+    const name = this.fresh('lanes');
+    if (value.type === 'bool') this.line(`const u64 ${name} = ${this.bits(value as Value)};`);
+    else
+      this.line(
+        `union { v${value.type} whole[${this.registersOf(value)}]; ${value.type} lane[${value.lanes}]; } ${name} = {{${this.of(value).join(', ')}}};`,
+      );
+    return name;
+  }
+
+  private extract([vector, lane]: readonly Value[]): string {
+    const [at, width] = [numberOf(lane), this.set.width(vector.type)];
+    if (at !== undefined && vector.type !== 'bool')
+      return `${this.of(vector)[Math.floor(at / width)]}[${at % width}]`;
+    const name = this.spilled.get(vector) ?? this.spill(vector);
+    return vector.type === 'bool'
+      ? `${name} >> ${this.scalar(lane)} & 1`
+      : `${name}.lane[${this.scalar(lane)}]`;
+  }
+
+  private packs(value: Value): Parts[] {
+    const [parts, size] = [this.of(value), is64(value.type) ? 2 : 1];
+    return range(parts.length / size).map((n) => parts.slice(n * size, (n + 1) * size));
+  }
+
+  /** A mask's part for each register of a type. */
+  private masksFor(type: Type, mask: Value): Parts {
+    return this.of(mask).flatMap((part) =>
+      range(is64(type) ? 2 : 1).map((half) => this.set.maskFor(type, part, half)),
+    );
+  }
+
+  private acrossLanes(node: Operation): Parts | undefined {
+    const { set } = this;
+    const [first, second] = node.args;
+    const registers = range(this.registersOf(node));
+    switch (node.op) {
+      case 'splat':
+        return registers.map(() => set.splat(node.type, this.scalar(first)));
+      case 'iota':
+        return registers.map(
+          (n) =>
+            `(vi32){${range(set.lanes)
+              .map((lane) => n * set.lanes + lane)
+              .join(', ')}}`,
+        );
+      case 'firstLanes': {
+        const [count] = this.name('i32', [`${this.scalar(first)} < 64 ? ${this.scalar(first)} : 64`]);
+        return registers.map((n) => set.firstLanes(count, n));
+      }
+      case 'extract':
+        return [this.extract(node.args)];
+      case 'any':
+        return [set.any(this.of(first))];
+      case 'all':
+        return [`${set.bits(this.of(first).join(' & '))} == ${2 ** set.lanes - 1}`];
+      case 'firstActive':
+        return [`__builtin_ctzll(${this.bits(first)})`];
+      case 'lowHalf':
+      case 'highHalf':
+        return registers.map((n) => this.of(first)[node.op === 'lowHalf' ? n : n + registers.length]);
+      case 'butterfly': {
+        const [parts, width, distance] = [this.of(first), set.width(node.type), numberOf(second)!];
+        if (distance >= width) return parts.map((_, n) => parts[n ^ (distance / width)]);
+        return parts.map((part) =>
+          set.shuffle(
+            node.type,
+            part,
+            part,
+            range(width).map((lane) => lane ^ distance),
+          ),
+        );
+      }
+      default:
+        return undefined;
+    }
+  }
+
+  private laneWise(node: Operation): Parts {
+    const { set } = this;
+    const { op, type, args } = node;
+    const from = args.at(-1)!.type;
+    const parts = args.map((one) => this.of(one));
+    const each = (spell: (operands: string[], register: number) => string): Parts =>
+      range(this.registersOf(node)).map((n) =>
+        spell(
+          parts.map((part) => part[n]),
+          n,
+        ),
+      );
+    if (node.lanes === 1)
+      return each(
+        (operands) =>
+          set.scalar(op, type, from, operands) ??
+          scalarOperation(this.helpers, op, type, from, operands, args.map(numberOf)),
+      );
+    if (op === 'convert') return this.packs(args[0]).flatMap((pack) => set.convert(from, type, pack));
+    if (op === 'reinterpret') return each(([a]) => `(v${type})${a}`);
+    if (op === 'not') return each(([a]) => set.not(a));
+    if (op === 'select' && type === 'bool')
+      return each(([a, b, c]) => `(${a} & ${b}) | (${set.not(a)} & ${c})`);
+    if (op === 'select') {
+      const masks = this.masksFor(type, args[0]);
+      return each(([, b, c], n) => set.select(type, masks[n], b, c));
+    }
+    if (op !== 'eq' && op !== 'lt' && op !== 'le')
+      return each((operands) => set.operation(op, type, operands, args.map(numberOf)));
+    if (from === 'bool') return each(([a, b]) => set.not(`(${a} ^ ${b})`));
+    const [left, right] = args.map((one) => this.packs(one));
+    return left.map((pack, n) => set.compare(op, from, pack, right[n]));
+  }
+
+  protected operation(node: Operation): void {
+    this.define(node, this.acrossLanes(node) ?? this.laneWise(node));
+  }
+
+  /**
+   * A pointer to an element. A constant term is added after widening, where it costs nothing. The rest has then not
+   * wrapped if it is widened with its sign for a positive term, or, given that the whole is valid, without for a negative.
+   */
+  private pointer(memory: Memory, index: Value, isValid: boolean): string {
+    const term = isOp(index, 'add') ? (numberOf(index.args[1]) ?? NaN) : NaN;
+    if (!isOp(index, 'add') || !(Math.abs(term) < 2 ** 30) || (term < 0 && !isValid))
+      return `${this.scalar(memory)} + ${this.scalar(index)}`;
+    return `${this.scalar(memory)} + ${term < 0 ? '(u32)' : ''}${this.scalar(index.args[0])} ${term < 0 ? '-' : '+'} ${Math.abs(term)}`;
+  }
+
+  protected access(node: Load | Store): void {
+    const { set } = this;
+    const { memory, args, stride } = node;
+    const { element } = memory;
+    const { register } = ELEMENTS[element];
+    const [index] = args;
+    const value = node.kind === 'store' ? this.of(args[1]) : undefined;
+    const mask = args[value ? 2 : 1];
+    const finish = (texts: Parts): void =>
+      node.kind === 'load' ? this.define(node, texts) : texts.forEach((text) => this.line(text));
+    if (!mask) return finish([`*(${this.pointer(memory, index, true)})${value ? ` = ${value[0]};` : ''}`]);
+    const masks = this.masksFor(register, mask);
+    if (index.lanes > 1) {
+      const halves = is64(register) ? 2 : 1;
+      const where = (n: number): [string, string, number, string] => [
+        this.scalar(memory),
+        this.of(index)[Math.floor(n / halves)],
+        n % halves,
+        masks[n],
+      ];
+      return finish(
+        masks.map((_, n) =>
+          value ? set.scatter(element, ...where(n), value[n]) : set.gather(element, ...where(n)),
+        ),
+      );
+    }
+    const isFull = mask.kind === 'constant' && mask.value === true;
+    const start = this.pointer(memory, index, isFull);
+    const where = (n: number): [string, number, string | undefined] => [
+      n === 0 ? start : `${start} + ${n * set.width(register) * stride!}`,
+      stride!,
+      isFull ? undefined : masks[n],
+    ];
+    finish(
+      masks.flatMap((_, n) =>
+        value ? set.store(element, ...where(n), value[n]) : set.load(element, ...where(n)),
+      ),
+    );
+  }
+
+  protected atomic(node: Update): void {
+    const type = storageType(node.memory.element);
+    const [pointer, order] = [this.pointer(node.memory, node.args[0], true), '__ATOMIC_SEQ_CST'];
+    const operands = node.args.slice(1).map((one) => this.scalar(one));
+    const helper = (body: string): string =>
+      this.helpers.call(`${node.op}_at_${type}`, type, [`${type} *`, ...operands.map(() => type)], body, [
+        pointer,
+        ...operands,
+      ]);
+    if (node.op === 'read')
+      return this.define(node, [helper(`${type} r; __atomic_load(a, &r, ${order}); return r;`)]);
+    if (node.op === 'compareExchange')
+      return this.define(node, [
+        helper(`__atomic_compare_exchange(a, &b, &c, 0, ${order}, ${order}); return b;`),
+      ]);
+    this.define(node, [
+      `__atomic_${node.op === 'exchange' ? 'exchange_n' : `fetch_${node.op}`}(${pointer}, ${operands[0]}, ${order})`,
+    ]);
+  }
+}

@@ -1,0 +1,42 @@
+/** Recognises `for (let k = from; k < to; k += step)`. */
+import { isFixed, isOp, numberOf } from './constants.ts';
+import type { If, Jump, Label, Loop, Statement, Value } from './nodes.ts';
+import { definedIn, nextOf, walk } from './walk.ts';
+
+export interface Counted {
+  /** The position of the counter among the loop's parameters. */
+  readonly counter: number;
+  readonly from: Value;
+  readonly to: Value;
+  /** True for `k <= to`. */
+  readonly inclusive: boolean;
+  readonly step: number;
+  /** The test, which only pure statements come before, and the one way out of the loop. */
+  readonly test: If;
+  readonly exit: Jump;
+}
+
+/** The jumps that leave these statements. */
+export function exitsOf(body: readonly Statement[]): Jump[] {
+  const [inner, exits] = [new Set<Label>(), [] as Jump[]];
+  walk(body, (one) => {
+    if (one.kind === 'block') inner.add(one.label);
+    else if (one.kind === 'jump' && !inner.has(one.label)) exits.push(one);
+  });
+  return exits;
+}
+
+export function asCounted(loop: Loop): Counted | undefined {
+  const test = loop.body.find((one) => one.kind !== 'operation');
+  if (test?.kind !== 'if' || test.whenTrue.length > 0 || test.whenFalse.length !== 1) return undefined;
+  const [[condition], [exit]] = [test.args, test.whenFalse];
+  if (exit.kind !== 'jump' || !isOp(condition, 'lt', 'le') || exitsOf(loop.body).length !== 1)
+    return undefined;
+  const counter = loop.parameters.findIndex((one) => one === condition.args[0]);
+  const [next, to] = [nextOf(loop)[counter], condition.args[1]];
+  if (!next || next.type !== 'i32' || !isOp(next, 'add') || next.args[0] !== condition.args[0])
+    return undefined;
+  const step = numberOf(next.args[1]) ?? 0;
+  if (step < 1 || (!isFixed(to) && definedIn([loop]).has(to))) return undefined;
+  return { counter, from: loop.args[counter], to, inclusive: condition.op === 'le', step, test, exit };
+}

@@ -1,0 +1,17 @@
+/** What a processor can do, as far as the passes need to know. */
+import type { Op } from './ops.ts';
+import type { Element } from './types.ts';
+
+export interface Machine {
+  /** How many 32-bit values a vector register holds. */
+  readonly lanes: number;
+  readonly registers: number;
+  /** Which of `fma`, `rsqrt`, `scale`, `exponent` and `mantissa` are instructions. */
+  readonly native: ReadonlySet<Op>;
+  /** True if vectors convert between floats and 64-bit integers in one step. */
+  readonly wideConversions: boolean;
+  /** Whether lanes that are `stride` elements apart can be loaded or stored together, under a mask or without one. */
+  strided(element: Element, stride: number, masked: boolean): boolean;
+  /** Whether lanes can each load or store at an index of their own. */
+  scattered(element: Element, access: 'load' | 'store'): boolean;
+}

@@ -1,0 +1,57 @@
+/**
+ * Moves work that does not change out of serial loops. A C compiler does that for arithmetic, but not for a masked
+ * load or a check, which may only run if the first round would have: so the loop's test is repeated in front of them.
+ */
+import { exitsOf } from '../ir/counted.ts';
+import type { Loop, Memory, Program, Statement, Value } from '../ir/nodes.ts';
+import { Rewriter } from '../ir/rewriter.ts';
+import { definedIn, size, some, walk } from '../ir/walk.ts';
+
+/** A test that takes more statements than this is not repeated. */
+const LONGEST_TEST = 12;
+
+class Hoister extends Rewriter {
+  protected override loop(old: Loop, args: Value[]): void {
+    const varying = definedIn([old]);
+    const written = new Set<Memory>();
+    walk(old.body, (one) => 'memory' in one && one.kind !== 'load' && written.add(one.memory));
+    /** Takes the invariant statements from `start` up to the first that may not be passed. */
+    const take = (start: number): { taken: Statement[]; end: number } => {
+      const taken: Statement[] = [];
+      for (let at = start; at < old.body.length; at++) {
+        const one = old.body[at];
+        if (exitsOf([one]).length > 0 || some([one], ({ kind }) => kind === 'fail' || kind === 'log'))
+          return { taken, end: at };
+        if (
+          one.kind !== 'operation' &&
+          one.kind !== 'index' &&
+          (one.kind !== 'load' || written.has(one.memory))
+        )
+          continue;
+        if (one.args.some((value) => varying.has(value))) continue;
+        varying.delete(one);
+        taken.push(one);
+      }
+      return { taken, end: old.body.length };
+    };
+    const early = take(0);
+    this.body(early.taken);
+    const moved = new Set(early.taken);
+    const header = old.body.slice(0, early.end + 1).filter((one) => !moved.has(one));
+    const isTest =
+      header.at(-1)?.kind === 'if' &&
+      size(header) <= LONGEST_TEST &&
+      !some(header, (one) => 'memory' in one && one.kind !== 'load');
+    const late = isTest ? take(early.end + 1).taken : [];
+    if (late.some((one) => one.kind !== 'operation')) {
+      this.bind(old.parameters, args);
+      this.body(header);
+      if (!this.builder.reachable) return;
+      this.body(late);
+      for (const one of late) moved.add(one);
+    }
+    super.loop({ ...old, body: old.body.filter((one) => !moved.has(one)) }, args);
+  }
+}
+
+export const hoistInvariants = (program: Program): Program => new Hoister(program).run();

@@ -1,0 +1,117 @@
+/** Whole division and remainder, by the cheapest means that the ranges of the operands allow. */
+import type { Builder } from '../../ir/builder.ts';
+import { constant, numberOf } from '../../ir/constants.ts';
+import type { Operation, Value } from '../../ir/nodes.ts';
+import type { MachineType } from '../../ir/types.ts';
+import type { Ranges } from '../ranges/analysis.ts';
+import { I32, type Rounding, SAFE } from '../ranges/intervals.ts';
+import type { Widths } from './widths.ts';
+
+/** One division, with what is known of it. */
+export interface Division {
+  readonly builder: Builder;
+  readonly ranges: Ranges;
+  readonly widths: Widths;
+  readonly node: Operation;
+  /** The operands in a type that holds them. */
+  operands(type: MachineType): Value[];
+}
+
+export function powerOfTwo(value: Value): number | undefined {
+  const exponent = Math.round(Math.log2(numberOf(value) ?? NaN));
+  return 2 ** exponent === numberOf(value) && Number.isFinite(exponent) ? exponent : undefined;
+}
+
+/** A float `Math.round`, and the roundings that are instructions. */
+export function round(builder: Builder, rounding: Rounding, value: Value): Value {
+  if (rounding !== 'round') return builder.op(rounding, [value]);
+  const up = builder.op('ceil', [value]);
+  return builder.op('select', [
+    builder.op('lt', [value, builder.math('sub', up, 0.5)]),
+    builder.math('sub', up, 1),
+    up,
+  ]);
+}
+
+/** A float division, as a product where that is the same. */
+export function divide(builder: Builder, a: Value, b: Value): Value {
+  const exponent = powerOfTwo(b);
+  return exponent !== undefined && Math.abs(exponent) < 120
+    ? builder.math('mul', a, 2 ** -exponent)
+    : builder.op('div', [a, b]);
+}
+
+const isNatural = ({ ranges, node }: Division): boolean =>
+  node.args.every((_, n) => ranges.fits(ranges.at(node, n), [0, Infinity]));
+
+/** `floor(a / divisor)` for a small natural `a` as a product and a shift, if one pair is right for every such `a`. */
+function smallQuotient({ builder, ranges, node, operands }: Division, divisor: number): Value | undefined {
+  const most = ranges.at(node, 0).high.most;
+  for (let shift = 1; shift < 32; shift++) {
+    const factor = Math.ceil(2 ** shift / divisor);
+    if (most * factor > I32[1]) return undefined;
+    if (most * (factor * divisor - 2 ** shift) < 2 ** shift)
+      return builder.math('shr', builder.math('mul', operands('i32')[0], factor), shift);
+  }
+  return undefined;
+}
+
+export function wholeQuotient(division: Division, rounding: Rounding): Value {
+  const { builder, ranges, widths, node, operands } = division;
+  const [divisor, shift] = [numberOf(node.args[1]), powerOfTwo(node.args[1])];
+  const isWhole = node.args.every((one) => widths.isWhole(one));
+  if (isWhole && (rounding === 'floor' || rounding === 'trunc')) {
+    if (divisor !== undefined && divisor > I32[1] && ranges.fits(ranges.at(node, 0), [0, divisor - 1]))
+      return constant(0, 'i32');
+    const type = widths.integerFor([ranges.at(node, 0), ranges.at(node, 1)]);
+    if (type && shift !== undefined && rounding === 'floor')
+      return builder.math('shr', operands(type)[0], shift);
+    if (type && isNatural(division)) {
+      if (shift !== undefined) return builder.math('shr', operands(type)[0], shift);
+      return (
+        (divisor && smallQuotient(division, divisor)) ||
+        builder.convert(builder.op('div', operands('u32')), type)
+      );
+    }
+    if (type && rounding === 'trunc' && ranges.fits(ranges.rounded(node, rounding), I32))
+      return builder.op('div', operands(type));
+  }
+  const [a, b] = operands('f64');
+  return round(builder, rounding, divide(builder, a, b));
+}
+
+/** The remainder of floats whose quotient is found exactly. */
+export function floatRemainder(builder: Builder, a: Value, b: Value): Value {
+  return builder.op('sub', [a, builder.op('mul', [builder.op('trunc', [divide(builder, a, b)]), b])]);
+}
+
+export function wholeRemainder(division: Division): Value {
+  const { builder, ranges, widths, node, operands } = division;
+  const [dividend, divisor] = [ranges.at(node, 0), ranges.at(node, 1)];
+  const type = widths.integerFor([dividend, divisor]);
+  const isPower = powerOfTwo(node.args[1]) !== undefined;
+  if (!type) {
+    const [a, b] = operands('f64');
+    return isPower || [dividend, divisor].every((one) => ranges.fits(one, SAFE))
+      ? floatRemainder(builder, a, b)
+      : builder.op('rem', [a, b]);
+  }
+  const [a, b] = operands(type);
+  if (node.args[1].kind === 'constant' && isNatural(division)) {
+    return isPower
+      ? builder.op('and', [a, builder.math('sub', b, 1)])
+      : builder.convert(builder.op('rem', operands('u32')), type);
+  }
+  // Wrapping round an edge, as in `(x + dx + width) % width`, takes the divisor away twice at most.
+  const isWrap =
+    node.args[0].kind === 'operation' && node.args[0].op !== 'mul' && node.args[1].kind === 'input';
+  if (
+    isWrap &&
+    ranges.fits(dividend, [0, ranges.math.apply('add', ranges.math.apply('mul', divisor.low, 3), -1)])
+  ) {
+    const reduce = (value: Value): Value =>
+      builder.op('select', [builder.op('lt', [value, b]), value, builder.op('sub', [value, b])]);
+    return reduce(reduce(a));
+  }
+  return builder.op('rem', [a, b]);
+}

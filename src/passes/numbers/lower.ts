@@ -1,0 +1,464 @@
+/**
+ * Gives every number a machine type, and spells JavaScript's operators in machine operations. Checks of indices that
+ * the ranges prove are dropped. The maths functions are left for `expandMath`.
+ */
+import { fromElement, reinterpret, toElement, toInt32 } from '../../ir/arithmetic.ts';
+import { constant, isFixed, isOp, numberOf } from '../../ir/constants.ts';
+import type { HostExpression } from '../../ir/host.ts';
+import { EXACT, FLOAT, inferKinds, type Kinds } from '../../ir/kinds.ts';
+import type { Machine } from '../../ir/machine.ts';
+import {
+  type CheckIndex,
+  type Memory,
+  newId,
+  type Operation,
+  type Parallel,
+  parameter,
+  type Parameter,
+  type Program,
+  type Statement,
+  type Update,
+  type Value,
+} from '../../ir/nodes.ts';
+import { Rewriter } from '../../ir/rewriter.ts';
+import { ELEMENTS, isBig, isFloat, type MachineType, type Precision, type Type } from '../../ir/types.ts';
+import { Ranges } from '../ranges/analysis.ts';
+import { I32, type Interval, SAFE } from '../ranges/intervals.ts';
+import { Sharing } from '../ranges/sharing.ts';
+import {
+  divide,
+  type Division,
+  floatRemainder,
+  powerOfTwo,
+  round,
+  wholeQuotient,
+  wholeRemainder,
+} from './division.ts';
+import { BITWISE, ROUNDINGS, Widths } from './widths.ts';
+
+export interface NumberOptions {
+  readonly precision: Precision;
+  readonly unchecked: boolean;
+  readonly machine: Machine;
+}
+
+class Numbers extends Rewriter {
+  private readonly options: NumberOptions;
+  private readonly kinds: Kinds;
+  private readonly ranges: Ranges;
+  private readonly widths: Widths;
+  private readonly owned: ReadonlySet<Statement>;
+  private readonly carried: (readonly Parameter[])[] = [];
+
+  constructor(program: Program, options: NumberOptions, free: ReadonlyMap<Value, Value>) {
+    super(program);
+    const sharing = new Sharing(program);
+    this.options = options;
+    this.kinds = inferKinds(program.body);
+    this.ranges = new Ranges(program, this.kinds, sharing.observe);
+    this.owned = sharing.analyse(this.ranges);
+    this.widths = new Widths(program, this.kinds, this.ranges, options.precision, options.unchecked);
+    this.bind([...free.keys()], [...free.values()]);
+  }
+
+  /** A value in a type that holds it, or in a float type that it is rounded to. */
+  private as(old: Value, type: Type): Value {
+    if (old.type !== 'number') return this.value(old);
+    if (old.kind === 'constant') return constant(old.value, type);
+    if (old.kind === 'input') return this.input(old.expression, type);
+    const value = this.value(old);
+    return type === 'u32' && isFloat(value.type)
+      ? this.builder.convert(this.wrapped(value, true), type)
+      : this.builder.convert(value, type);
+  }
+
+  private input(expression: HostExpression, type: Type): Value {
+    const { host } = this.program;
+    const [least, most] = type === 'u32' ? [0, 2 ** 32 - 1] : I32;
+    const holds =
+      isFloat(type) ||
+      isBig(type) ||
+      (expression.whole && expression.least >= least && expression.most <= most);
+    return host.input(holds ? expression : host.apply(type === 'u32' ? 'ushr' : 'or', expression, 0), type);
+  }
+
+  /** A value as it is held. */
+  private natural(old: Value): Value {
+    return old.type === 'number' && isFixed(old) ? this.as(old, 'f64') : this.value(old);
+  }
+
+  /** The low 32 bits of a machine value. `bounded` says that it is finite and below 2^63. */
+  private wrapped(value: Value, bounded: boolean): Value {
+    const { builder } = this;
+    const direct = bounded && value.type === 'f64' && this.options.machine.wideConversions;
+    return toInt32(builder, direct ? builder.convert(value, 'i64') : value);
+  }
+
+  /** `argument | 0`. */
+  private bits(statement: Statement, position: number): Value {
+    const old = statement.args[position];
+    if (isFixed(old)) return this.as(old, 'i32');
+    const value = isOp(old, 'quotient') ? wholeQuotient(this.division(old), 'trunc') : this.value(old);
+    if (!isFloat(value.type)) return this.builder.convert(value, 'i32');
+    const interval = isOp(old, 'quotient')
+      ? this.ranges.rounded(old, 'trunc')
+      : this.ranges.at(statement, position);
+    return this.ranges.fits(interval, I32)
+      ? this.builder.convert(value, 'i32')
+      : this.wrapped(value, this.ranges.fits(interval, [-(2 ** 62), 2 ** 62]));
+  }
+
+  /** An argument for a sum, a product or a parameter of this type. Integers may wrap. */
+  private operand(statement: Statement, position: number, type: Type): Value {
+    const old = statement.args[position];
+    return old.type === 'number' && !isFloat(type)
+      ? this.builder.convert(this.bits(statement, position), type)
+      : this.as(old, type);
+  }
+
+  private passed(statement: Statement, parameters: readonly Parameter[], offset = 0): Value[] {
+    return parameters.map((one, n) => this.operand(statement, offset + n, this.typeOf(one)));
+  }
+
+  private typeOf(old: Value): Type {
+    return old.type === 'number' ? this.widths.typeOf(old) : old.type;
+  }
+
+  protected override parameter(old: Parameter): Parameter {
+    return parameter(this.typeOf(old), old.name, old.span);
+  }
+
+  protected override memory(old: Memory): Memory {
+    if (!this.memories.has(old)) {
+      const element =
+        old.element !== 'number'
+          ? old.element
+          : old.binding === undefined
+            ? this.widths.floatFor(this.kinds.ofElements(old))
+            : 'f64';
+      this.memories.set(old, { ...old, element, length: this.as(old.length, 'i32') as Memory['length'] });
+    }
+    return this.memories.get(old)!;
+  }
+
+  private division(node: Operation): Division {
+    const { builder, ranges, widths } = this;
+    return { builder, ranges, widths, node, operands: (type) => node.args.map((one) => this.as(one, type)) };
+  }
+
+  /** A whole result that was computed as a float, as an integer if its range allows. */
+  private narrowed(value: Value, interval: Interval): Value {
+    const type = isFloat(value.type) ? this.widths.integerFor([interval]) : undefined;
+    return type === 'i32' ? this.builder.convert(value, type) : value;
+  }
+
+  private bitwise(old: Operation): Value {
+    const { builder } = this;
+    const [a, b] = old.args.map((_, n) => this.bits(old, n));
+    if (old.op === 'clz32') {
+      // The exponent of `a + 0.5` is the position of its top bit, or -1.
+      const float = builder.math('add', builder.convert(builder.convert(a, 'u32'), 'f64'), 0.5);
+      return builder.math(
+        'sub',
+        1023 + 31,
+        builder.convert(builder.math('shr', reinterpret(builder, float, 'u64'), 52), 'i32'),
+      );
+    }
+    if (!isOp(old, 'shl', 'shr', 'ushr')) return builder.op(old.op === 'imul' ? 'mul' : old.op, [a, b]);
+    const count = builder.math('and', b, 31);
+    if (old.op !== 'ushr') return builder.op(old.op, [a, count]);
+    const shifted = builder.op('shr', [builder.convert(a, 'u32'), builder.convert(count, 'u32')]);
+    return numberOf(count) ? builder.convert(shifted, 'i32') : shifted;
+  }
+
+  /** A bound for stored f32 data, rounded so that comparing with it gives what comparing with the exact bound does. */
+  private roundedBound(old: Operation, position: number): Value {
+    const { host } = this.program;
+    const fixed = old.args[position];
+    const exact = fixed.kind === 'input' ? fixed.expression : host.constant(numberOf(fixed)!);
+    const nearest = host.apply('fround', exact);
+    const sign = (position === 1) === (old.op === 'lt') ? 1 : -1;
+    const finite = host.apply('max', host.apply('min', nearest, 2 ** 128), -(2 ** 128));
+    const gap = host.apply('max', host.apply('mul', host.apply('abs', finite), 1.001 * 2 ** -24), 2 ** -149);
+    const bound =
+      old.op === 'eq'
+        ? host.apply('select', host.apply('eq', nearest, exact), nearest, NaN)
+        : host.apply(
+            'select',
+            sign > 0 ? host.apply('lt', nearest, exact) : host.apply('lt', exact, nearest),
+            host.apply('add', finite, host.apply('mul', gap, sign)),
+            nearest,
+          );
+    return bound.kind === 'constant' ? constant(bound.sample, 'f32') : host.input(bound, 'f32');
+  }
+
+  private compare(old: Operation): Value {
+    const { builder, ranges, widths } = this;
+    const fixed = old.args.findIndex(isFixed);
+    const other = old.args[1 - fixed];
+    const type =
+      fixed >= 0 && this.kinds.of(old.args[fixed]) === FLOAT && this.kinds.of(other) <= EXACT
+        ? 'f64'
+        : widths.common(old, [0, 1]);
+    const args = old.args.map((one) => this.as(one, type));
+    if (type === 'f32' && other?.kind === 'load' && other.memory.element === 'f32')
+      args[fixed] = this.roundedBound(old, fixed);
+    if (old.op === 'lt' && numberOf(args[0]) === 0 && !isFloat(type)) {
+      const size = isOp(args[1], 'convert') ? args[1].args[0] : args[1];
+      if (isOp(size, 'abs') && size.type === 'i32')
+        return builder.op('not', [builder.math('eq', size.args[0], 0)]);
+    }
+    const near =
+      type === 'i32' &&
+      fixed < 0 &&
+      ranges.fits(ranges.math.add(ranges.at(old, 0), ranges.math.neg(ranges.at(old, 1))), I32);
+    return builder.op(old.op, args, 'bool', { note: near ? 'near' : undefined });
+  }
+
+  private float(old: Operation): Value {
+    const { builder } = this;
+    const type = this.typeOf(old);
+    const [a, b] = old.args.map((one) => this.as(one, type));
+    if (old.op === 'div' || old.op === 'quotient') return divide(builder, a, b);
+    if (old.op === 'rem' && (powerOfTwo(b) ?? -1) >= 0)
+      return builder.op('copySign', [floatRemainder(builder, a, b), a]);
+    if (
+      old.op === 'pow' &&
+      numberOf(a) === 2 &&
+      this.widths.isWhole(old.args[1]) &&
+      !this.ranges.at(old, 1).nan
+    ) {
+      return builder.op('scale', [
+        constant(1, type),
+        builder.math('max', builder.math('min', b, 1100), -1100),
+      ]);
+    }
+    return builder.op(old.op, b ? [a, b] : [a]);
+  }
+
+  private whole(old: Operation): Value {
+    const { builder, widths, ranges } = this;
+    const [first] = old.args;
+    if (old.op === 'rem') return this.narrowed(wholeRemainder(this.division(old)), ranges.of(old));
+    if (isOp(old, ...ROUNDINGS)) {
+      if (widths.isWhole(first)) return this.operand(old, 0, this.typeOf(old));
+      return isOp(first, 'quotient')
+        ? this.narrowed(wholeQuotient(this.division(first), old.op), ranges.of(old))
+        : round(builder, old.op, this.natural(first));
+    }
+    const type = widths.common(
+      old,
+      old.args.map((_, n) => n),
+    );
+    const args = old.args.map((one) => this.as(one, type));
+    const [a] = args;
+    if (old.op === 'sign') {
+      const negative = type === 'u32' ? a : builder.math('select', builder.math('lt', a, 0), -1, a);
+      return builder.math('select', builder.math('lt', 0, a), 1, negative);
+    }
+    if (old.op !== 'abs' || isFloat(type)) return this.narrowed(builder.op(old.op, args), ranges.of(old));
+    return type === 'u32'
+      ? a
+      : builder.convert(builder.op('abs', args), widths.integerFor([ranges.of(old)]) ?? 'u32');
+  }
+
+  private operation(old: Operation): Value {
+    const { builder, ranges } = this;
+    const [first] = old.args;
+    const word = (value: Value, shift: number): Value =>
+      builder.convert(builder.math('shr', reinterpret(builder, this.as(value, 'f64'), 'u64'), shift), 'i32');
+    const long = (position: number): Value =>
+      builder.convert(builder.convert(this.bits(old, position), 'u32'), 'u64');
+    if (old.op === 'toNumber')
+      return isBig(first.type) ? builder.convert(this.value(first), 'f64') : this.value(first);
+    if (old.op === 'toBigInt')
+      return isFixed(first) ? this.as(first, old.type) : builder.convert(this.value(first), old.type);
+    if (!old.args.some((one) => one.type === 'number')) return builder.op(old.op, this.args(old), old.type);
+    if (isOp(old, ...BITWISE)) return this.bitwise(old);
+    switch (old.op) {
+      case 'eq':
+      case 'lt':
+      case 'le':
+        return this.compare(old);
+      case 'add':
+      case 'sub':
+      case 'mul':
+      case 'neg':
+      case 'select': {
+        const type = this.typeOf(old);
+        const rounds = isFloat(type) && this.kinds.of(old) <= EXACT && !ranges.fits(ranges.of(old), SAFE);
+        return builder.op(
+          old.op,
+          old.args.map((_, n) => this.operand(old, n, type)),
+          type,
+          { note: rounds ? 'rounds' : undefined },
+        );
+      }
+      case 'unit': {
+        const part = (position: number, shift: number, type: Type): Value =>
+          builder.convert(
+            builder.convert(
+              builder.math('shr', builder.convert(this.bits(old, position), 'u32'), shift),
+              shift ? 'i32' : 'u32',
+            ),
+            type,
+          );
+        if (this.options.precision === 'f32') return builder.math('mul', part(0, 8, 'f32'), 2 ** -24);
+        return builder.op('add', [
+          builder.math('mul', part(0, 0, 'f64'), 2 ** -32),
+          builder.math('mul', part(1, 11, 'f64'), 2 ** -53),
+        ]);
+      }
+      case 'fround':
+        return builder.convert(this.as(first, 'f32'), this.typeOf(old));
+      case 'wide':
+        return this.as(first, 'f64');
+      case 'floatBits':
+        return reinterpret(builder, this.as(first, 'f32'), 'i32');
+      case 'fromFloatBits':
+        return builder.convert(reinterpret(builder, this.bits(old, 0), 'f32'), this.typeOf(old));
+      case 'highWord':
+      case 'lowWord':
+        return word(first, old.op === 'highWord' ? 32 : 0);
+      case 'fromWords':
+        return reinterpret(builder, builder.op('or', [builder.math('shl', long(0), 32), long(1)]), 'f64');
+      case 'toInt':
+        return builder.convert(this.natural(first), 'i32');
+      default:
+        return this.widths.isWhole(old) ? this.whole(old) : this.float(old);
+    }
+  }
+
+  private index(old: CheckIndex): Value {
+    const { builder, widths } = this;
+    const [value, length, ...iteration] = old.args;
+    if (widths.isProved(old)) return this.bits(old, 0);
+    const type = widths.indexBits(old);
+    const index = type ? this.operand(old, 0, type) : this.natural(value);
+    return builder.checkIndex(
+      old.name,
+      [index, this.as(length, 'i32'), ...iteration.map((one) => this.natural(one))],
+      'i32',
+    );
+  }
+
+  /** A loaded element, as the number that it stands for. */
+  private loaded(old: Value, memory: Memory, value: Value): Value {
+    const number = fromElement(this.builder, memory.element, value);
+    return isFloat(number.type) && !this.widths.isWhole(old)
+      ? this.builder.convert(number, this.typeOf(old))
+      : number;
+  }
+
+  private update(old: Update): Value {
+    const { builder, ranges, widths } = this;
+    const memory = this.memory(old.memory);
+    const { register, range } = ELEMENTS[memory.element];
+    const isExtreme = old.op === 'min' || old.op === 'max';
+    let type: MachineType = register;
+    if (range && !widths.wraps(old) && !(isExtreme && ranges.fits(ranges.at(old, 1), range))) {
+      const isSmall =
+        memory.element === 'u8c' && old.op === 'add' && ranges.fits(ranges.at(old, 1), [-(2 ** 30), 2 ** 30]);
+      type = isSmall ? 'i32' : 'f64';
+    } else if (memory.element === 'f16' || memory.element === 'f32') {
+      type = old.op === 'and' || old.op === 'or' || old.op === 'xor' ? 'f64' : this.options.precision;
+    }
+    const args = [this.bits(old, 0), ...old.args.slice(1).map((_, n) => this.operand(old, n + 1, type))];
+    const atomic = old.atomic && memory.binding !== undefined;
+    return this.loaded(
+      old,
+      memory,
+      builder.emit({ ...old, id: newId(), type: register, memory, args, atomic, owned: this.owned.has(old) }),
+    );
+  }
+
+  /** Extents become `i64`, so that stepping past the last index cannot overflow. */
+  private extents(old: Parallel): Value[] {
+    const { builder, ranges } = this;
+    const rank = old.indices.length;
+    const ends = old.args.slice(0, 2 * rank).map((one, n) => {
+      if (ranges.fits(ranges.at(old, n), SAFE))
+        return isFixed(one) ? this.as(one, 'i64') : builder.convert(this.value(one), 'i64');
+      const value = builder.math('max', builder.math('min', this.as(one, 'f64'), SAFE[1]), SAFE[0]);
+      return builder.convert(
+        builder.math('select', builder.op('eq', [value, value]), value, n < rank ? SAFE[1] : SAFE[0]),
+        'i64',
+      );
+    });
+    return [...ends, ...this.passed(old, old.parameters, 2 * rank)];
+  }
+
+  protected override statement(old: Statement): Value | void {
+    const { builder } = this;
+    switch (old.kind) {
+      case 'operation':
+        return this.operation(old);
+      case 'index':
+        return this.index(old);
+      case 'load':
+        return this.loaded(
+          old,
+          this.memory(old.memory),
+          builder.load(this.memory(old.memory), [this.bits(old, 0)]),
+        );
+      case 'store': {
+        const memory = this.memory(old.memory);
+        const [, value] = old.args;
+        const { range, register } = ELEMENTS[memory.element];
+        const truncates =
+          range &&
+          memory.element !== 'u8c' &&
+          (this.widths.isWhole(value) || isFixed(value) || isOp(value, 'quotient'));
+        const isSingle = this.widths.isWhole(value) && !isFixed(value) && this.value(value).type === 'f32';
+        const number =
+          truncates && !isSingle
+            ? this.bits(old, 1)
+            : isFloat(register)
+              ? this.as(value, register)
+              : this.natural(value);
+        return builder.store(memory, [this.bits(old, 0), toElement(builder, memory.element, number)]);
+      }
+      case 'update':
+        return this.update(old);
+      case 'call':
+        return builder.emit({
+          ...old,
+          id: newId(),
+          type: 'f64',
+          args: old.args.map((one) => this.as(one, 'f64')),
+        });
+      case 'fail':
+      case 'log':
+      case 'return':
+        return void builder.emit({ ...old, args: old.args.map((one) => this.natural(one)) });
+      case 'jump':
+        return builder.jump(this.labels.get(old.label)!, this.passed(old, old.label.parameters));
+      case 'next':
+        return void builder.emit({ ...old, args: this.passed(old, this.carried.at(-1)!) });
+      case 'loop':
+      case 'parallel':
+        this.carried.push(old.parameters);
+        if (old.kind === 'loop') this.loop(old, this.passed(old, old.parameters));
+        else this.parallel({ ...old, results: old.parameters }, this.extents(old));
+        if (old.kind === 'parallel') this.bind(old.results, (builder.body.at(-1) as Parallel).results);
+        return void this.carried.pop();
+      default:
+        return super.statement(old);
+    }
+  }
+}
+
+/** `free` gives the machine values that stand for a routine's parameters. */
+export function lowerNumbers(
+  program: Program,
+  options: NumberOptions,
+  free: ReadonlyMap<Value, Value> = new Map(),
+): Program {
+  return new Numbers(program, options, free).run();
+}
+
+/** Refuses the races that indices prove. `lowerNumbers` does so too. */
+export function refuseRaces(program: Program): void {
+  const sharing = new Sharing(program);
+  sharing.analyse(new Ranges(program, inferKinds(program.body), sharing.observe));
+}

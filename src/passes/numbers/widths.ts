@@ -1,0 +1,194 @@
+/**
+ * Chooses how each whole number is held: in 32 bits if its range fits them, or if only its low 32 bits are used and
+ * it stays within 2^53; otherwise as a float, which then behaves exactly as JavaScript's number does.
+ */
+import { isOp } from '../../ir/constants.ts';
+import { EXACT, FLOAT, type Kinds, WHOLE } from '../../ir/kinds.ts';
+import type { CheckIndex, Program, Statement, Update, Value } from '../../ir/nodes.ts';
+import { ELEMENTS, type MachineType, type Precision } from '../../ir/types.ts';
+import { sourcesOf, walk } from '../../ir/walk.ts';
+import type { Ranges } from '../ranges/analysis.ts';
+import { I32, type Interval, type Limits, SAFE, U32 } from '../ranges/intervals.ts';
+
+export const BITWISE = ['and', 'or', 'xor', 'shl', 'shr', 'ushr', 'imul', 'clz32'] as const;
+export const ROUNDINGS = ['floor', 'ceil', 'trunc', 'round'] as const;
+
+/** Every whole number in this range is an f32. */
+const F32_WHOLE: Limits = [-(2 ** 24), 2 ** 24];
+
+/** An index in this range is valid exactly if its low 32 bits are. */
+const INDEX_BITS: Limits = [I32[0], U32[1]];
+
+export class Widths {
+  private readonly kinds: Kinds;
+  private readonly ranges: Ranges;
+  private readonly precision: Precision;
+  private readonly unchecked: boolean;
+  private readonly sources: Map<Value, Value[]>;
+  private readonly results = new Set<Value>();
+  /** The whole numbers of which more than the low 32 bits matter. */
+  private readonly exact = new Set<Value>();
+  /** Whole numbers that came from rounding an f32, and so are f32 themselves. */
+  private readonly single = new Set<Value>();
+
+  constructor(program: Program, kinds: Kinds, ranges: Ranges, precision: Precision, unchecked: boolean) {
+    this.unchecked = unchecked;
+    this.kinds = kinds;
+    this.ranges = ranges;
+    this.precision = precision;
+    this.sources = sourcesOf(program.body);
+    walk(
+      program.body,
+      (statement) =>
+        statement.kind === 'parallel' && statement.results.forEach((one) => this.results.add(one)),
+    );
+    walk(program.body, (statement) => this.visit(statement));
+    const findSingles = (body: readonly Statement[]): void => {
+      for (const statement of body) {
+        if (statement.kind === 'if') [statement.whenTrue, statement.whenFalse].forEach(findSingles);
+        else if ('body' in statement) findSingles(statement.body);
+        for (const value of statement.kind === 'block'
+          ? statement.label.parameters
+          : statement.kind === 'operation'
+            ? [statement]
+            : []) {
+          if (this.isWhole(value) && this.isSingle(value)) this.single.add(value);
+        }
+      }
+    };
+    if (precision === 'f32') findSingles(program.body);
+  }
+
+  isWhole(value: Value): boolean {
+    return value.type === 'number' && this.kinds.of(value) === WHOLE;
+  }
+
+  private isSingle(value: Value): boolean {
+    if (isOp(value, ...ROUNDINGS, 'sign')) return this.kinds.of(value.args[0]) === FLOAT;
+    const parts = isOp(value, 'min', 'max', 'abs', 'neg') ? value.args : (this.sources.get(value) ?? []);
+    return this.areSingle(parts);
+  }
+
+  private areSingle(values: readonly Value[]): boolean {
+    const holds = (one: Value): boolean =>
+      this.single.has(one) ||
+      (one.kind === 'constant'
+        ? Object.is(Math.fround(Number(one.value)), one.value)
+        : this.ranges.fits(this.ranges.of(one), F32_WHOLE));
+    return values.some((one) => this.single.has(one)) && values.every(holds);
+  }
+
+  /** What a value's low 32 bits follow from, if they follow from the low 32 bits of other values. */
+  private ringParts(value: Value): readonly Value[] | undefined {
+    if (isOp(value, 'add', 'sub', 'mul', 'neg', 'select')) return value.args;
+    return isOp(value, ...ROUNDINGS) && this.isWhole(value.args[0]) ? value.args : this.sources.get(value);
+  }
+
+  private need(start: Value): void {
+    const pending = [start];
+    for (let value = pending.pop(); value; value = pending.pop()) {
+      if (!this.isWhole(value) || this.exact.has(value)) continue;
+      this.exact.add(value);
+      const parts = this.ringParts(value);
+      // The result of a parallel loop is its parameter, and must have its type.
+      if (parts && (this.results.has(value) || !this.integerFor([this.ranges.of(value)])))
+        pending.push(...parts);
+    }
+  }
+
+  private visit(statement: Statement): void {
+    const needAll = (values: readonly Value[]): void => values.forEach((one) => this.need(one));
+    const define = (value: Value): void => {
+      if (value.type !== 'number') return;
+      if (!this.isWhole(value)) needAll(this.ringParts(value) ?? []);
+      else if (!this.ranges.fits(this.ranges.of(value), SAFE)) this.need(value);
+    };
+    switch (statement.kind) {
+      case 'operation':
+        if (this.ringParts(statement)) define(statement);
+        else if (!isOp(statement, ...BITWISE)) needAll(statement.args);
+        return;
+      case 'index':
+        if (!this.isProved(statement) && !this.indexBits(statement)) this.need(statement.args[0]);
+        return this.isProved(statement) ? undefined : needAll(statement.args.slice(1));
+      case 'store':
+        return ELEMENTS[statement.memory.element].range && statement.memory.element !== 'u8c'
+          ? undefined
+          : this.need(statement.args[1]);
+      case 'update':
+        return this.wraps(statement) ? undefined : needAll(statement.args.slice(1));
+      case 'block':
+        return statement.label.parameters.forEach(define);
+      case 'loop':
+        return statement.parameters.forEach(define);
+      case 'parallel':
+        needAll([...statement.args.slice(0, 2 * statement.indices.length), ...statement.indices]);
+        statement.parameters.forEach((one, n) => {
+          const reduction = statement.reductions![n];
+          define(one);
+          if (reduction.kind !== 'combine' && reduction.kind !== 'witness') this.need(one);
+        });
+        return;
+      case 'load':
+      case 'jump':
+      case 'next':
+        return;
+      default:
+        return needAll(statement.args);
+    }
+  }
+
+  /** True if the launch's ranges show that an index is valid. */
+  isProved(check: CheckIndex): boolean {
+    const { ranges } = this;
+    const length = ranges.at(check, 1);
+    return (
+      this.unchecked ||
+      (!length.nan && ranges.fits(ranges.at(check, 0), [0, ranges.math.apply('add', length.low, -1)]))
+    );
+  }
+
+  /** The 32-bit type in which an index can be checked, if there is one. */
+  indexBits(check: CheckIndex): MachineType | undefined {
+    const interval = this.ranges.at(check, 0);
+    return this.integerFor([interval]) ?? (this.ranges.fits(interval, INDEX_BITS) ? 'i32' : undefined);
+  }
+
+  /** True if an update of an integer array can be done in 32 bits that wrap. */
+  wraps(update: Update): boolean {
+    const { range } = ELEMENTS[update.memory.element];
+    if (!range || update.memory.element === 'u8c' || update.op === 'min' || update.op === 'max') return false;
+    if (update.op !== 'add' && update.op !== 'mul') return true;
+    const { math } = this.ranges;
+    return this.ranges.fits(math[update.op](math.of(...range), this.ranges.at(update, 1)), SAFE);
+  }
+
+  integerFor(intervals: readonly Interval[]): 'i32' | 'u32' | undefined {
+    const fit = (limits: Limits): boolean =>
+      this.ranges.math.host.assume(...intervals.flatMap((one) => this.ranges.math.within(one, limits)));
+    return fit(I32) ? 'i32' : fit(U32) ? 'u32' : undefined;
+  }
+
+  /** A type that holds each of a statement's arguments exactly, or else the precision that they mix at. */
+  common(statement: Statement, positions: readonly number[]): MachineType {
+    const values = positions.map((n) => statement.args[n]);
+    const kind = Math.max(...values.map((one) => this.kinds.of(one)));
+    if (kind !== WHOLE) return this.floatFor(kind);
+    return (
+      this.integerFor(positions.map((n) => this.ranges.at(statement, n))) ??
+      (this.areSingle(values) ? 'f32' : 'f64')
+    );
+  }
+
+  floatFor(kind: number): Precision {
+    return kind === FLOAT ? this.precision : 'f64';
+  }
+
+  /** The type of a parameter, or of a sum, product or choice. */
+  typeOf(value: Value): MachineType {
+    const kind = this.kinds.of(value);
+    if (kind >= EXACT) return this.floatFor(kind);
+    if (!this.exact.has(value)) return 'i32';
+    return this.integerFor([this.ranges.of(value)]) ?? (this.single.has(value) ? 'f32' : 'f64');
+  }
+}

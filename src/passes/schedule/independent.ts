@@ -1,0 +1,143 @@
+/** Finds serial loops whose rounds do not depend on one another, so that they too can become lanes. */
+import { Builder, parameterLike } from '../../ir/builder.ts';
+import { chainOf } from '../../ir/chains.ts';
+import { constant, isOp } from '../../ir/constants.ts';
+import { asCounted } from '../../ir/counted.ts';
+import type { HostScope } from '../../ir/host.ts';
+import {
+  label,
+  type Loop,
+  type Memory,
+  type Parallel,
+  parameter,
+  type Reduction,
+  type Statement,
+  type Value,
+} from '../../ir/nodes.ts';
+import { definedIn, nextOf, some, usersOf, walk } from '../../ir/walk.ts';
+import { isVarying, Shapes } from '../vectorise/shapes.ts';
+import { isAssociative } from '../vectorise/updates.ts';
+
+/** What can stand in place of a loop: `before`, the parallel loop, then `after`. */
+export interface Independent {
+  readonly before: readonly Statement[];
+  readonly parallel: Parallel;
+  readonly after: readonly Statement[];
+}
+
+function reductionOf(
+  loop: Parallel,
+  position: number,
+  users: ReadonlyMap<Value, readonly Statement[]>,
+): Reduction | undefined {
+  const { values, ops, tests, assignments, escapes } = chainOf(loop, position, users);
+  if (escapes || [...values].some((one) => one.kind === 'operation' && one.note === 'rounds'))
+    return undefined;
+  if (tests.size === 0)
+    return ops.size === 1 && assignments.length === 0 ? { kind: 'combine', op: [...ops][0] } : undefined;
+  // `if (x > most) most = x`, and nothing else.
+  const [[test], next, carried] = [tests, nextOf(loop)[position], loop.parameters[position]];
+  if (
+    values.size !== 2 ||
+    tests.size !== 1 ||
+    users.get(test)?.length !== 1 ||
+    !isOp(test, 'lt', 'le') ||
+    !isOp(next, 'select')
+  )
+    return undefined;
+  const [condition, better, kept] = next.args;
+  if (condition !== test || kept !== carried || !test.args.includes(better)) return undefined;
+  return { kind: 'best', least: test.args[0] === better, lastWins: test.op === 'le' };
+}
+
+/** True if each array that is written is reached only at one index that moves with the round, or only accumulated. */
+function keepsApart(
+  loop: Parallel,
+  counter: Value,
+  users: ReadonlyMap<Value, readonly Statement[]>,
+): boolean {
+  const shapes = new Shapes(loop, 0);
+  const accesses = new Map<Memory, Statement[]>();
+  walk(
+    loop.body,
+    (one) => 'memory' in one && (accesses.get(one.memory)?.push(one) ?? accesses.set(one.memory, [one])),
+  );
+  const inside = definedIn([loop]);
+  /** True if the value follows from the round's number alone, and not from an inner loop or from memory. */
+  const isDirect = (value: Value): boolean => {
+    if (value === counter || !inside.has(value)) return true;
+    return value.kind === 'index'
+      ? isDirect(value.args[0])
+      : value.kind === 'operation' && value.args.every(isDirect);
+  };
+  return [...accesses].every(([memory, all]) => {
+    if (all.every((one) => one.kind === 'load')) return true;
+    if (shapes.own.has(memory) || all.some((one) => one.kind === 'update' && one.atomic)) return false;
+    const [first] = all;
+    const [index] = first.args;
+    const stride = shapes.of(index);
+    if (all.every((one) => one.args[0] === index) && stride !== 0 && !isVarying(stride) && isDirect(index))
+      return true;
+    return all.length === 1 && first.kind === 'update' && !users.has(first) && isAssociative(first);
+  });
+}
+
+export function asIndependent(host: HostScope, loop: Loop): Independent | undefined {
+  const counted = asCounted(loop);
+  if (!counted || some(loop.body, ({ kind }) => kind === 'parallel' || kind === 'log')) return undefined;
+  const { counter, from, to, inclusive, step, test, exit } = counted;
+  const others = <Item>(items: readonly Item[]): Item[] => items.filter((_, n) => n !== counter);
+  const [position, parameters] = [loop.parameters[counter], others(loop.parameters)];
+  const inside = definedIn([loop]);
+  if (exit.args.some((one) => inside.has(one) && !loop.parameters.some((carried) => carried === one)))
+    return undefined;
+
+  const builder = new Builder(host);
+  const long = (value: Value): Value => builder.convert(value, 'i64');
+  let [start, end, last] = [from, to, to];
+  const before = builder.nested(() => {
+    const distance = builder.math(
+      'max',
+      builder.op('sub', [builder.math('add', long(to), inclusive ? 1 : 0), long(from)]),
+      0,
+    );
+    const count = builder.math('div', builder.math('add', distance, step - 1), step);
+    start = step === 1 ? long(from) : constant(0, 'i64');
+    end = builder.op('add', [start, count]);
+    last = builder.convert(builder.op('add', [long(from), builder.math('mul', count, step)]), 'i32');
+  });
+  const index = step === 1 ? position : parameter('i32', 'round');
+  const prologue = builder.nested(() => {
+    if (step === 1) return;
+    const [defined, value] = [label([position]), builder.op('add', [from, builder.math('mul', index, step)])];
+    builder.emit({
+      kind: 'block',
+      label: defined,
+      args: [],
+      body: builder.nested(() => builder.jump(defined, [value])),
+    });
+  });
+  const body: Statement[] = [
+    ...prologue,
+    ...loop.body.slice(0, -1).filter((one) => one !== test),
+    { kind: 'next', args: others(nextOf(loop)) },
+  ];
+  const results = parameters.map(parameterLike);
+  const candidate: Parallel = {
+    kind: 'parallel',
+    role: 'found',
+    indices: [index],
+    parameters,
+    results,
+    body,
+    args: [start, end, ...others(loop.args)],
+  };
+  const users = usersOf(body);
+  const reductions = parameters.map((_, n) => reductionOf(candidate, n, users));
+  if (!reductions.every((one) => one !== undefined) || !keepsApart(candidate, position, users))
+    return undefined;
+  const args = exit.args.map((one) =>
+    one === position ? last : (results[parameters.findIndex((carried) => carried === one)] ?? one),
+  );
+  return { before, parallel: { ...candidate, reductions }, after: [{ ...exit, args }] };
+}

@@ -1,0 +1,330 @@
+/**
+ * Replaces each scheduled `parallel` with plain loops over vectors of iterations and, if it is outermost, splits those
+ * into tasks for threads. The split depends only on the extents and the estimated cost, so sums do not depend on how
+ * many threads there are or on which runs what.
+ */
+import { chainOf } from '../../ir/chains.ts';
+import { constant, isFixed, isOp, TRUE } from '../../ir/constants.ts';
+import type { Machine } from '../../ir/machine.ts';
+import {
+  type Combiner,
+  type Memory,
+  newId,
+  type Parallel,
+  parameter,
+  type Program,
+  type Statement,
+  type Tasks,
+  type Value,
+} from '../../ir/nodes.ts';
+import { Rewriter } from '../../ir/rewriter.ts';
+import { definedIn, partsOf, size, some, usersOf, walk } from '../../ir/walk.ts';
+import { estimateScheduled, guessRounds } from '../schedule/estimate.ts';
+import { isFloatSum, RUN } from '../sums.ts';
+import { everyLane } from './lanes.ts';
+import { Reducer, Totals } from './totals.ts';
+import { isAlone, isAssociative, updateOnce } from './updates.ts';
+import { Vectoriser } from './vectoriser.ts';
+
+/** Enough to balance uneven work on many cores, and few enough that their results are soon added. */
+const MOST_TASKS = 512;
+const TASK_NANOSECONDS = 1000;
+const NANOSECONDS_AN_INSTRUCTION = 0.2;
+
+/** A body of up to this many statements is written twice: for full vectors with no mask, and for the rest. */
+const SMALL_BODY = 100;
+
+/** How the threads of a loop keep their updates apart. */
+function sharingOf(loop: Parallel): Pick<Tasks, 'copies' | 'contended'> {
+  const users = usersOf(loop.body);
+  const ops = new Map<Memory, Combiner | undefined>();
+  const shared = new Set<Memory>();
+  walk(loop.body, (one) => {
+    if (!('memory' in one)) return;
+    if (one.kind === 'update' && !one.owned && !one.atomic) shared.add(one.memory);
+    const op =
+      one.kind === 'update' && !one.atomic && isAssociative(one) && !users.has(one)
+        ? (one.op as Combiner)
+        : undefined;
+    ops.set(one.memory, !ops.has(one.memory) || ops.get(one.memory) === op ? op : undefined);
+  });
+  const copies = [...shared].flatMap((memory) => (ops.get(memory) ? [{ memory, op: ops.get(memory)! }] : []));
+  return { copies, contended: copies.length < shared.size };
+}
+
+class Loops extends Rewriter {
+  private readonly machine: Machine;
+  private exclusive: Value = TRUE;
+  private nested = false;
+
+  constructor(program: Program, machine: Machine) {
+    super(program);
+    this.machine = machine;
+  }
+
+  protected override statement(old: Statement): Value | void {
+    if (old.kind === 'update')
+      return updateOnce(
+        this.builder,
+        this.memory(old.memory),
+        old,
+        this.args(old),
+        isAlone(old, this.exclusive),
+      );
+    return super.statement(old);
+  }
+
+  private iterate(loop: Parallel, at: Value, lanes: number, mask: Value, carried: Value[]): Value[] {
+    const { builder, program, machine, exclusive } = this;
+    if (lanes > 1)
+      return new Vectoriser(
+        { builder, program, machine, exclusive, value: (old) => this.value(old) },
+        loop,
+        lanes,
+      ).iterate(at, mask, carried);
+    const index = loop.indices[loop.schedule!.along];
+    this.values.set(index, builder.convert(at, index.type));
+    return this.once(loop, carried);
+  }
+
+  /** How many rounds may be added up plainly. */
+  private runOf(loop: Parallel): number {
+    const users = usersOf(loop.body);
+    const additions = loop.parameters.map((_, n) =>
+      isFloatSum(loop, n)
+        ? [...chainOf(loop, n, users).values].filter((one) => isOp(one, 'add', 'sub')).length
+        : 0,
+    );
+    return Math.max(0, ...additions) === 0 ? Infinity : Math.ceil((2 * RUN) / Math.max(...additions));
+  }
+
+  /** Runs `[from, to)` of the index that gives the lanes. */
+  private segment(loop: Parallel, from: Value, to: Value, reducer: Reducer, totals: Totals): void {
+    const { builder, machine } = this;
+    const run = this.runOf(loop);
+    const position = builder.variable(from, 'position');
+    const phase = (lanes: number, isFull: boolean): void => {
+      const stop = isFull ? builder.math('sub', to, lanes - 1) : to;
+      const once = (start: Value): void => {
+        const end =
+          run === Infinity ? stop : builder.op('min', [stop, builder.math('add', start, run * lanes)]);
+        const [reached, ...part] = builder.forRange(
+          start,
+          end,
+          lanes,
+          [start, ...reducer.start(lanes)],
+          (at, [, ...carried]) => {
+            const mask = isFull
+              ? everyLane(lanes)
+              : builder.op('firstLanes', [builder.op('sub', [to, at])], 'bool', { lanes });
+            const next = this.iterate(loop, at, lanes, mask, carried);
+            return builder.reachable ? [builder.math('add', at, lanes), ...next] : [];
+          },
+        );
+        totals.absorb(part);
+        builder.assign(position, reached);
+      };
+      builder.block([], (end) =>
+        builder.loop([], () => {
+          const start = builder.read(position);
+          builder.if(
+            builder.op('lt', [start, stop]),
+            () => {},
+            () => builder.jump(end),
+          );
+          once(start);
+          if (run === Infinity) builder.jump(end);
+          return [];
+        }),
+      );
+    };
+    const { lanes } = loop.schedule!;
+    const isSmall = size(loop.body) <= SMALL_BODY && !some(loop.body, ({ kind }) => kind === 'loop');
+    if (lanes === 1 || isSmall) phase(lanes, true);
+    if (lanes > 1) phase(isSmall ? machine.lanes : lanes, false);
+  }
+
+  private totalsFor(reducer: Reducer): Totals {
+    return new Totals(reducer, Math.min(reducer.loop.schedule!.lanes, this.machine.lanes));
+  }
+
+  private alone(loop: Parallel, from: readonly Value[], to: readonly Value[], reducer: Reducer): Value[] {
+    const { builder } = this;
+    const { along } = loop.schedule!;
+    const totals = this.totalsFor(reducer);
+    const nest = (level: number): void => {
+      if (level === loop.indices.length) return this.segment(loop, from[along], to[along], reducer, totals);
+      if (level === along) return nest(level + 1);
+      builder.forRange(from[level], to[level], 1, [], (at) => {
+        this.values.set(loop.indices[level], builder.convert(at, loop.indices[level].type));
+        nest(level + 1);
+        return [];
+      });
+    };
+    nest(0);
+    return totals.finish();
+  }
+
+  /** The time for one iteration, and whether that is more than a guess. */
+  private timeOf(loop: Parallel): { nanoseconds: Value; bounded: boolean } {
+    const { builder } = this;
+    const inside = definedIn([loop]);
+    const float = (value: Value): Value => builder.convert(this.value(value), 'f64');
+    let bounded = true;
+    const terms = estimateScheduled(this.machine, loop).map(({ weight, loops }) =>
+      loops.reduce<Value>(
+        (product, rounds) => {
+          const isKnown = rounds && [rounds.from, rounds.to].every((end) => isFixed(end) || !inside.has(end));
+          bounded &&= !!isKnown;
+          const count = isKnown
+            ? builder.math('max', builder.op('sub', [float(rounds.to), float(rounds.from)]), 0)
+            : constant(guessRounds(undefined), 'f64');
+          return builder.op('mul', [product, count]);
+        },
+        constant(weight * NANOSECONDS_AN_INSTRUCTION, 'f64'),
+      ),
+    );
+    return { nanoseconds: terms.reduce((a, b) => builder.op('add', [a, b])), bounded };
+  }
+
+  /** Runs the vectors numbered `[first, end)`, counting along each row in turn. */
+  private stretch(
+    loop: Parallel,
+    from: readonly Value[],
+    to: readonly Value[],
+    perRow: Value,
+    first: Value,
+    end: Value,
+    reducer: Reducer,
+  ): Value[] {
+    const { builder } = this;
+    const { along, lanes } = loop.schedule!;
+    const totals = this.totalsFor(reducer);
+    const columns = (start: Value, stop: Value): void => {
+      const [low, high] = [start, stop].map((one) =>
+        builder.op('add', [from[along], builder.math('mul', one, lanes)]),
+      );
+      this.segment(loop, low, builder.op('min', [high, to[along]]), reducer, totals);
+    };
+    const others = loop.indices.flatMap((_, n) => (n === along ? [] : [n]));
+    if (others.length === 0) columns(first, end);
+    else {
+      const [top, bottom] = [first, builder.math('sub', end, 1)].map((one) =>
+        builder.op('div', [one, perRow]),
+      );
+      builder.forRange(top, builder.math('add', bottom, 1), 1, [], (row) => {
+        others.reduceRight((rest, n) => {
+          const count = builder.op('sub', [to[n], from[n]]);
+          const offset = n === others[0] ? rest : builder.op('rem', [rest, count]);
+          this.values.set(
+            loop.indices[n],
+            builder.convert(builder.op('add', [from[n], offset]), loop.indices[n].type),
+          );
+          return builder.op('div', [rest, count]);
+        }, row);
+        const before = builder.op('mul', [row, perRow]);
+        columns(
+          builder.math('max', builder.op('sub', [first, before]), 0),
+          builder.op('min', [builder.op('sub', [end, before]), perRow]),
+        );
+        return [];
+      });
+    }
+    return totals.finish();
+  }
+
+  private threaded(loop: Parallel, from: readonly Value[], to: readonly Value[], reducer: Reducer): Value[] {
+    const { builder } = this;
+    const { along, lanes } = loop.schedule!;
+    const ceilDivide = (a: Value, b: Value): Value =>
+      builder.op('div', [builder.op('add', [a, builder.math('sub', b, 1)]), b]);
+    const product = (values: readonly Value[]): Value => values.reduce((a, b) => builder.op('mul', [a, b]));
+    const counts = from.map((start, n) => builder.math('max', builder.op('sub', [to[n], start]), 0));
+    const perRow = ceilDivide(counts[along], constant(lanes, 'i64'));
+    const vectors = product(counts.with(along, perRow));
+    const iterations = product(counts.map((one) => builder.convert(one, 'f64')));
+    const { nanoseconds: each, bounded } = this.timeOf(loop);
+    const nanoseconds = builder.op('mul', [each, iterations]);
+    // Work that data decides may be far more than its guess, so it is split more finely.
+    const worth = builder.math('mul', nanoseconds, (bounded ? 1 : 16) / TASK_NANOSECONDS);
+    const wanted = builder.convert(builder.math('add', builder.math('min', worth, MOST_TASKS - 1), 1), 'i64');
+    const perTask = builder.math(
+      'max',
+      ceilDivide(vectors, bounded ? wanted : builder.math('max', wanted, 8)),
+      1,
+    );
+    const count = ceilDivide(vectors, perTask);
+
+    const parts = loop.parameters.map(({ type, name }): Memory => {
+      const element = type === 'bool' ? 'i32' : (type as Memory['element']);
+      return { id: newId(), name: `${name}_parts`, element, length: constant(MOST_TASKS, 'i32') };
+    });
+    for (const memory of parts) builder.emit({ kind: 'allocate', memory, bare: true, args: [] });
+    const [task, exclusive] = [parameter('i64', 'task'), parameter('bool', 'exclusive')];
+    const sharing = sharingOf(loop);
+    const body = builder.repeated(() => {
+      const first = builder.op('mul', [task, perTask]);
+      const end = builder.op('min', [builder.op('add', [first, perTask]), vectors]);
+      const run = (isExclusive: Value) => (): void => {
+        this.exclusive = isExclusive;
+        this.stretch(loop, from, to, perRow, first, end, reducer).forEach((value, n) => {
+          const stored =
+            value.type === 'bool'
+              ? builder.op('select', [value, constant(1, 'i32'), constant(0, 'i32')])
+              : value;
+          builder.store(parts[n], [builder.convert(task, 'i32'), stored]);
+        });
+        this.exclusive = TRUE;
+      };
+      const isShared = sharing.contended || sharing.copies.length > 0;
+      if (isShared && lanes === 1 && size(loop.body) <= SMALL_BODY)
+        builder.if(exclusive, run(TRUE), run(constant(false)));
+      else run(exclusive)();
+    });
+    let updates = 0;
+    walk(loop.body, (one) => one.kind === 'update' && !one.owned && updates++);
+    const perUpdate = some(loop.body, ({ kind }) => kind === 'loop' || kind === 'parallel')
+      ? builder.math('mul', nanoseconds, 0.5)
+      : iterations;
+    builder.emit({
+      kind: 'tasks',
+      task,
+      exclusive,
+      bounded,
+      ...sharing,
+      body,
+      args: [count, nanoseconds, builder.math('mul', perUpdate, updates)],
+    });
+
+    const totals = new Totals(reducer, 1);
+    if (parts.length === 0) return [];
+    builder.forRange(constant(0, 'i32'), builder.convert(count, 'i32'), 1, [], (at) => {
+      totals.absorb(
+        parts.map((memory, n) =>
+          loop.parameters[n].type === 'bool'
+            ? builder.math('eq', builder.load(memory, [at]), 1)
+            : builder.load(memory, [at]),
+        ),
+      );
+      return [];
+    });
+    return totals.finish();
+  }
+
+  protected override parallel(old: Parallel, args: Value[]): void {
+    const { from, to, initial } = partsOf({ ...old, args });
+    const reducer = new Reducer(this.builder, old, initial);
+    const wasNested = this.nested;
+    const isThreaded = !wasNested && old.role !== 'found' && !some(old.body, ({ kind }) => kind === 'log');
+    this.nested = true;
+    this.bind(
+      old.results,
+      reducer.conclude(
+        isThreaded ? this.threaded(old, from, to, reducer) : this.alone(old, from, to, reducer),
+      ),
+    );
+    this.nested = wasNested;
+  }
+}
+
+export const lowerLoops = (program: Program, machine: Machine): Program => new Loops(program, machine).run();

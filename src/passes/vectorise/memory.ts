@@ -1,0 +1,167 @@
+/** Loads, stores and checks for a vector of iterations, by the widest means that the machine and the indices allow. */
+import type { Builder } from '../../ir/builder.ts';
+import { constant, zeroOf } from '../../ir/constants.ts';
+import type { Machine } from '../../ir/machine.ts';
+import { type Memory, parameter, type Value } from '../../ir/nodes.ts';
+import { ELEMENTS, isFloat, type Type } from '../../ir/types.ts';
+import { allOf, lastLane, type Spacing } from './lanes.ts';
+import { splat } from './totals.ts';
+
+/** A value in every lane. At least one of the two forms is cheap. */
+export interface Lanes {
+  readonly spacing: Spacing | undefined;
+  vector(): Value;
+}
+
+const isCertain = (spacing: Spacing | undefined): spacing is Spacing =>
+  spacing?.when.kind === 'constant' && spacing.when.value === true;
+
+export function laneOf(builder: Builder, value: Lanes): (lane: Value) => Value {
+  const { spacing } = value;
+  if (isCertain(spacing)) {
+    const { base, stride } = spacing;
+    return (lane) =>
+      stride === 0
+        ? base
+        : builder.op('add', [base, builder.math('mul', builder.convert(lane, base.type), stride)]);
+  }
+  const vector = value.vector();
+  return (lane) => builder.op('extract', [vector, lane], vector.type, { lanes: 1 });
+}
+
+/** Runs scalar code for each active lane. If it gives values, of `type`, they come back as a vector. */
+export function eachLane(
+  builder: Builder,
+  mask: Value,
+  args: readonly Lanes[],
+  run: (args: Value[]) => Value | void,
+  type?: Type,
+): Value {
+  const getters = args.map((one) => laneOf(builder, one));
+  const result = type && builder.variable(zeroOf(type, mask.lanes));
+  const lane = parameter('i32', 'lane');
+  const body = builder.repeated(() => {
+    const value = run(getters.map((get) => get(lane)));
+    if (result) builder.assign(result, value!, lane);
+  });
+  builder.emit({ kind: 'lanes', lane, args: [mask], body });
+  return result ? builder.read(result) : mask;
+}
+
+export const anyLane = (builder: Builder, mask: Value): Value =>
+  builder.op('any', [mask], 'bool', { lanes: 1 });
+
+export function firstActive(builder: Builder, mask: Value): Value {
+  return mask.kind === 'constant'
+    ? constant(0, 'i32')
+    : builder.op('firstActive', [mask], 'i32', { lanes: 1 });
+}
+
+/** The condition under which the lanes can be reached as one stretch of memory; undefined if they never can. */
+function together(
+  builder: Builder,
+  machine: Machine,
+  { element }: Memory,
+  spacing: Spacing | undefined,
+  mask: Value,
+): [when: Value, mask: Value] | undefined {
+  if (!spacing || spacing.stride === 0) return undefined;
+  if (machine.strided(element, spacing.stride, mask.kind !== 'constant')) return [spacing.when, mask];
+  if (!machine.strided(element, spacing.stride, false)) return undefined;
+  return [
+    allOf(builder, spacing.when, builder.op('all', [mask], 'bool', { lanes: 1 })),
+    constant(true, 'bool', mask.lanes),
+  ];
+}
+
+export function loadLanes(
+  builder: Builder,
+  machine: Machine,
+  memory: Memory,
+  index: Lanes,
+  mask: Value,
+): Value {
+  const { register } = ELEMENTS[memory.element];
+  const { spacing } = index;
+  const apart = (): Value[] => [
+    machine.scattered(memory.element, 'load')
+      ? builder.load(memory, [index.vector(), mask])
+      : eachLane(builder, mask, [index], (args) => builder.load(memory, args), register),
+  ];
+  const like = [zeroOf(register, mask.lanes)];
+  if (spacing?.stride === 0)
+    return builder.choose(
+      spacing.when,
+      like,
+      () => [splat(builder, builder.load(memory, [spacing.base]), mask.lanes)],
+      apart,
+      true,
+    )[0];
+  const plan = together(builder, machine, memory, spacing, mask);
+  return (
+    plan
+      ? builder.choose(
+          plan[0],
+          like,
+          () => [builder.load(memory, [spacing!.base, plan[1]], register, spacing!.stride)],
+          apart,
+          true,
+        )
+      : apart()
+  )[0];
+}
+
+export function storeLanes(
+  builder: Builder,
+  machine: Machine,
+  memory: Memory,
+  index: Lanes,
+  value: Lanes,
+  mask: Value,
+): void {
+  const { spacing } = index;
+  if (isCertain(spacing) && spacing.stride === 0)
+    return builder.store(memory, [spacing.base, laneOf(builder, value)(firstActive(builder, mask))]);
+  const apart = (): void => {
+    if (machine.scattered(memory.element, 'store'))
+      builder.store(memory, [index.vector(), value.vector(), mask]);
+    else eachLane(builder, mask, [index, value], (args) => builder.store(memory, args));
+  };
+  const plan = together(builder, machine, memory, spacing, mask);
+  if (plan)
+    builder.if(
+      plan[0],
+      () => builder.store(memory, [spacing!.base, value.vector(), plan[1]], spacing!.stride),
+      apart,
+      true,
+    );
+  else apart();
+}
+
+function isValid(builder: Builder, index: Value, length: Value): Value {
+  const whole = builder.convert(index, 'i32');
+  const inside = builder.op('lt', [builder.convert(whole, 'u32'), builder.convert(length, 'u32')]);
+  return isFloat(index.type)
+    ? builder.op('both', [inside, builder.op('eq', [builder.convert(whole, index.type), index])])
+    : inside;
+}
+
+/** `args` are those of a `CheckIndex`. A lane that fails is found, and reported, by scalar code. */
+export function checkLanes(builder: Builder, name: string, args: readonly Lanes[], mask: Value): void {
+  const [index, length] = args;
+  const oneByOne = (): void =>
+    void eachLane(builder, mask, args, (values) => builder.checkIndex(name, values, 'i32'));
+  const atOnce = (): void => {
+    const wrong = builder.op('both', [
+      mask,
+      builder.op('not', [isValid(builder, index.vector(), length.vector())]),
+    ]);
+    builder.if(anyLane(builder, wrong), oneByOne, undefined, false);
+  };
+  const { spacing } = index;
+  if (!spacing || !isCertain(length.spacing) || length.spacing.stride !== 0) return atOnce();
+  const ends = [spacing.base, lastLane(builder, spacing, mask.lanes)[0]].map((one) =>
+    isValid(builder, one, length.spacing!.base),
+  );
+  builder.if(allOf(builder, spacing.when, ...ends), () => {}, atOnce, true);
+}

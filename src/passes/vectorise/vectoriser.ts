@@ -1,0 +1,506 @@
+/**
+ * Runs one body for several iterations at once, one in each lane.
+ *
+ * Uniform values and branches stay scalar. Where lanes part, each side runs under a mask. A lane that jumps ahead of
+ * the others leaves its values in the block's variables, drops out of the mask, and joins again at the block's end.
+ * Code never runs with an empty mask, so whatever is uniform is as safe as it was for one iteration.
+ */
+import { identityOf, updated } from '../../ir/arithmetic.ts';
+import { type Builder, parameterLike } from '../../ir/builder.ts';
+import { constant, numberOf, TRUE, zeroOf } from '../../ir/constants.ts';
+import { exitsOf } from '../../ir/counted.ts';
+import type { Machine } from '../../ir/machine.ts';
+import {
+  type Allocate,
+  type Block,
+  type Combiner,
+  type If,
+  type Jump,
+  type Label,
+  type Loop,
+  type Memory,
+  newId,
+  type Operation,
+  type Parallel,
+  type Parameter,
+  type Program,
+  type Statement,
+  type Update,
+  type Value,
+  type Variable,
+} from '../../ir/nodes.ts';
+import { Rewriter } from '../../ir/rewriter.ts';
+import { ELEMENTS, isBig, isFloat } from '../../ir/types.ts';
+import { some, terminates, usersOf } from '../../ir/walk.ts';
+import { allOf, everyLane, laneNumbers, type Spacing, spacingOf } from './lanes.ts';
+import {
+  anyLane,
+  checkLanes,
+  eachLane,
+  firstActive,
+  laneOf,
+  type Lanes,
+  loadLanes,
+  storeLanes,
+} from './memory.ts';
+import { isVarying, Shapes } from './shapes.ts';
+import { foldLanes, splat } from './totals.ts';
+import {
+  isAlone,
+  isAssociative,
+  isCombiner,
+  updateAtomically,
+  updateOnce,
+  updatePlainly,
+} from './updates.ts';
+
+/** What the code around a vector loop provides. */
+export interface Surroundings {
+  readonly program: Program;
+  readonly builder: Builder;
+  readonly machine: Machine;
+  /** True while no other thread updates the shared arrays. */
+  readonly exclusive: Value;
+  value(old: Value): Value;
+}
+
+/** Where the lanes of a divergent block gather. */
+interface Gathering {
+  readonly variables: readonly Variable[];
+  /** The lanes that have come, if some may instead have left for an outer block. */
+  readonly arrived: Variable | undefined;
+  readonly end: Label;
+}
+
+/** An arm with no more operations than this runs without first asking whether any lane takes it. */
+const SHORT_ARM = 8;
+
+export class Vectoriser extends Rewriter {
+  private readonly around: Surroundings;
+  private readonly source: Parallel;
+  private readonly shapes: Shapes;
+  private readonly lanes: number;
+  private readonly used: ReadonlyMap<Value, unknown>;
+  private readonly spacings = new Map<Value, Spacing>();
+  private readonly gatherings = new Map<Label, Gathering>();
+  /** The loops that are open, innermost last. */
+  private readonly loops: Loop[] = [];
+  /** Where to go when no lane is left. */
+  private landing!: Label;
+  private mask!: Value;
+  /** Follows `mask`, and carries it across joins. */
+  private active!: Variable;
+
+  constructor(around: Surroundings, loop: Parallel, lanes: number) {
+    super(around.program, around.builder);
+    this.around = around;
+    this.source = loop;
+    this.shapes = new Shapes(loop, loop.schedule!.along);
+    this.lanes = lanes;
+    this.used = usersOf(loop.body);
+  }
+
+  /** Runs the iterations from `first` on that the mask has. Gives the reductions' next values. */
+  iterate(first: Value, mask: Value, carried: readonly Value[]): Value[] {
+    const { builder, source, lanes } = this;
+    const index = source.indices[source.schedule!.along];
+    const base = builder.convert(first, index.type);
+    if (isFloat(index.type)) this.spacings.set(index, { base, stride: 1, when: TRUE });
+    this.values.set(index, isFloat(index.type) ? this.spread(base, 1) : base);
+    this.bind(source.parameters, carried);
+    this.mask = mask;
+    this.active = builder.variable(mask, 'active');
+    for (const memory of this.shapes.own) {
+      const length = constant(numberOf(memory.length)! * lanes, 'i32');
+      this.memories.set(memory, { ...memory, id: newId(), length });
+      builder.emit({ kind: 'allocate', memory: this.memory(memory), args: [] });
+    }
+    const last = source.body.at(-1)!;
+    this.body(last.kind === 'next' ? source.body.slice(0, -1) : source.body);
+    return builder.reachable && last.kind === 'next'
+      ? last.args.map((one, n) => builder.op('select', [mask, this.vector(one), carried[n]]))
+      : [...carried];
+  }
+
+  protected override unmapped(old: Value): Value {
+    return this.around.value(old);
+  }
+
+  private spread(base: Value, stride: number): Value {
+    const { builder, lanes } = this;
+    const all = splat(builder, base, lanes);
+    return stride === 0
+      ? all
+      : builder.op('add', [
+          all,
+          builder.math('mul', builder.convert(laneNumbers(builder, lanes), base.type), stride),
+        ]);
+  }
+
+  private vector(old: Value): Value {
+    const stride = this.shapes.of(old);
+    return isVarying(stride) ? this.value(old) : this.spread(this.value(old), stride);
+  }
+
+  private lanesOf(old: Value): Lanes {
+    const stride = this.shapes.of(old);
+    const spacing = isVarying(stride)
+      ? this.spacings.get(old)
+      : { base: this.value(old), stride, when: TRUE };
+    return { spacing, vector: () => this.vector(old) };
+  }
+
+  protected override parameter(old: Parameter): Parameter {
+    return { ...parameterLike(old), lanes: isVarying(this.shapes.of(old)) ? this.lanes : 1 };
+  }
+
+  private passed(values: readonly Value[], parameters: readonly Value[]): Value[] {
+    return values.map((one, n) =>
+      isVarying(this.shapes.of(parameters[n])) ? this.vector(one) : this.value(one),
+    );
+  }
+
+  private setMask(mask: Value): void {
+    this.mask = mask;
+    this.builder.assign(this.active, mask);
+  }
+
+  /** True if some lanes may leave these statements early while others go on. */
+  private losesLanes(body: readonly Statement[]): boolean {
+    return exitsOf(body).some((jump) => this.shapes.partial.has(jump));
+  }
+
+  /** Goes on with these lanes, or to the landing if there are none. */
+  private continueWith(mask: Value): void {
+    this.setMask(mask);
+    this.builder.if(
+      anyLane(this.builder, mask),
+      () => {},
+      () => this.builder.jump(this.landing),
+    );
+  }
+
+  private landed(inside: (end: Label) => void): void {
+    const outer = this.landing;
+    this.builder.block([], (end) => {
+      inside((this.landing = end));
+      if (this.builder.reachable) this.builder.jump(end);
+    });
+    this.landing = outer;
+  }
+
+  private gather(old: Jump, mask: Value): void {
+    const { builder } = this;
+    const { variables, arrived } = this.gatherings.get(old.label)!;
+    variables.forEach((variable, n) =>
+      builder.assign(
+        variable,
+        builder.op('select', [mask, this.vector(old.args[n]), builder.read(variable)]),
+      ),
+    );
+    if (arrived) builder.assign(arrived, builder.op('either', [builder.read(arrived), mask]));
+  }
+
+  private jump(old: Jump): void {
+    const gathering = this.gatherings.get(old.label);
+    if (!gathering)
+      return this.builder.jump(this.labels.get(old.label)!, this.passed(old.args, old.label.parameters));
+    this.gather(old, this.mask);
+    this.builder.jump(this.shapes.partial.has(old) ? this.landing : gathering.end);
+  }
+
+  protected override block(old: Block): void {
+    const { builder, lanes, mask } = this;
+    const loses = this.losesLanes([old]);
+    if (!this.shapes.divergent.has(old.label)) {
+      super.block(old);
+      this.mask = loses && builder.reachable ? builder.read(this.active) : mask;
+      return;
+    }
+    const variables = old.label.parameters.map((one) => builder.variable(zeroOf(one.type, lanes), one.name));
+    const arrived = loses ? builder.variable(zeroOf('bool', lanes), 'arrived') : undefined;
+    this.landed((end) => {
+      this.gatherings.set(old.label, { variables, arrived, end });
+      this.body(old.body);
+    });
+    if (!builder.reachable) return;
+    this.bind(
+      old.label.parameters,
+      variables.map((one) => builder.read(one)),
+    );
+    if (arrived) this.continueWith(builder.read(arrived));
+    else this.setMask(mask);
+  }
+
+  /** Runs an arm for the lanes that take it. Gives those that come out of it. */
+  private arm(body: readonly Statement[], mask: Value): Value {
+    const { builder } = this;
+    const none = zeroOf('bool', this.lanes);
+    const last = body.at(-1);
+    if (!last) return mask;
+    if (
+      last.kind === 'jump' &&
+      body.length <= SHORT_ARM &&
+      body.every((one) => one === last || one.kind === 'operation')
+    ) {
+      this.mask = mask;
+      this.body(body.slice(0, -1));
+      this.gather(last, mask);
+      return none;
+    }
+    const left = !terminates(body) && this.losesLanes(body) ? builder.variable(none, 'left') : undefined;
+    builder.if(
+      anyLane(builder, mask),
+      () =>
+        this.landed(() => {
+          this.setMask(mask);
+          this.body(body);
+          if (left && builder.reachable) builder.assign(left, this.mask);
+        }),
+      undefined,
+      some(body, ({ kind }) => kind === 'call') || last.kind === 'fail' ? false : undefined,
+    );
+    return left ? builder.read(left) : terminates(body) && last.kind !== 'fail' ? none : mask;
+  }
+
+  private branch(old: If): void {
+    const { builder, mask } = this;
+    const loses = this.losesLanes([old]);
+    if (this.shapes.of(old.args[0]) === 0) {
+      const arm = (body: readonly Statement[]) => (): void => {
+        this.mask = mask;
+        this.body(body);
+      };
+      const isFixedWay = builder.resolve(this.value(old.args[0])).kind === 'constant';
+      builder.if(this.value(old.args[0]), arm(old.whenTrue), arm(old.whenFalse));
+      if (!isFixedWay) this.mask = loses && builder.reachable ? builder.read(this.active) : mask;
+      return;
+    }
+    const condition = this.vector(old.args[0]);
+    const [taken, others] = [condition, builder.op('not', [condition])].map((one) =>
+      builder.op('both', [mask, one]),
+    );
+    const first = this.arm(old.whenTrue, taken);
+    const second = builder.reachable ? this.arm(old.whenFalse, others) : first;
+    if (!builder.reachable) return;
+    if (terminates([old]) && loses) builder.jump(this.landing);
+    else if (loses) this.continueWith(builder.op('either', [first, second]));
+    else this.setMask(mask);
+  }
+
+  protected override loop(old: Loop): void {
+    const { builder } = this;
+    const args = this.passed(old.args, old.parameters);
+    const parameters = this.declare(old.parameters);
+    this.loops.push(old);
+    const body = builder.repeated(() => {
+      if (this.losesLanes(old.body)) this.mask = builder.read(this.active);
+      this.body(old.body);
+    });
+    this.loops.pop();
+    builder.emit({ ...old, args, parameters, body });
+  }
+
+  private operation(old: Operation): Value {
+    const { builder, lanes } = this;
+    if (!isVarying(this.shapes.of(old))) {
+      const args = this.args(old);
+      // Lanes that keep their distance compare alike; the bases may have wrapped, but their difference has not.
+      return this.shapes.of(old.args[0]) !== 0 && old.note === 'near'
+        ? builder.math(old.op, builder.op('sub', args), 0)
+        : builder.op(old.op, args, old.type, { note: old.note });
+    }
+    const args = old.args.map((one) => this.lanesOf(one));
+    const spacings = args.map((one) => one.spacing);
+    const spacing = spacings.every((one) => one !== undefined)
+      ? spacingOf(builder, old, spacings, lanes)
+      : undefined;
+    if (spacing) this.spacings.set(old, spacing);
+    if (
+      (old.op === 'div' || old.op === 'rem') &&
+      !isFloat(old.type) &&
+      (isBig(old.type) || !numberOf(old.args[1]))
+    ) {
+      if (isBig(old.type))
+        return eachLane(builder, this.mask, args, (values) => builder.op(old.op, values), old.type);
+      // No processor divides vectors of integers, but every 32-bit quotient is exact in f64.
+      const [a, b] = args.map((one) => one.vector());
+      const exact = builder.op(
+        'div',
+        [a, b].map((one) => builder.convert(one, 'f64')),
+      );
+      const signed = old.type === 'u32' ? builder.math('sub', builder.op('trunc', [exact]), 2 ** 31) : exact;
+      const quotient = builder.convert(
+        builder.math('xor', builder.convert(signed, 'i32'), old.type === 'u32' ? 2 ** 31 : 0),
+        old.type,
+      );
+      return old.op === 'div' ? quotient : builder.op('sub', [a, builder.op('mul', [quotient, b])]);
+    }
+    return builder.op(
+      old.op,
+      args.map((one) => one.vector()),
+      old.type,
+      { note: old.note },
+    );
+  }
+
+  /** An index into an array that each lane has its own of, whose elements are interleaved lane by lane. */
+  private place(memory: Memory, old: Value): Lanes {
+    const { builder, lanes } = this;
+    if (!this.shapes.own.has(memory)) return this.lanesOf(old);
+    const spacing =
+      this.shapes.of(old) === 0
+        ? { base: builder.math('mul', this.value(old), lanes), stride: 1, when: TRUE }
+        : undefined;
+    return {
+      spacing,
+      vector: () =>
+        builder.op('add', [builder.math('mul', this.vector(old), lanes), laneNumbers(builder, lanes)]),
+    };
+  }
+
+  private load(old: Memory, index: Lanes): Value {
+    const isWhole = this.shapes.own.has(old) && index.spacing;
+    return loadLanes(
+      this.builder,
+      this.around.machine,
+      this.memory(old),
+      index,
+      isWhole ? everyLane(this.lanes) : this.mask,
+    );
+  }
+
+  private store(old: Memory, index: Lanes, value: Lanes): void {
+    const { builder, mask } = this;
+    if (!this.shapes.own.has(old) || !index.spacing)
+      return storeLanes(builder, this.around.machine, this.memory(old), index, value, mask);
+    // A whole row is stored, which a later load can take straight from the store.
+    const row = builder.op('select', [mask, value.vector(), this.load(old, index)]);
+    builder.store(this.memory(old), [index.spacing.base, row, everyLane(this.lanes)], 1);
+  }
+
+  private allocate({ memory }: Allocate): void {
+    const { builder, lanes } = this;
+    if (this.loops.length === 0) return;
+    const zero = zeroOf(ELEMENTS[memory.element].register, lanes);
+    builder.forRange(constant(0, 'i32'), this.memory(memory).length, lanes, [], (base) => {
+      this.store(
+        memory,
+        { spacing: { base, stride: 1, when: TRUE }, vector: () => zero },
+        { spacing: undefined, vector: () => zero },
+      );
+      return [];
+    });
+  }
+
+  /** Every lane updates one element: their operands are put together, and it is updated once. */
+  private updateTogether(old: Update, op: Combiner, alone: Value): Value {
+    const { builder, lanes, mask } = this;
+    const operand = this.vector(old.args[1]);
+    const part = builder.op('select', [mask, operand, identityOf(op, operand.type, lanes)]);
+    const [total] = foldLanes(builder, [part], 1, this.around.machine.lanes, ([a], [b]) => [
+      builder.op(op, [a, b]),
+    ]);
+    const first = updateOnce(builder, this.memory(old.memory), old, [this.value(old.args[0]), total], alone);
+    if (!this.used.has(old)) return operand;
+    const running = builder.variable(first);
+    const next = ([mine]: Value[]): Value => {
+      const before = builder.read(running);
+      builder.assign(running, builder.op(op, [before, mine]));
+      return before;
+    };
+    return eachLane(builder, mask, [this.lanesOf(old.args[1])], next, old.type);
+  }
+
+  private update(old: Update): Value {
+    const { builder, mask } = this;
+    const { op } = old;
+    const [memory, index] = [this.memory(old.memory), this.place(old.memory, old.args[0])];
+    const isOwn = this.shapes.own.has(old.memory);
+    const alone = isAlone(old, isOwn ? TRUE : this.around.exclusive);
+    const stride = isOwn ? 1 : this.shapes.of(old.args[0]);
+    const isUsed = this.used.has(old);
+    if (
+      stride === 0 &&
+      isCombiner(op) &&
+      isAssociative(old) &&
+      (!isUsed || (old.type === memory.element && !isFloat(old.type)))
+    ) {
+      return this.updateTogether(old, op, alone);
+    }
+    const args = [index, ...old.args.slice(1).map((one) => this.lanesOf(one))];
+    const zero = zeroOf(old.type, this.lanes);
+    const oneByOne = (run: (values: Value[]) => Value): Value[] => {
+      const result = eachLane(builder, mask, args, run, isUsed ? old.type : undefined);
+      return [isUsed ? result : zero];
+    };
+    const plainly = (): Value[] => {
+      if (stride === 0 || isVarying(stride))
+        return oneByOne((values) => updatePlainly(builder, memory, op as Combiner, values));
+      const before = this.load(old.memory, index);
+      const after = updated(builder, memory, op as Combiner, before, args[1].vector());
+      this.store(old.memory, index, { spacing: undefined, vector: () => after });
+      return [before];
+    };
+    return builder.choose(alone, [zero], plainly, () =>
+      oneByOne((values) => updateAtomically(builder, memory, old, values)),
+    )[0];
+  }
+
+  protected override statement(old: Statement): Value | void {
+    const { builder, mask } = this;
+    const args = (): Lanes[] => old.args.map((one) => this.lanesOf(one));
+    const inFirstLane = (): Value[] => args().map((one) => laneOf(builder, one)(firstActive(builder, mask)));
+    switch (old.kind) {
+      case 'operation':
+        return this.operation(old);
+      case 'load':
+        return this.shapes.of(old) === 0
+          ? super.statement(old)
+          : this.load(old.memory, this.place(old.memory, old.args[0]));
+      case 'store':
+        return this.store(old.memory, this.place(old.memory, old.args[0]), this.lanesOf(old.args[1]));
+      case 'update':
+        return this.update(old);
+      case 'allocate':
+        return this.allocate(old);
+      case 'index': {
+        if (this.shapes.of(old) === 0) return builder.checkIndex(old.name, inFirstLane(), 'i32');
+        const [{ spacing }] = args();
+        checkLanes(builder, old.name, args(), mask);
+        if (!isVarying(this.shapes.of(old))) return builder.convert(this.value(old.args[0]), 'i32');
+        if (spacing) {
+          const base = builder.convert(spacing.base, 'i32');
+          const isSame = builder.op('eq', [builder.convert(base, spacing.base.type), spacing.base]);
+          this.spacings.set(old, {
+            base,
+            stride: spacing.stride,
+            when: allOf(builder, spacing.when, isSame),
+          });
+        }
+        return builder.convert(this.vector(old.args[0]), 'i32');
+      }
+      case 'call':
+        if (this.shapes.of(old) === 0) return super.statement(old);
+        return eachLane(
+          builder,
+          mask,
+          args(),
+          (values) => builder.emit({ ...old, id: newId(), args: values }),
+          old.type,
+        );
+      case 'fail':
+        return void builder.emit({ ...old, args: inFirstLane() });
+      case 'if':
+        return this.branch(old);
+      case 'jump':
+        return this.jump(old);
+      case 'loop':
+        return this.loop(old);
+      case 'next':
+        return void builder.emit({ ...old, args: this.passed(old.args, this.loops.at(-1)!.parameters) });
+      default:
+        return super.statement(old);
+    }
+  }
+}
