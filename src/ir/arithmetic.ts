@@ -113,7 +113,7 @@ export function identityOf(op: Combiner, type: Type, lanes = 1): Value {
       : type === 'i32'
         ? [-(2 ** 31), 2 ** 31 - 1]
         : [0, -1];
-  return constant({ add: -0, mul: 1, min: most, max: least, and: -1, or: 0, xor: 0 }[op], type, lanes);
+  return constant({ add: -0, mul: 1, min: most, max: least, and: -1, or: 0, xor: -0 }[op], type, lanes);
 }
 
 /** `[sum, error]` after adding a float to a sum, with what rounding lost kept in the error. */

@@ -33,11 +33,15 @@ function findCopies(
   sources: ReadonlyMap<Value, readonly Value[]>,
 ): Map<Value, Value> {
   const starts = new Map<Value, number>();
-  const results = new Set<Value>();
+  const [results, pinned] = [new Set<Value>(), new Set<Value>()];
   walk(body, (statement) => {
     if (statement.kind === 'block')
       for (const one of statement.label.parameters) starts.set(one, statement.label.id);
-    else if (statement.kind === 'parallel') for (const one of statement.results) results.add(one);
+    else if (statement.kind === 'parallel') {
+      for (const one of statement.results) results.add(one);
+      // Witnesses are merged by their `best`, so it stays even if it can only be assigned the value that it has.
+      statement.reductions?.forEach(({ kind }, n) => kind === 'best' && pinned.add(statement.parameters[n]));
+    }
   });
   const copies = new Map<Value, Value>();
   const original = (value: Value): Value => (copies.has(value) ? original(copies.get(value)!) : value);
@@ -45,7 +49,7 @@ function findCopies(
     before = copies.size;
     for (const [parameter, values] of sources) {
       // The result of a parallel loop is a copy exactly if the loop's own parameter is.
-      if (copies.has(parameter) || (results.has(parameter) && !copies.has(values[0]))) continue;
+      if (copies.has(parameter) || pinned.has(parameter) || (results.has(parameter) && !copies.has(values[0]))) continue;
       const [only, other] = new Set(values.map(original).filter((one) => one !== parameter));
       if (only && !other && (isFixed(only) || only.id < (starts.get(parameter) ?? Infinity)))
         copies.set(parameter, only);

@@ -1,5 +1,5 @@
 /** Puts the reductions of a parallel loop together from lanes, runs and tasks, always in the same order. */
-import { addCompensated, combine, identityOf, settle } from '../../ir/arithmetic.ts';
+import { addCompensated, combine, identityOf, reinterpret, settle } from '../../ir/arithmetic.ts';
 import type { Builder } from '../../ir/builder.ts';
 import { constant } from '../../ir/constants.ts';
 import type { Combiner, Parallel, Value, Variable } from '../../ir/nodes.ts';
@@ -46,8 +46,10 @@ export function foldLanes(
 function combineParts(builder: Builder, op: Combiner, a: Value, b: Value): Value {
   const both = combine(builder, op, a, b);
   if (!isFloat(a.type) || (op !== 'and' && op !== 'or' && op !== 'xor')) return both;
-  // A first value that no iteration touched keeps its bits above the lowest 32.
-  return builder.op('select', [op === 'xor' ? builder.math('eq', b, 0) : builder.op('eq', [a, b]), a, both]);
+  // A first value that no iteration touched keeps its bits above the lowest 32. A part of an `xor` starts at -0.
+  const bits = (value: Value): Value => reinterpret(builder, value, value.type === 'f32' ? 'i32' : 'i64');
+  const untouched = op === 'xor' ? identityOf(op, b.type, b.lanes) : a;
+  return builder.op('select', [builder.op('eq', [bits(b), bits(untouched)]), a, both]);
 }
 
 export class Reducer {
