@@ -122,8 +122,8 @@ export function store(context: Context, memory: Memory, index: Value, value: Val
     isCurrent(context, one, (other) => !!distance(context, other, index));
   if (isOld(value)) return undefined;
   const isShared = !!iteration && memory.id < iteration.indices[0].id && !looksOwned(context, index);
-  const combined = isShared ? unwrapped(memory, value) : value;
-  const form = formOf(context, combined, isOld, isShared);
+  const direct = formOf(context, value, isOld, isShared);
+  const form = direct ?? (isShared ? formOf(context, unwrapped(memory, value), isOld, true) : undefined);
   noteWrite(context, memory, index);
   if (!form) {
     builder.store(memory, [index, value]);
@@ -132,6 +132,6 @@ export function store(context: Context, memory: Memory, index: Value, value: Val
   const operand = form.operand();
   const before = builder.update(memory, form.op, [index, operand], value.type, false);
   const after = builder.op(form.op, [before, operand]);
-  const rewrapped = combined !== value && isOp(value, 'or', 'ushr');
+  const rewrapped = !direct && isOp(value, 'or', 'ushr');
   return { before, after: rewrapped ? builder.math(value.op, after, 0) : after };
 }

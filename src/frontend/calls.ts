@@ -129,14 +129,24 @@ export function callClosure(context: Context, closure: Closure, self: Known, arg
 const isUsersFile = (file: string | undefined): boolean => file !== undefined && !/^(<|node:)/.test(file);
 
 /** A refusal inside a function that is in no file, as Node's own are not, is reported at the user's call. */
-function callHost(context: Context, fn: HostValue, self: Known, args: readonly Known[], label: string): Known {
+function callHost(
+  context: Context,
+  fn: HostValue,
+  self: Known,
+  args: readonly Known[],
+  label: string,
+): Known {
   const { span } = context;
   try {
     return callClosure(context, open(context, fn), self, args);
   } catch (thrown) {
     const isLost = thrown instanceof CompileError && !isUsersFile(thrown.file);
     if (!isLost || !span || !isUsersFile(locate(span).file)) throw thrown;
-    return context.refuse(`${label} cannot be compiled. ${thrown.reason}`, 'Call it before the launch, and pass the result.', span);
+    return context.refuse(
+      `${label} cannot be compiled. ${thrown.reason}`,
+      'Call it before the launch, and pass the result.',
+      span,
+    );
   }
 }
 

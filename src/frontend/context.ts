@@ -39,6 +39,13 @@ export interface JumpTarget {
   readonly loops: number;
 }
 
+export interface Iteration {
+  readonly indices: readonly Value[];
+  /** The time when its loop began. */
+  readonly start: number;
+  readonly outer: Iteration | undefined;
+}
+
 export interface Frame {
   readonly path: CallPath;
   readonly depth: number;
@@ -66,8 +73,8 @@ export class Context {
   frame: Frame;
   /** The roles of the `parallel` and `groups` loops that are open. */
   readonly loops: ('parallel' | 'groups' | 'serial')[] = [];
-  /** The innermost loop that really runs in parallel, with the time when it began. */
-  iteration: { readonly indices: readonly Value[]; readonly start: number } | undefined;
+  /** The innermost loop that really runs in parallel. */
+  iteration: Iteration | undefined;
   /** Values with a lower id come from before this round of the innermost loop. */
   roundStart = 0;
   /** Each write to an array so far, in order. */

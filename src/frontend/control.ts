@@ -83,7 +83,9 @@ function close(context: Context, exit: Exit, region: Region, body: Statement[]):
   }
   if (edges.length === 1 && edges[0].jump === body.at(-1)) {
     builder.splice(body.slice(0, -1));
-    region.hiddenUntil = region.end;
+    // Control came straight here, out of every region that the jump is in.
+    for (let left = edges[0].when.region; left !== region.parent; left = left.parent!)
+      left.hiddenUntil = Math.min(left.hiddenUntil, region.end);
     return edges[0].value;
   }
   builder.emit({ kind: 'block', label: exit.label, args: [], body });

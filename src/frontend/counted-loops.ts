@@ -1,11 +1,11 @@
 /** `for`, `while` and `do`. */
 import type { DoWhileStatement, ForStatement, WhileStatement } from 'acorn';
 import { FALSE, TRUE } from '../ir/constants.ts';
+import { evaluateTest } from './conditions.ts';
 import type { Context } from './context.ts';
 import { attempt, branch, type Exit, leave } from './control.ts';
 import { evaluate } from './expressions.ts';
 import { LIMITS } from './limits.ts';
-import { truthy } from './operators.ts';
 import { repeat } from './rounds.ts';
 import { type Scope, summarise } from './scope.ts';
 import { declare, run, runRound } from './statements.ts';
@@ -28,7 +28,7 @@ function countRounds(context: Context, node: Counted, scope: Scope, most: number
   let count: number | undefined;
   const rehearse = (): void => {
     for (let n = 0; n <= most; n++) {
-      const goesOn = truthy(context, evaluate(context, test, scope));
+      const goesOn = evaluateTest(context, test, scope);
       if (goesOn === FALSE) count = n;
       if (goesOn !== TRUE) return;
       evaluate(context, update, scope);
@@ -63,7 +63,7 @@ export function runCounted(
 
   const test = (scope: Scope): void => {
     if (!node.test) return;
-    const goesOn = truthy(context, evaluate(context, node.test, scope));
+    const goesOn = evaluateTest(context, node.test, scope);
     branch(
       context,
       goesOn,

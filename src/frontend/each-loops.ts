@@ -88,7 +88,7 @@ function runParallel(
     if (!iterate) return serially([]);
     const names = namesIn(node.left);
     const indices = range.to.map((_, n) => parameter('number', names[n]));
-    context.iteration = { indices, start: context.state.now().time };
+    context.iteration = { indices, start: context.state.now().time, outer: iteration };
     const { body, parameters, initial, conclude } = rounds(context, node, scope, [], () =>
       iterate(indices, () => visit(item(indices))),
     );

@@ -20,6 +20,7 @@ import { textOf } from '../reflect/parse.ts';
 import { isArrayInstance } from './builtins/arrays.ts';
 import { call } from './calls.ts';
 import { construct, defineClass, defineMember, isInstance } from './classes.ts';
+import { evaluateTest } from './conditions.ts';
 import type { Context } from './context.ts';
 import { block, branch, dispatch, type Exit, leave, narrow } from './control.ts';
 import { updateFlag } from './flags.ts';
@@ -239,6 +240,7 @@ function update(context: Context, node: UpdateExpression, scope: Scope): Known {
 function unary(context: Context, node: UnaryExpression, scope: Scope): Known {
   const { builder } = context;
   if (node.operator === 'delete') context.refuse('A kernel cannot `delete` a field.', 'Set it to null.');
+  if (node.operator === '!') return scalar(builder.op('not', [evaluateTest(context, node.argument, scope)]));
   const value = evaluate(context, node.argument, scope);
   context.at(node, scope);
   switch (node.operator) {
@@ -246,8 +248,6 @@ function unary(context: Context, node: UnaryExpression, scope: Scope): Known {
       return UNDEFINED;
     case 'typeof':
       return dispatch(context, value, (one) => text(typeName(one)));
-    case '!':
-      return scalar(builder.op('not', [truthy(context, value)]));
     case '+':
       return scalar(toNumber(context, value));
     case '-':
@@ -346,7 +346,7 @@ export function evaluate(context: Context, node: Expression, scope: Scope, chain
     case 'ConditionalExpression':
       return branch(
         context,
-        truthy(context, inner(node.test)),
+        evaluateTest(context, node.test, scope),
         () => inner(node.consequent),
         () => inner(node.alternate),
       );

@@ -3,6 +3,7 @@
  * is a race; but if the test changes nothing, they mean `if (!test) all = false` and `if (test) any = true`.
  */
 import type { AssignmentExpression, Expression, Identifier } from 'acorn';
+import { constant } from '../ir/constants.ts';
 import { some } from '../ir/walk.ts';
 import type { Context } from './context.ts';
 import { attempt, branch } from './control.ts';
@@ -34,10 +35,12 @@ export function updateFlag(
   const cell = scope.find(name);
   if (!iteration || !cell || (operator !== '&&' && operator !== '||')) return false;
   // A variable that this iteration has set is its own, and may be guarding the test.
-  const isShared = Math.max(cell.birth.time, cell.assigned ?? 0) < iteration.start;
+  const since = Math.max(cell.birth.time, cell.assigned ?? 0);
+  const sharers = [iteration.outer, iteration].find((one) => one && since < one.start);
   const tests = isPlain ? testsAfter(name, operator, right) : [right];
-  if (!isShared || !tests || scope.owner(name)!.constants.has(name) || !isBoolean(state.read(cell)))
-    return false;
+  if (!sharers || !tests || scope.owner(name)!.constants.has(name)) return false;
+  const initial = state.read(cell, sharers.start);
+  if (!isBoolean(initial)) return false;
 
   const decided = operator === '||';
   let allBoolean = true;
@@ -57,7 +60,8 @@ export function updateFlag(
   cell.span = context.span;
   return attempt(
     context,
-    () => decide(tests),
+    // Its value before the loop may be guarding the test too.
+    () => branch(context, builder.op('eq', [initial.value, constant(!decided)]), () => decide(tests)),
     (body, changed) =>
       allBoolean &&
       [...changed].every((one) => one === cell) &&

@@ -1,12 +1,13 @@
 import type { Statement, SwitchCase, SwitchStatement, VariableDeclaration } from 'acorn';
 import { defineClass } from './classes.ts';
+import { evaluateEffects, evaluateTest } from './conditions.ts';
 import type { Context, JumpTarget } from './context.ts';
 import { block, branch, dispatch, type Exit, leave } from './control.ts';
 import { runCounted } from './counted-loops.ts';
 import { runEach } from './each-loops.ts';
 import { evaluate, makeClosure } from './expressions.ts';
 import { LIMITS } from './limits.ts';
-import { concatenate, equals, truthy } from './operators.ts';
+import { concatenate, equals } from './operators.ts';
 import { bindPattern } from './patterns.ts';
 import { namesIn, type Scope } from './scope.ts';
 import { describe, type Known, text, UNDEFINED } from './values.ts';
@@ -170,7 +171,7 @@ export function run(context: Context, node: Statement, scope: Scope, labels: rea
   context.at(node, scope);
   switch (node.type) {
     case 'ExpressionStatement':
-      return void evaluate(context, node.expression, scope);
+      return evaluateEffects(context, node.expression, scope);
     case 'VariableDeclaration':
       return runDeclaration(context, node, scope);
     case 'ClassDeclaration':
@@ -183,7 +184,7 @@ export function run(context: Context, node: Statement, scope: Scope, labels: rea
       return runBody(context, node.body, scope.child());
     case 'IfStatement': {
       const { consequent, alternate } = node;
-      const condition = truthy(context, evaluate(context, node.test, scope));
+      const condition = evaluateTest(context, node.test, scope);
       return void branch(
         context,
         condition,

@@ -9,6 +9,7 @@ import { Conditions } from '../ir/conditions.ts';
 import { constant, isOp } from '../ir/constants.ts';
 import {
   type Label,
+  type Memory,
   type Parallel,
   parameter,
   type Parameter,
@@ -17,7 +18,7 @@ import {
   type Statement,
   type Value,
 } from '../ir/nodes.ts';
-import { bodiesOf, definedIn, partsOf, usersOf, walk } from '../ir/walk.ts';
+import { bodiesOf, definedIn, partsOf, sourcesOf, usersOf, walk } from '../ir/walk.ts';
 
 function refuse(variable: Parameter, what = 'read by other iterations'): never {
   const name = variable.name ?? 'total';
@@ -31,18 +32,47 @@ function refuse(variable: Parameter, what = 'read by other iterations'): never {
   });
 }
 
+type Sameness = (a: Value, b: Value) => boolean;
+
+/** How far `Sameness` looks into two expressions. */
+const DEPTH = 12;
+
+/**
+ * Whether two values are one computation done twice, as `x[i]` is in `if (valid && x[i] < best) best = x[i]`. The
+ * first must come before the second on every path, in the same round of any loop.
+ */
+function samenessIn(body: readonly Statement[]): Sameness {
+  const lastWrites = new Map<Memory, Statement>();
+  const versions = new Map<Value, Statement | undefined>();
+  walk(body, (one) => {
+    if (one.kind === 'load') versions.set(one, lastWrites.get(one.memory));
+    else if ('memory' in one) lastWrites.set(one.memory, one);
+  });
+  const isSame = (a: Value, b: Value, depth: number): boolean => {
+    if (a === b) return true;
+    if (depth > DEPTH || !('args' in a) || !('args' in b)) return false;
+    const alike =
+      (a.kind === 'operation' && b.kind === 'operation' && a.op === b.op) ||
+      (a.kind === 'index' && b.kind === 'index') ||
+      (a.kind === 'load' &&
+        b.kind === 'load' &&
+        a.memory === b.memory &&
+        (!lastWrites.has(a.memory) ||
+          (versions.has(a) && versions.has(b) && versions.get(a) === versions.get(b))));
+    return alike && a.args.every((one, n) => isSame(one, b.args[n], depth + 1));
+  };
+  return (a, b) => isSame(a, b, 0);
+}
+
 /** `if (d < best) best = d`: every assignment is of the value that a comparison has just found better. */
-function asBest(chain: Chain, conditions: Conditions): Reduction | undefined {
+function asBest(chain: Chain, conditions: Conditions, isSame: Sameness): Reduction | undefined {
   const forms = chain.assignments.map(({ statement, value }) => {
-    const found = conditions
-      .at(statement)
-      .find(
-        ([test, truth]) =>
-          truth && isOp(test, 'lt', 'le') && chain.tests.has(test) && test.args.includes(value),
-      );
-    return found && isOp(found[0], 'lt', 'le')
-      ? { kind: 'best' as const, least: found[0].args[0] === value, lastWins: found[0].op === 'le' }
-      : undefined;
+    for (const [test, truth] of conditions.at(statement)) {
+      if (!truth || !isOp(test, 'lt', 'le') || !chain.tests.has(test)) continue;
+      const side = test.args.findIndex((one) => isSame(one, value));
+      if (side >= 0) return { kind: 'best' as const, least: side === 0, lastWins: test.op === 'le' };
+    }
+    return undefined;
   });
   const [first] = forms;
   return first && forms.every((one) => one?.least === first.least && one.lastWins === first.lastWins)
@@ -57,6 +87,9 @@ function decidesOnly(
   allowed: ReadonlySet<Value>,
 ): boolean {
   const decisions = new Set(tests);
+  const sources = sourcesOf(body);
+  const isUnanimous = (one: Parameter): boolean =>
+    sources.get(one)!.every((value, _, all) => value === all[0]);
   const open: Label[] = [];
   /** For each deciding branch still in force: how many blocks were open at it, and the outermost that it may skip in. */
   let deciding: { depth: number; until: number }[] = [];
@@ -75,7 +108,8 @@ function decidesOnly(
         const around = deciding.filter((one) => depth < one.depth);
         for (const one of around) one.until = Math.min(one.until, depth);
         return statement.label.parameters.every((one, n) => {
-          if (allowed.has(one) || (around.length === 0 && !decisions.has(statement.args[n]))) return true;
+          const isChosen = decisions.has(statement.args[n]) || (around.length > 0 && !isUnanimous(one));
+          if (allowed.has(one) || !isChosen) return true;
           return one.type === 'bool' && decisions.add(one);
         });
       }
@@ -136,11 +170,12 @@ function classify(program: Program, loop: Parallel): Reduction[] {
   const chains = loop.parameters.map((_, n) => chainOf(loop, n, users));
   const inside = definedIn([loop]);
   const conditions = new Conditions(loop.body);
+  const isSame = samenessIn(loop.body);
   const reductions = chains.map((chain, n): Reduction => {
     const { ops, tests, assignments, escapes } = chain;
     const variable = loop.parameters[n];
     if (escapes || (tests.size > 0 && ops.size > 0)) refuse(variable);
-    if (tests.size > 0) return asBest(chain, conditions) ?? refuse(variable);
+    if (tests.size > 0) return asBest(chain, conditions, isSame) ?? refuse(variable);
     if (ops.size > 0) {
       return ops.size === 1 && assignments.length === 0
         ? { kind: 'combine', op: [...ops][0] }
