@@ -18,6 +18,7 @@ import { cases as dynamicProgramming } from './dynamic-programming.js';
 import { cases as geometry } from './geometry.js';
 import { cases as graphs } from './graphs.js';
 import { cases as hashes } from './hashes.js';
+import { cases as idioms } from './idioms.js';
 import { cases as images } from './images.js';
 import { cases as integrators } from './integrators.js';
 import { cases as linearAlgebra } from './linear-algebra.js';
@@ -36,6 +37,7 @@ const programs = {
   geometry,
   graphs,
   hashes,
+  idioms,
   images,
   integrators,
   linearAlgebra,

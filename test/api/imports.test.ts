@@ -1,0 +1,54 @@
+/** Which folder of `src` may import which. Compiler and runtime meet only in `compiler` and at the artifact. */
+import { readdirSync, readFileSync } from 'node:fs';
+import { posix } from 'node:path';
+import { expect, test } from 'vitest';
+
+const source = new URL('../../src/', import.meta.url);
+
+/** Each entry is a folder or a file. After `type`, only its types may be imported. */
+const ALLOWED: Record<string, readonly string[]> = {
+  reflect: ['std/library.ts'],
+  diagnostics: ['reflect'],
+  ir: ['diagnostics', 'type reflect'],
+  std: ['reflect', 'type ir'],
+  frontend: ['diagnostics', 'ir', 'reflect', 'std'],
+  passes: ['diagnostics', 'ir'],
+  emit: ['device', 'diagnostics', 'ir', 'reflect'],
+  compiler: ['device', 'diagnostics', 'emit', 'frontend', 'ir', 'passes', 'reflect', 'std'],
+  device: ['diagnostics', 'type ir'],
+  drivers: ['device', 'diagnostics', 'type ir'],
+  // A launcher evaluates host expressions and looks at typed arrays, so it shares those tables with the compiler.
+  runtime: [
+    'compiler/compile.ts',
+    'device',
+    'diagnostics',
+    'drivers',
+    'ir/ops.ts',
+    'ir/types.ts',
+    'ir/views.ts',
+    'reflect',
+    'type ir',
+  ],
+};
+
+const files = readdirSync(source, { recursive: true, encoding: 'utf8' })
+  .map((file) => file.replaceAll('\\', '/'))
+  .filter((file) => file.endsWith('.ts') && file.includes('/'));
+
+function strayImports(file: string): string[] {
+  const [folder] = file.split('/');
+  const text = readFileSync(new URL(file, source), 'utf8');
+  return [...text.matchAll(/^(?:import|export)( type)?\b[^;=]*?'(\.[^']*)';$/gm)].flatMap(
+    ([, isType, specifier]) => {
+      const target = posix.join(posix.dirname(file), specifier);
+      const names = [target, target.split('/')[0]];
+      const forms = isType ? [...names, ...names.map((name) => `type ${name}`)] : names;
+      const allowed = [folder, ...(ALLOWED[folder] ?? [])];
+      return forms.some((form) => allowed.includes(form)) ? [] : `${file} imports ${target}`;
+    },
+  );
+}
+
+test('imports run in the allowed directions', () => {
+  expect(files.flatMap(strayImports)).toEqual([]);
+});
