@@ -19,7 +19,8 @@ type Origin = number | HostValue;
 
 export class Aliases {
   private readonly sources = new Map<LocalObject, Source[]>();
-  private readonly lastReads = new Map<LocalObject, Map<string, number>>();
+  /** For each field, the last time it was read, and the last within the round that made its object. */
+  private readonly lastReads = new Map<LocalObject, Map<string, { ever: number; inRound: number }>>();
   private readonly writes: { object: LocalObject; name: string; when: Birth; span: Span | undefined }[] = [];
   private readonly comparisons: {
     objects: readonly Source['object'][];
@@ -39,7 +40,19 @@ export class Aliases {
   noteRead(object: LocalObject, name: string, time: number): void {
     let reads = this.lastReads.get(object);
     if (!reads) this.lastReads.set(object, (reads = new Map()));
-    reads.set(name, Math.max(time, reads.get(name) ?? 0));
+    const { ever = 0, inRound = 0 } = reads.get(name) ?? {};
+    const loop = loopAround(object.birth);
+    // A read after the loop sees the object as the last round left it.
+    const seen = loop && time > loop.end ? (loop.lastExit ?? time) : time;
+    reads.set(name, { ever: Math.max(time, ever), inRound: Math.max(seen, inRound) });
+  }
+
+  /** True if a read of this object's field can come after the write. */
+  private maySee(reader: LocalObject, name: string, write: Birth): boolean {
+    const reads = this.lastReads.get(reader)?.get(name);
+    if (!reads || reader.birth.time > write.time) return false;
+    const isInRound = write.time < (loopAround(reader.birth)?.end ?? 0);
+    return (isInRound ? reads.inRound : reads.ever) >= visibleFrom(write, reader);
   }
 
   noteWrite(object: LocalObject, name: string, when: Birth, span: Span | undefined): void {
@@ -128,12 +141,7 @@ export class Aliases {
         }
         const reader = holders
           .get(origin)!
-          .find(
-            (other) =>
-              other !== object &&
-              other.birth.time <= when.time &&
-              (this.lastReads.get(other)?.get(name) ?? 0) >= visibleFrom(when, other),
-          );
+          .find((other) => other !== object && this.maySee(other, name, when));
         if (!reader) continue;
         this.keepApart(lessons, [object, reader]);
         refusal ??= () =>
@@ -149,6 +157,12 @@ export class Aliases {
     }
     if (refusal) throw refusal();
   }
+}
+
+function loopAround(birth: Birth): Region | undefined {
+  let region: Region | undefined = birth.region;
+  while (region && !region.repeats) region = region.parent;
+  return region;
 }
 
 /** The earliest read that can see a write: in a loop that the reader outlives, any read in that loop can. */

@@ -15,6 +15,8 @@ interface Edge {
 /** The end of a block that is being built. */
 export interface Exit {
   readonly label: Label;
+  /** The time when the block began. */
+  readonly start: number;
   edges: Edge[];
 }
 
@@ -32,6 +34,7 @@ export function reaches(inside: () => void): boolean {
 function addEdge({ builder, state }: Context, exit: Exit, value: Known): void {
   const jump = builder.emit<Jump>({ kind: 'jump', label: exit.label, args: [], span: builder.span });
   exit.edges.push({ when: state.now(), jump, value });
+  for (let left = state.region; left.start > exit.start; left = left.parent!) left.lastExit = state.time;
 }
 
 export function leave(context: Context, exit: Exit, value: Known = UNDEFINED): never {
@@ -118,7 +121,7 @@ function isHiddenAt(birth: Birth, time: number): boolean {
 
 /** A stretch that `leave` can end early. Gives the value that it was left with, or that `inside` gave. */
 export function block(context: Context, inside: (exit: Exit) => Known | void): Known {
-  const exit: Exit = { label: label(), edges: [] };
+  const exit: Exit = { label: label(), start: context.state.time, edges: [] };
   let body: Statement[] = [];
   const region = context.state.within(false, () => {
     body = context.builder.nested(() => reaches(() => addEdge(context, exit, inside(exit) ?? UNDEFINED)));
@@ -136,7 +139,7 @@ export function branch(
   const condition = builder.resolve(test);
   if (condition.kind === 'constant') return (condition.value ? onTrue() : onFalse?.()) ?? UNDEFINED;
   if (condition.kind === 'input') context.launchConditions.add(condition);
-  const exit: Exit = { label: label(), edges: [] };
+  const exit: Exit = { label: label(), start: context.state.time, edges: [] };
   const arms: { body: Statement[]; region: Region; reaches: boolean }[] = [];
   const whole = state.within(false, () => {
     for (const inside of [onTrue, onFalse]) {

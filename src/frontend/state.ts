@@ -19,6 +19,8 @@ export interface Region {
   /** For a block: the value of a cell after it. Without this, its hidden writes did not happen. */
   merge?: (cell: Cell) => Known;
   discarded?: boolean;
+  /** The time of the last jump out of it. */
+  lastExit?: number;
 }
 
 export interface Birth {
