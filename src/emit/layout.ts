@@ -2,6 +2,7 @@
 import type { Artifact, Site } from '../device/artifact.ts';
 import { FAULT_SLOTS } from '../device/native-abi.ts';
 import { InternalError } from '../diagnostics/errors.ts';
+import { rootOf } from '../ir/nodes.ts';
 import type {
   CheckIndex,
   Fail,
@@ -68,7 +69,7 @@ export function layOut(program: Program): Layout {
   };
   const touch = (memory: Memory, changes: boolean): void => {
     use(memory.length);
-    if (memory.binding !== undefined) accessed.add(memory);
+    if (memory.binding !== undefined) accessed.add(rootOf(memory));
     if (changes) written.add(memory);
   };
   const visit = (statement: Statement): void => {

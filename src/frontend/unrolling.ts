@@ -1,4 +1,7 @@
 import type { Node } from 'acorn';
+import { costOf } from '../ir/cost.ts';
+import type { Statement } from '../ir/nodes.ts';
+import { ELEMENTS } from '../ir/types.ts';
 import { some } from '../ir/walk.ts';
 import type { Context } from './context.ts';
 import { attempt } from './control.ts';
@@ -17,6 +20,18 @@ export const UNROLLING = {
   needed: { statements: 10_000, parallel: true },
 } satisfies Record<string, Allowance>;
 
+/** The rounds of a loop over a pixel's channels share their loads once unrolled, so it may be larger. */
+const CHANNEL_STATEMENTS = 2400;
+
+function isOverChannels(count: number, round: readonly Statement[]): boolean {
+  const readsBytes = some(round, (one) => one.kind === 'load' && ELEMENTS[one.memory.element].bytes === 1);
+  return (
+    (count === 3 || count === 4) &&
+    readsBytes &&
+    !some(round, (one) => one.kind === 'loop' || costOf(one) > 12)
+  );
+}
+
 /** Builds each round of a loop in turn. Gives false, having done nothing, if that takes more than the allowance. */
 export function unroll(
   context: Context,
@@ -30,11 +45,14 @@ export function unroll(
   if (rolled.has(node)) return false;
   const start = builder.count;
   let fits = true;
+  let { statements } = allowance;
   const all = (): void => {
     for (let n = 0; n < count && fits; n++) {
       round(n);
+      if (n === 0 && isOverChannels(count, builder.body))
+        statements = Math.max(statements, CHANNEL_STATEMENTS);
       // The rounds so far foretell the rest.
-      fits = n === count - 1 || ((builder.count - start) * count) / (n + 1) <= allowance.statements;
+      fits = n === count - 1 || ((builder.count - start) * count) / (n + 1) <= statements;
     }
   };
   const done = attempt(

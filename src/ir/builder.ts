@@ -1,8 +1,9 @@
 import type { Span } from '../diagnostics/errors.ts';
-import { constant, isOp, numberOf } from './constants.ts';
+import { constant, isOp, numberOf, splitIndex } from './constants.ts';
 import { fold } from './fold.ts';
 import type { HostScope } from './host.ts';
 import {
+  type Allocate,
   type Block,
   label,
   type Label,
@@ -11,7 +12,9 @@ import {
   type Operation,
   parameter,
   type Parameter,
+  rootOf,
   type Statement,
+  type Store,
   type Template,
   type Update,
   type Value,
@@ -29,6 +32,15 @@ export interface OpOptions {
 /** The type of a loaded element at the source level. */
 export const sourceTypeOf = (memory: Memory): Type => (isBig(memory.element) ? 'bigint' : 'number');
 
+/** The latest write to an array. While stores keep to one `base`, each changes only the element at its own offset. */
+interface Version {
+  readonly latest: number;
+  readonly base: Value | undefined;
+  /** The version before the first store from that base. */
+  readonly since: number | undefined;
+  readonly offsets: Map<number, number>;
+}
+
 /** Appends statements to a body, folding what it can and reusing what is already computed. */
 export class Builder {
   readonly host: HostScope;
@@ -42,7 +54,7 @@ export class Builder {
   private readonly available = new Map<string | number, Value>();
   private readonly trail: (string | number)[] = [];
   /** A load is reused only while its array's version stands. */
-  private readonly versions = new Map<Memory, number>();
+  private readonly versions = new Map<Memory, Version>();
   private epoch = 0;
 
   constructor(host: HostScope) {
@@ -52,7 +64,7 @@ export class Builder {
   emit<Kind extends Statement>(statement: Kind): Kind {
     this.count++;
     this.body.push(statement);
-    if ('memory' in statement && statement.kind !== 'load') this.versions.set(statement.memory, newId());
+    if ('memory' in statement && statement.kind !== 'load') this.noteWrite(statement);
     return statement;
   }
 
@@ -165,8 +177,23 @@ export class Builder {
     );
   }
 
+  private noteWrite({ kind, memory, args }: Store | Update | Allocate): void {
+    const before = this.versions.get(memory);
+    const [base, offset] = kind === 'store' && args.length === 2 ? splitIndex(args[0]) : [undefined, 0];
+    const { since, offsets } =
+      base && before?.base === base ? before : { since: before?.latest, offsets: new Map<number, number>() };
+    this.versions.set(memory, { latest: newId(), base, since, offsets: offsets.set(offset, newId()) });
+  }
+
+  private versionAt(memory: Memory, args: readonly Value[]): number | undefined {
+    const version = this.versions.get(rootOf(memory));
+    const [base, offset] = splitIndex(args[0]);
+    const isNeighbour = version?.base === base && args.length === 1 && !memory.viewOf;
+    return isNeighbour ? (version.offsets.get(offset) ?? version.since) : version?.latest;
+  }
+
   private loadKey(memory: Memory, args: readonly Value[], stride?: number): string {
-    return `load ${memory.id} ${this.epoch} ${this.versions.get(memory)} ${stride} ${args[0].id} ${args[1]?.id}`;
+    return `load ${memory.id} ${this.epoch} ${this.versionAt(memory, args)} ${stride} ${args[0].id} ${args[1]?.id}`;
   }
 
   /** The earlier load of this element, if nothing can have changed it since. */

@@ -58,6 +58,12 @@ export const numberOf = (value: Value | undefined): number | undefined =>
 export const isOp = <Name extends Op>(value: Value, ...ops: Name[]): value is Operation & { op: Name } =>
   value.kind === 'operation' && (ops as Op[]).includes(value.op);
 
+/** A machine-level index as a value and a constant that is added to it. */
+export function splitIndex(index: Value): [base: Value, offset: number] {
+  const offset = index.type === 'i32' && isOp(index, 'add') ? numberOf(index.args[1]) : undefined;
+  return offset !== undefined && index.kind === 'operation' ? [index.args[0], offset] : [index, 0];
+}
+
 /** True for the values that are known before a launch starts, and visible everywhere. */
 export const isFixed = (value: Value): value is Value & { kind: 'constant' | 'input' } =>
   value.kind === 'constant' || value.kind === 'input';

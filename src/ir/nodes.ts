@@ -60,7 +60,11 @@ export interface Memory {
   readonly length: Constant | Input;
   /** Its position among the launch's arrays. A local array has none, and belongs to the body that allocates it. */
   readonly binding?: number | undefined;
+  /** Set if this is another array's bytes, read as wider elements. */
+  readonly viewOf?: Memory | undefined;
 }
+
+export const rootOf = (memory: Memory): Memory => memory.viewOf ?? memory;
 
 /** Pure, and safe to evaluate for any arguments. */
 export interface Operation extends ValueBase, StatementBase {
@@ -193,6 +197,8 @@ export interface Jump extends StatementBase {
 /** Repeats its body until a `jump` leaves it. `args` are the first values of the parameters. */
 export interface Loop extends StatementBase {
   readonly kind: 'loop';
+  /** Vector level: its rounds are those of a parallel loop, and go through memory in order. */
+  readonly sweeps?: boolean;
   readonly parameters: Parameter[];
   readonly body: Statement[];
 }

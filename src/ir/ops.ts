@@ -81,7 +81,7 @@ export const MEANINGS: Readonly<Record<SourceOp, Meaning>> = SOURCE;
 
 /** What the maths routines of `std` are built from. `std/math/primitives.ts` gives each its meaning. */
 export const PRIMITIVES = [
-  'floatBits', 'fromFloatBits', 'highWord', 'lowWord', 'fromWords', 'roundEven', 'toInt', 'wide', 'copySign',
+  'floatBits', 'fromFloatBits', 'highWord', 'lowWord', 'fromWords', 'roundEven', 'toInt', 'wide', 'copySign', 'negateIfOdd',
   'scale', 'exponent', 'mantissa',
 ] as const; // prettier-ignore
 export type Primitive = (typeof PRIMITIVES)[number];

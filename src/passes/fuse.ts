@@ -37,7 +37,8 @@ class Fuser extends Rewriter {
         ? [b, a].find((one) => this.isOnly(one, 'mul'))
         : undefined;
     if (!product) return super.statement(old);
-    const [x, y] = this.args(product);
+    // A constant is negated for nothing.
+    const [y, x] = this.args(product);
     const rest = this.value(product === a ? b : a);
     const negated = (value: Value, is: boolean): Value =>
       is && old.op === 'sub' ? builder.op('neg', [value]) : value;

@@ -3,7 +3,7 @@
  * load or a check, which may only run if the first round would have: so the loop's test is repeated in front of them.
  */
 import { exitsOf } from '../ir/counted.ts';
-import type { Loop, Memory, Program, Statement, Value } from '../ir/nodes.ts';
+import { type Loop, type Memory, type Program, rootOf, type Statement, type Value } from '../ir/nodes.ts';
 import { Rewriter } from '../ir/rewriter.ts';
 import { definedIn, size, some, walk } from '../ir/walk.ts';
 
@@ -25,7 +25,7 @@ class Hoister extends Rewriter {
         if (
           one.kind !== 'operation' &&
           one.kind !== 'index' &&
-          (one.kind !== 'load' || written.has(one.memory))
+          (one.kind !== 'load' || written.has(rootOf(one.memory)))
         )
           continue;
         if (one.args.some((value) => varying.has(value))) continue;

@@ -56,27 +56,25 @@ class Expander extends Rewriter {
     this.routines.set(name, { parameters: own, body: this.builder.isolated(() => inner.body(body)) });
   }
 
-  private copySign(old: Operation): Value {
+  private changeSign(old: Operation): Value {
     const { builder } = this;
     const integer = old.type === 'f32' ? 'i32' : 'i64';
-    const [size, sign] = this.args(old);
-    const bit = builder.math(
-      'and',
-      reinterpret(builder, sign, integer),
-      old.type === 'f32' ? -(2 ** 31) : -(2 ** 63),
-    );
-    return reinterpret(
-      builder,
-      builder.op('or', [reinterpret(builder, builder.op('abs', [size]), integer), bit]),
-      old.type,
-    );
+    const [value, other] = this.args(old);
+    const [size, bits] = [
+      old.op === 'copySign' ? builder.op('abs', [value]) : value,
+      reinterpret(builder, other, integer),
+    ];
+    const top = old.type === 'f32' ? 31 : 63;
+    const sign =
+      old.op === 'copySign' ? builder.math('and', bits, -(2 ** top)) : builder.math('shl', bits, top);
+    return reinterpret(builder, builder.op('xor', [reinterpret(builder, size, integer), sign]), old.type);
   }
 
   protected override statement(old: Statement): Value | void {
     if (old.kind === 'return' && this.inlining) return void ([this.result] = this.args(old));
     if (old.kind === 'call') this.include(old.routine);
     if (old.kind !== 'operation' || !isFloat(old.type)) return super.statement(old);
-    if (isOp(old, 'copySign')) return this.copySign(old);
+    if (isOp(old, 'copySign', 'negateIfOdd')) return this.changeSign(old);
     if (!FROM_LIBRARY.has(old.op) || this.machine.native.has(old.op)) return super.statement(old);
     return this.builder.convert(
       this.inline(this.library.inlined(old.op, old.type), this.args(old)),

@@ -49,7 +49,12 @@ function findCopies(
     before = copies.size;
     for (const [parameter, values] of sources) {
       // The result of a parallel loop is a copy exactly if the loop's own parameter is.
-      if (copies.has(parameter) || pinned.has(parameter) || (results.has(parameter) && !copies.has(values[0]))) continue;
+      if (
+        copies.has(parameter) ||
+        pinned.has(parameter) ||
+        (results.has(parameter) && !copies.has(values[0]))
+      )
+        continue;
       const [only, other] = new Set(values.map(original).filter((one) => one !== parameter));
       if (only && !other && (isFixed(only) || only.id < (starts.get(parameter) ?? Infinity)))
         copies.set(parameter, only);

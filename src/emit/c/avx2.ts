@@ -162,8 +162,15 @@ export class Avx2 extends Portable {
     ];
   }
 
-  /** Gathers 32-bit or 64-bit integers. */
-  protected gatherWords(type: Type, pointer: string, indices: string, half: number, mask: string): string {
+  /** Gathers 32-bit or 64-bit integers from an array that has `length` of them. */
+  protected gatherWords(
+    type: Type,
+    pointer: string,
+    indices: string,
+    half: number,
+    mask: string,
+    _length: string,
+  ): string {
     const [name, index] = is64(type) ? ['vpgatherdq', 'hi32'] : ['vpgatherdd', 'vi32'];
     const body = `v${type} r = {0}; __asm__("${name} %1, (%2, %3, ${is64(type) ? 8 : 4}), %0" : "+&x"(r), "+&x"(c) : "r"(a), "x"(b) : "memory"); return r;`;
     return this.helpers.call(`gather_${type}`, `v${type}`, ['const void *', index, `v${type}`], body, [
@@ -180,10 +187,17 @@ export class Avx2 extends Portable {
     return `((vi32)((vu32)${words} >> ${shifts}) & ${2 ** (32 - spare) - 1})`;
   }
 
-  override gather(element: Element, pointer: string, indices: string, half: number, mask: string): string {
+  override gather(
+    element: Element,
+    pointer: string,
+    indices: string,
+    half: number,
+    mask: string,
+    length: string,
+  ): string {
     const { bytes, register } = ELEMENTS[element];
     if (bytes >= 4)
-      return `(v${register})${this.gatherWords(integerOf(register), pointer, indices, half, mask)}`;
+      return `(v${register})${this.gatherWords(integerOf(register), pointer, indices, half, mask, length)}`;
     // The aligned word that holds an element never reaches into another page.
     const perWord = 4 / bytes;
     const words = this.gatherWords(
@@ -192,14 +206,15 @@ export class Avx2 extends Portable {
       `(vi32)(at / ${perWord})`,
       0,
       'c',
+      `(i32)(((u64)a % 4 + (u64)d * ${bytes} + 3) / 4)`,
     );
     const body = `vu32 at = (vu32)b + (u32)((u64)a % 4 / ${bytes}); return ${this.extractNarrow(element, words, `(vi32)(at % ${perWord} * ${8 * bytes})`)};`;
     return this.helpers.call(
       `gather_${storageType(element)}`,
       'vi32',
-      ['const void *', 'vi32', 'vbool'],
+      ['const void *', 'vi32', 'vbool', 'i32'],
       body,
-      [pointer, indices, mask],
+      [pointer, indices, mask, length],
     );
   }
 

@@ -54,12 +54,35 @@ export class Avx512 extends Avx2 {
     return type === 'bool' ? `(vbool)-${scalar}` : super.splat(type, scalar);
   }
 
-  override compare(op: Comparison, type: Type, a: readonly string[], b: readonly string[]): string {
+  override compareUnder(
+    mask: string,
+    op: Comparison,
+    negated: boolean,
+    type: Type,
+    a: string,
+    b: string,
+  ): string {
     const name = `__builtin_ia32_${isUnsigned(type) ? 'u' : ''}cmp${suffixOf(type)}512_mask`;
     const cast = isUnsigned(type) ? `(v${integerOf(type)})` : '';
-    const rest = isFloat(type) ? `${PREDICATES.float[op]}, -1, 4` : `${PREDICATES.integer[op]}, -1`;
-    const masks = a.map((one, n) => `${name}(${cast}${one}, ${cast}${b[n]}, ${rest})`);
+    const predicate = PREDICATES[isFloat(type) ? 'float' : 'integer'][op] ^ (negated ? 4 : 0);
+    return `${name}(${cast}${a}, ${cast}${b}, ${predicate}, ${mask}${isFloat(type) ? ', 4' : ''})`;
+  }
+
+  override compareRegister(op: Comparison, type: Type, a: string, b: string): string {
+    return this.compareUnder('-1', op, false, type, a, b);
+  }
+
+  override compare(op: Comparison, type: Type, a: readonly string[], b: readonly string[]): string {
+    const masks = a.map((one, n) => this.compareRegister(op, type, one, b[n]));
     return is64(type) ? `__builtin_ia32_kunpckhi(${masks[1]}, ${masks[0]})` : masks[0];
+  }
+
+  /** The builtins keep masks in mask registers, where GCC would move them to integer registers and back. */
+  override any(masks: readonly string[]): string {
+    const join = (parts: readonly string[]): string =>
+      parts.reduce((a, b) => `__builtin_ia32_korhi(${a}, ${b})`);
+    const half = Math.ceil(masks.length / 2);
+    return `!__builtin_ia32_kortestzhi(${join(masks.slice(0, half))}, ${join(masks.slice(-half))})`;
   }
 
   override maskFor(type: Type, mask: string, half: number): string {
@@ -76,7 +99,7 @@ export class Avx512 extends Avx2 {
   }
 
   override firstLanes(count: string, pack: number): string {
-    return `__builtin_ia32_bzhi_di(~0ull, ${count}) >> ${16 * pack}`;
+    return `__builtin_ia32_bzhi_di(~0ull, ${pack < 4 ? count : `${count} < 64 ? 0 : ${count} - 64`}) >> ${16 * (pack % 4)}`;
   }
 
   override scalar(op: Op, type: Type, from: Type, args: readonly string[]): string | undefined {
@@ -95,14 +118,6 @@ export class Avx512 extends Avx2 {
     return `__builtin_ia32_vfmadd${floatSuffix(type)}512_mask(a, b, c, -1, 4)`;
   }
 
-  /** `vrange` orders the zeros, but passes over a NaN. */
-  protected override extreme(op: 'min' | 'max', type: Type, a: string, b: string): string {
-    const [vector, suffix] = [`v${type}`, floatSuffix(type)];
-    const ordered = `__builtin_ia32_cmp${suffix}512_mask(a, b, 7, -1, 4)`;
-    const body = `return __builtin_ia32_range${suffix}512_mask(a, b, ${op === 'min' ? 4 : 5}, (${vector})((vi32){0} - 1), ${ordered}, 4);`;
-    return this.helpers.call(`${op}_${vector}`, vector, [vector, vector], body, [a, b]);
-  }
-
   override operation(
     op: Op,
     type: Type,
@@ -112,10 +127,10 @@ export class Avx512 extends Avx2 {
     const special = SPECIAL[op];
     if (special) return this.same(`${special[0]}${floatSuffix(type)}`, type, args, special[1]);
     if (op !== 'rsqrt') return super.operation(op, type, args, constants);
-    // One Newton step. Its error is NaN at zero and infinity, where the estimate is exact and is kept.
+    // One Newton step, which halves the estimate through its exponent. Its error is NaN at zero and infinity, where the estimate is exact and is kept.
     const fma = (...operands: string[]): string => this.operation('fma', type, operands, []);
     const body = `vf32 r = ${this.same('vrsqrt14ps', type, ['a'])}, error = ${fma('-(a * r)', 'r', this.splat(type, '1.0f'))};
-  return ${this.select(type, this.compare('eq', type, ['error'], ['error']), fma('0.5f * r', 'error', 'r'), 'r')};`;
+  return ${this.select(type, this.compare('eq', type, ['error'], ['error']), fma('(vf32)((vi32)r - 0x800000)', 'error', 'r'), 'r')};`;
     return this.helpers.call('rsqrt_vf32', 'vf32', ['vf32'], body, args);
   }
 
@@ -281,15 +296,39 @@ export class Avx512 extends Avx2 {
     });
   }
 
+  /**
+   * Indices often lie close together, as when an image is resampled or a small table is read. Two loads and a
+   * permutation then do in a few cycles what a gather does in twenty.
+   */
   protected override gatherWords(
     type: Type,
     pointer: string,
     indices: string,
     half: number,
     mask: string,
+    length: string,
   ): string {
-    if (!is64(type)) return `__builtin_ia32_gathersiv16si((vi32){0}, ${pointer}, ${indices}, ${mask}, 4)`;
-    return `__builtin_ia32_gathersiv8di((vi64){0}, ${pointer}, ${this.half('i32', indices, half)}, ${mask}, 8)`;
+    const [width, bytes, letter] = is64(type) ? [8, 8, 'q'] : [16, 4, 'd'];
+    const [vector, index] = [`v${type}`, is64(type) ? 'hi32' : 'vi32'];
+    const load = (at: number): string =>
+      this.loadMasked(
+        `vmovdqu${8 * bytes}`,
+        type,
+        type,
+        `(const ${type} *)a + start + ${at}`,
+        `inside >> ${at}`,
+      );
+    const body = `
+  const i32 last = d - ${2 * width} > 0 ? d - ${2 * width} : 0, least = b[0] < b[${width - 1}] ? b[0] : b[${width - 1}];
+  const i32 start = least < 0 ? 0 : least < last ? least : last;
+  const ${vector} places = ${is64(type) ? this.convertRegister('i32', type, 'b') : 'b'} - start;
+  if (__builtin_ia32_ucmp${letter}512_mask(places, (${vector}){0} + ${2 * width}, 5, c)) return __builtin_ia32_gathersiv${width}${is64(type) ? 'di' : 'si'}((${vector}){0}, a, b, c, ${bytes});
+  const u64 inside = __builtin_ia32_bzhi_di(~0ull, d < 64 ? d : 64);
+  ${vector} r = ${load(0)};
+  __asm__("vpermt2${letter} %2, %1, %0" : "+v"(r) : "v"(places), "v"(${load(width)}));
+  return r;`;
+    const args = [pointer, is64(type) ? this.half('i32', indices, half) : indices, mask, length];
+    return this.helpers.call(`gather_${type}`, vector, ['const void *', index, 'u16', 'i32'], body, args);
   }
 
   override scatter(
@@ -300,8 +339,13 @@ export class Avx512 extends Avx2 {
     mask: string,
     value: string,
   ): string {
-    if (!is64(element))
-      return `__builtin_ia32_scattersiv16si(${pointer}, ${mask}, ${indices}, (vi32)${value}, 4);`;
-    return `__builtin_ia32_scattersiv8di(${pointer}, ${mask}, ${this.half('i32', indices, half)}, (vi64)${value}, 8);`;
+    const [type, width, bytes, name] = is64(element)
+      ? (['i64', 8, 8, '8di'] as const)
+      : (['i32', 16, 4, '16si'] as const);
+    // Indices that the compiler knows nothing of are often side by side all the same.
+    const body = `
+  if (__builtin_ia32_cmpd512_mask(b, ${this.constantLanes((n) => n - half * width)} + b[${half * width}], 4, c << ${half * width})) __builtin_ia32_scattersiv${name}(a, c, ${is64(type) ? this.half('i32', 'b', half) : 'b'}, d, ${bytes});
+  else ${this.storeMasked(`vmovdqu${8 * bytes}`, type, type, `(${type} *)a + b[${half * width}]`, 'c', 'd')}`;
+    return `${this.helpers.call(`scatter_${type}_${half}`, 'void', ['void *', 'vi32', 'u16', `v${type}`], body, [pointer, indices, mask, `(v${type})${value}`])};`;
   }
 }

@@ -2,8 +2,10 @@
 import { InternalError } from '../../diagnostics/errors.ts';
 import { identityOf } from '../../ir/arithmetic.ts';
 import { numberOf } from '../../ir/constants.ts';
+import { rootOf } from '../../ir/nodes.ts';
 import type {
   CheckIndex,
+  Loop,
   Combiner,
   EachLane,
   Label,
@@ -19,7 +21,7 @@ import { bodiesOf, definedIn, size, some, walk } from '../../ir/walk.ts';
 import type { Layout, SiteStatement } from '../layout.ts';
 import type { Portable } from './portable.ts';
 import { type Helpers, literal, scalarOperation, scalarType, storageType } from './scalars.ts';
-import { ValuePrinter } from './values.ts';
+import { bitsType, ValuePrinter } from './values.ts';
 
 /** What the functions of one file share. */
 export interface Unit {
@@ -86,7 +88,11 @@ export class FunctionPrinter extends ValuePrinter {
   }
 
   body(statements: readonly Statement[]): void {
-    for (const statement of statements) this.statement(statement);
+    for (let at = 0; at < statements.length;) {
+      const printed = this.storeRecords(statements, at);
+      if (printed === 0) this.statement(statements[at]);
+      at += printed || 1;
+    }
   }
 
   private report(node: SiteStatement): void {
@@ -125,8 +131,8 @@ export class FunctionPrinter extends ValuePrinter {
         this.line('UNROLL');
       this.braces(`for (i32 ${lane} = 0; ${lane} < ${mask.lanes}; ${lane}++) `, () => this.body(node.body));
     } else {
-      this.braces(`for (u64 rest = ${this.bits(mask)}; rest; rest &= rest - 1) `, () => {
-        this.line(`const i32 ${lane} = __builtin_ctzll(rest);`);
+      this.braces(`for (${bitsType(mask)} rest = ${this.bits(mask)}; rest; rest &= rest - 1) `, () => {
+        this.line(`const i32 ${lane} = ${this.lowestBit(mask, 'rest')};`);
         this.body(node.body);
       });
     }
@@ -164,7 +170,10 @@ export class FunctionPrinter extends ValuePrinter {
     const shared = new Set<Value | Memory>();
     walk(node.body, (one) => {
       for (const value of one.args) if (value.kind !== 'constant' && !inside.has(value)) shared.add(value);
-      if ('memory' in one && !own.has(one.memory)) shared.add(one.memory);
+      if (!('memory' in one)) return;
+      if (!own.has(one.memory)) shared.add(rootOf(one.memory));
+      if (one.kind === 'load' && one.args[0].lanes > 1 && one.memory.length.kind === 'input')
+        shared.add(one.memory.length);
     });
     const task = new FunctionPrinter(this.unit);
     const fields = [...shared].map((one) => {
@@ -228,6 +237,35 @@ ${task.lines.join('\n')}
     parameters.forEach((one, n) => this.assign(one, sources[n]));
   }
 
+  private loop(node: Loop): void {
+    const outer = this.streams;
+    node.parameters.forEach((one, n) => this.declare(one, this.of(node.args[n])));
+    this.loops.push(node.parameters);
+    this.streams = node.sweeps ? new Set() : undefined;
+    const isTight =
+      node.sweeps &&
+      size(node.body) <= TIGHT_LOOP &&
+      !some(node.body, (one) => one.kind === 'update' || one.args.some(({ lanes }) => lanes > 1));
+    const [test, exit, ...rest] = node.body;
+    if (
+      isTight &&
+      test.kind === 'operation' &&
+      test.op === 'lt' &&
+      exit.kind === 'if' &&
+      exit.args[0] === test &&
+      exit.whenTrue.length === 0
+    ) {
+      // Compilers unroll only a loop that has its test in its head.
+      this.bind(test, ['1']);
+      this.braces(`UNROLL while (${test.args.map((one) => this.scalar(one)).join(' < ')}) `, () =>
+        this.body(rest),
+      );
+      this.body(exit.whenFalse);
+    } else this.braces('for (;;) ', () => this.body(node.body));
+    this.streams = outer;
+    this.loops.pop();
+  }
+
   private statement(node: Statement): void {
     switch (node.kind) {
       case 'operation':
@@ -277,10 +315,7 @@ ${task.lines.join('\n')}
         this.pass(node.label.parameters, node.args, false);
         return this.line(`goto ${this.labels.get(node.label)};`);
       case 'loop':
-        node.parameters.forEach((one, n) => this.declare(one, this.of(node.args[n])));
-        this.loops.push(node.parameters);
-        this.braces('for (;;) ', () => this.body(node.body));
-        return void this.loops.pop();
+        return this.loop(node);
       case 'next':
         return this.pass(this.loops.at(-1)!, node.args, true);
       case 'variable':

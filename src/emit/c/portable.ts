@@ -18,6 +18,9 @@ export const range = (count: number): number[] => Array.from({ length: count }, 
 /** The signed integer type of the same width. */
 export const integerOf = (type: Type): Type => (is64(type) ? 'i64' : 'i32');
 
+const magnitudeBits = (type: Type): string =>
+  literal(is64(type) ? 2n ** 63n - 1n : 2 ** 31 - 1, integerOf(type));
+
 export class Portable {
   static readonly machine: Machine = {
     lanes: 4,
@@ -48,6 +51,7 @@ export class Portable {
       ...['i8', 'u8', 'i16', 'u16'].map((type) =>
         vector(`m${type}`, type, this.lanes * ELEMENTS[type as Element].bytes, ', aligned(1)'),
       ),
+      vector('vu16', 'u16', bytes),
       `typedef ${this.maskType()} vbool;`,
       '#if defined(__clang__) || __GNUC__ >= 12',
       '#define SHUFFLE(Indices, a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)',
@@ -76,9 +80,14 @@ export class Portable {
     return `SHUFFLE(v${integerOf(type)}, ${a}, ${b}, ${indices.join(', ')})`;
   }
 
+  /** The mask of one register, as `select` takes it for a type of that width. */
+  compareRegister(op: Comparison, type: Type, a: string, b: string): string {
+    return `(v${integerOf(type)})(${a} ${COMPARISONS[op]} ${b})`;
+  }
+
   /** The mask of one pack, from the registers of its two operands. */
   compare(op: Comparison, type: Type, a: readonly string[], b: readonly string[]): string {
-    const masks = a.map((one, n) => `(vi32)(${one} ${COMPARISONS[op]} ${b[n]})`);
+    const masks = a.map((one, n) => `(vi32)${this.compareRegister(op, type, one, b[n])}`);
     return is64(type)
       ? this.shuffle(
           'i32',
@@ -111,6 +120,18 @@ export class Portable {
     );
   }
 
+  /** `mask && compare(...)`, or `mask && !compare(...)`, where that is one instruction. */
+  compareUnder(
+    _mask: string,
+    _op: Comparison,
+    _negated: boolean,
+    _type: Type,
+    _a: string,
+    _b: string,
+  ): string | undefined {
+    return undefined;
+  }
+
   not(mask: string): string {
     return `~${mask}`;
   }
@@ -132,7 +153,7 @@ export class Portable {
     return `${this.bits(masks.join(' | '))} != 0`;
   }
 
-  /** The mask of pack number `pack` when the first `count` lanes are active, `count` being at most 64. */
+  /** The mask of pack number `pack` when the first `count` lanes are active, `count` being at most 128. */
   firstLanes(count: string, pack: number): string {
     return `(vi32){${range(this.lanes)
       .map((n) => n + pack * this.lanes)
@@ -164,21 +185,22 @@ export class Portable {
 
   /** `a < b ? a : b`, or the same with `>`. */
   protected lesser(op: 'min' | 'max', type: Type, a: string, b: string): string {
-    return this.select(type, `(v${integerOf(type)})(${a} ${op === 'min' ? '<' : '>'} ${b})`, a, b);
+    return this.select(
+      type,
+      op === 'min' ? this.compareRegister('lt', type, a, b) : this.compareRegister('lt', type, b, a),
+      a,
+      b,
+    );
   }
 
   /** `Math.min` or `Math.max` of floats: NaN if either is, and -0 below 0. */
   protected extreme(op: 'min' | 'max', type: Type, a: string, b: string): string {
     const [vector, bits] = [`v${type}`, `v${integerOf(type)}`];
-    const [x, y] = op === 'min' ? ['a', 'b'] : ['-a', '-b'];
-    const least = `(${vector})((${bits})${this.lesser('min', type, x, y)} | (${bits})${this.lesser('min', type, y, x)})`;
-    return this.helpers.call(
-      `${op}_${vector}`,
-      vector,
-      [vector, vector],
-      `return ${op === 'min' ? '' : '-'}${least};`,
-      [a, b],
-    );
+    // The two orders differ only for a NaN or two zeros. Or-ing them keeps the NaN, and gives the lesser zero.
+    const [x, y] = [this.lesser(op, type, 'a', 'b'), this.lesser(op, type, 'b', 'a')];
+    const result = op === 'min' ? 'x | y' : `((x | y) & ${magnitudeBits(type)}) | (x & y)`;
+    const body = `const ${bits} x = (${bits})${x}, y = (${bits})${y}; return (${vector})(${result});`;
+    return this.helpers.call(`${op}_${vector}`, vector, [vector, vector], body, [a, b]);
   }
 
   /** An operation on one register. `constants` has the value of each argument that is one. */
@@ -190,7 +212,7 @@ export class Portable {
         return `-${a}`;
       case 'abs':
         if (!isFloat(type)) return this.lesser('max', type, a, `-${a}`);
-        return `(v${type})((v${bits})${a} & ${literal(is64(type) ? 2n ** 63n - 1n : 2 ** 31 - 1, bits)})`;
+        return `(v${type})((v${bits})${a} & ${magnitudeBits(type)})`;
       case 'min':
       case 'max':
         if (!isFloat(type) || constants[1]) return this.lesser(op, type, b, a);
@@ -259,7 +281,14 @@ export class Portable {
   }
 
   /** `indices` are those of the whole pack, and `half` says which register of it is meant. */
-  gather(_element: Element, _pointer: string, _indices: string, _half: number, _mask: string): string {
+  gather(
+    _element: Element,
+    _pointer: string,
+    _indices: string,
+    _half: number,
+    _mask: string,
+    _length: string,
+  ): string {
     throw new InternalError('This instruction set has no gather.');
   }
 

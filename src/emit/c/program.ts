@@ -25,7 +25,7 @@ const COMMON = `${SCALAR_TYPES}
 #define INLINE static inline __attribute__((always_inline))
 #define LIKELY(x) __builtin_expect(!!(x), 1)
 #define UNLIKELY(x) __builtin_expect(!!(x), 0)
-#define UNROLL _Pragma("GCC unroll 4")
+#define UNROLL _Pragma("GCC unroll 8")
 #ifndef __has_builtin
 #define __has_builtin(name) 0
 #endif

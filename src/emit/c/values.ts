@@ -1,13 +1,19 @@
 /** Prints the statements that compute or move values, splitting each vector into the machine's registers. */
 import { InternalError } from '../../diagnostics/errors.ts';
-import { isOp, numberOf } from '../../ir/constants.ts';
-import type { Load, Memory, Operation, Store, Update, Value, Variable } from '../../ir/nodes.ts';
+import { isOp, numberOf, splitIndex } from '../../ir/constants.ts';
+import type { Load, Memory, Operation, Statement, Store, Update, Value, Variable } from '../../ir/nodes.ts';
 import { ELEMENTS, is64, type Type } from '../../ir/types.ts';
 import { type Portable, range } from './portable.ts';
 import { type Helpers, literal, scalarOperation, scalarType, storageType } from './scalars.ts';
 
 /** A value's C expressions: one for a scalar, else one a register. */
 export type Parts = readonly string[];
+
+const CACHE_LINE = 64;
+const PREFETCH_BYTES = 2048;
+
+/** An integer with a bit for each lane. */
+export const bitsType = ({ lanes }: { lanes: number }): string => (lanes <= 64 ? 'u64' : 'unsigned __int128');
 
 type Named = Value | Variable | Memory;
 
@@ -19,6 +25,8 @@ export class ValuePrinter {
   private readonly parts = new Map<Named, Parts>();
   /** Vectors that have been copied to an array, so that a lane can be picked at run time. */
   protected readonly spilled = new Map<Value | Variable, string>();
+  /** In a loop that sweeps through memory: the arrays and bases that it already prefetches. */
+  protected streams: Set<string> | undefined;
   private depth = 1;
   private count = 0;
 
@@ -68,6 +76,7 @@ export class ValuePrinter {
         value.lanes === 1 ? scalar : this.set.splat(value.type, scalar),
       );
     }
+    if ('viewOf' in value && value.viewOf) return [`((word *)${this.scalar(value.viewOf)})`];
     const parts = this.parts.get(value);
     if (!parts) throw new InternalError('A value is used in C before it is defined.');
     return parts;
@@ -113,13 +122,24 @@ export class ValuePrinter {
   /** A mask as one integer. */
   protected bits(mask: Value): string {
     return this.of(mask)
-      .map((part, n) => `(u64)${this.set.bits(part)} << ${n * this.set.lanes}`)
+      .map((part, n) => `(${bitsType(mask)})${this.set.bits(part)} << ${n * this.set.lanes}`)
       .join(' | ');
+  }
+
+  protected lowestBit(mask: Value, bits: string): string {
+    if (mask.lanes <= 64) return `__builtin_ctzll(${bits})`;
+    return this.helpers.call(
+      'lowest_bit',
+      'i32',
+      [bitsType(mask)],
+      'return (u64)a ? __builtin_ctzll(a) : 64 + __builtin_ctzll(a >> 64);',
+      [bits],
+    );
   }
 
   protected spill(value: Value | Variable): string {
     const name = this.fresh('lanes');
-    if (value.type === 'bool') this.line(`const u64 ${name} = ${this.bits(value as Value)};`);
+    if (value.type === 'bool') this.line(`const ${bitsType(value)} ${name} = ${this.bits(value as Value)};`);
     else
       this.line(
         `union { v${value.type} whole[${this.registersOf(value)}]; ${value.type} lane[${value.lanes}]; } ${name} = {{${this.of(value).join(', ')}}};`,
@@ -144,6 +164,10 @@ export class ValuePrinter {
 
   /** A mask's part for each register of a type. */
   private masksFor(type: Type, mask: Value): Parts {
+    if (is64(type) && isOp(mask, 'eq', 'lt', 'le') && is64(mask.args[0].type)) {
+      const [left, right] = mask.args.map((one) => this.of(one));
+      return left.map((part, n) => this.set.compareRegister(mask.op, mask.args[0].type, part, right[n]));
+    }
     return this.of(mask).flatMap((part) =>
       range(is64(type) ? 2 : 1).map((half) => this.set.maskFor(type, part, half)),
     );
@@ -164,7 +188,9 @@ export class ValuePrinter {
               .join(', ')}}`,
         );
       case 'firstLanes': {
-        const [count] = this.name('i32', [`${this.scalar(first)} < 64 ? ${this.scalar(first)} : 64`]);
+        const [count] = this.name('i32', [
+          `${this.scalar(first)} < ${node.lanes} ? ${this.scalar(first)} : ${node.lanes}`,
+        ]);
         return registers.map((n) => set.firstLanes(count, n));
       }
       case 'extract':
@@ -174,7 +200,7 @@ export class ValuePrinter {
       case 'all':
         return [`${set.bits(this.of(first).join(' & '))} == ${2 ** set.lanes - 1}`];
       case 'firstActive':
-        return [`__builtin_ctzll(${this.bits(first)})`];
+        return [this.lowestBit(first, this.bits(first))];
       case 'lowHalf':
       case 'highHalf':
         return registers.map((n) => this.of(first)[node.op === 'lowHalf' ? n : n + registers.length]);
@@ -214,6 +240,16 @@ export class ValuePrinter {
           scalarOperation(this.helpers, op, type, from, operands, args.map(numberOf)),
       );
     if (op === 'convert') return this.packs(args[0]).flatMap((pack) => set.convert(from, type, pack));
+    const [shifted] = args;
+    if (
+      op === 'and' &&
+      numberOf(args[1]) === 0x00ff00ff &&
+      type === 'i32' &&
+      isOp(shifted, 'shr') &&
+      numberOf(shifted.args[1]) === 8
+    ) {
+      return this.of(shifted.args[0]).map((part) => `(vi32)((vu16)${part} >> 8)`);
+    }
     if (op === 'reinterpret') return each(([a]) => `(v${type})${a}`);
     if (op === 'not') return each(([a]) => set.not(a));
     if (op === 'select' && type === 'bool')
@@ -229,19 +265,107 @@ export class ValuePrinter {
     return left.map((pack, n) => set.compare(op, from, pack, right[n]));
   }
 
+  private comparedUnderMask(node: Operation): Parts | undefined {
+    if (node.op !== 'both' || node.lanes === 1) return undefined;
+    const [mask, test] = node.args;
+    const comparison = isOp(test, 'not') ? test.args[0] : test;
+    if (
+      !isOp(comparison, 'eq', 'lt', 'le') ||
+      comparison.args[0].type === 'bool' ||
+      is64(comparison.args[0].type)
+    )
+      return undefined;
+    const [left, right] = comparison.args.map((one) => this.of(one));
+    const parts = this.of(mask).map((part, n) =>
+      this.set.compareUnder(
+        part,
+        comparison.op,
+        comparison !== test,
+        comparison.args[0].type,
+        left[n],
+        right[n],
+      ),
+    );
+    return parts.every((part) => part !== undefined) ? parts : undefined;
+  }
+
   protected operation(node: Operation): void {
-    this.define(node, this.acrossLanes(node) ?? this.laneWise(node));
+    this.define(node, this.acrossLanes(node) ?? this.comparedUnderMask(node) ?? this.laneWise(node));
   }
 
   /**
    * A pointer to an element. A constant term is added after widening, where it costs nothing. The rest has then not
    * wrapped if it is widened with its sign for a positive term, or, given that the whole is valid, without for a negative.
    */
-  private pointer(memory: Memory, index: Value, isValid: boolean): string {
-    const term = isOp(index, 'add') ? (numberOf(index.args[1]) ?? NaN) : NaN;
-    if (!isOp(index, 'add') || !(Math.abs(term) < 2 ** 30) || (term < 0 && !isValid))
-      return `${this.scalar(memory)} + ${this.scalar(index)}`;
-    return `${this.scalar(memory)} + ${term < 0 ? '(u32)' : ''}${this.scalar(index.args[0])} ${term < 0 ? '-' : '+'} ${Math.abs(term)}`;
+  private address(memory: Memory, index: Value, isValid: boolean): [start: string, offset: number] {
+    const [base, term] = splitIndex(index);
+    if (term === 0 || Math.abs(term) >= 2 ** 30 || (term < 0 && !isValid))
+      return [`${this.scalar(memory)} + ${this.scalar(index)}`, 0];
+    return [`${this.scalar(memory)} + ${term < 0 ? '(u32)' : ''}${this.scalar(base)}`, term];
+  }
+
+  private pointer(memory: Memory, index: Value): string {
+    return this.address(memory, index, true).filter(Boolean).join(' + ');
+  }
+
+  /** The start is named, or GCC gives each register's address a register of its own. */
+  private vectorPointer(memory: Memory, index: Value, isValid: boolean): string {
+    const [start, offset] = this.address(memory, index, isValid);
+    const name = this.fresh('at');
+    this.line(`__auto_type const ${name} = ${start};`);
+    return offset === 0 ? name : `${name} + ${offset}`;
+  }
+
+  /** The processor's own prefetcher stops at each page, and loses track when a long body reads several arrays. */
+  private prefetch({ memory, args: [index], lanes, stride }: Load, start: string): void {
+    const stream = `${memory.id} ${splitIndex(index)[0].id}`;
+    if (!this.streams || this.streams.has(stream) || memory.binding === undefined) return;
+    this.streams.add(stream);
+    const lines = range(Math.ceil((lanes * stride! * ELEMENTS[memory.element].bytes) / CACHE_LINE));
+    this.line(
+      lines
+        .map((n) => `__builtin_prefetch((char *)(${start}) + ${PREFETCH_BYTES + n * CACHE_LINE});`)
+        .join(' '),
+    );
+  }
+
+  /** Stores that together fill whole records go out as contiguous vectors. Gives how many it has printed. */
+  protected storeRecords(body: readonly Statement[], at: number): number {
+    const first = body[at];
+    if (first.kind !== 'store' || (first.stride ?? 1) === 1 || ELEMENTS[first.memory.element].bytes < 4)
+      return 0;
+    const {
+      memory,
+      stride,
+      args: [index, , mask],
+    } = first;
+    const [base, offset] = splitIndex(index);
+    const fields = body.slice(at, at + stride!).filter((one, n) => {
+      const isAlike =
+        one.kind === 'store' && one.memory === memory && one.stride === stride && one.args[2] === mask;
+      return isAlike && splitIndex(one.args[0])[0] === base && splitIndex(one.args[0])[1] === offset + n;
+    });
+    if (fields.length !== stride || mask.kind !== 'constant' || !mask.value) return 0;
+    const { register } = ELEMENTS[memory.element];
+    const [start, width] = [this.vectorPointer(memory, index, true), this.set.width(register)];
+    this.of(first.args[1]).forEach((_, n) => {
+      const parts = fields.map((one) => this.of(one.args[1])[n]);
+      for (const row of range(stride)) {
+        const places = range(width).map((lane) => row * width + lane);
+        const merged = parts.slice(1).reduce((so, part, k) => {
+          const source = (place: number, lane: number): number =>
+            (place % stride === k + 1 ? width : 0) +
+            (k === 0 || place % stride === k + 1 ? Math.floor(place / stride) : lane);
+          return this.set.shuffle(register, so, part, places.map(source));
+        }, parts[0]);
+        this.line(
+          this.set
+            .store(memory.element, `${start} + ${(n * stride + row) * width}`, 1, undefined, merged)
+            .join(' '),
+        );
+      }
+    });
+    return stride;
   }
 
   protected access(node: Load | Store): void {
@@ -254,7 +378,7 @@ export class ValuePrinter {
     const mask = args[value ? 2 : 1];
     const finish = (texts: Parts): void =>
       node.kind === 'load' ? this.define(node, texts) : texts.forEach((text) => this.line(text));
-    if (!mask) return finish([`*(${this.pointer(memory, index, true)})${value ? ` = ${value[0]};` : ''}`]);
+    if (!mask) return finish([`*(${this.pointer(memory, index)})${value ? ` = ${value[0]};` : ''}`]);
     const masks = this.masksFor(register, mask);
     if (index.lanes > 1) {
       const halves = is64(register) ? 2 : 1;
@@ -266,12 +390,15 @@ export class ValuePrinter {
       ];
       return finish(
         masks.map((_, n) =>
-          value ? set.scatter(element, ...where(n), value[n]) : set.gather(element, ...where(n)),
+          value
+            ? set.scatter(element, ...where(n), value[n])
+            : set.gather(element, ...where(n), this.scalar(memory.length)),
         ),
       );
     }
     const isFull = mask.kind === 'constant' && mask.value === true;
-    const start = this.pointer(memory, index, isFull);
+    const start = this.vectorPointer(memory, index, isFull);
+    if (node.kind === 'load') this.prefetch(node, start);
     const where = (n: number): [string, number, string | undefined] => [
       n === 0 ? start : `${start} + ${n * set.width(register) * stride!}`,
       stride!,
@@ -286,7 +413,7 @@ export class ValuePrinter {
 
   protected atomic(node: Update): void {
     const type = storageType(node.memory.element);
-    const [pointer, order] = [this.pointer(node.memory, node.args[0], true), '__ATOMIC_SEQ_CST'];
+    const [pointer, order] = [this.pointer(node.memory, node.args[0]), '__ATOMIC_SEQ_CST'];
     const operands = node.args.slice(1).map((one) => this.scalar(one));
     const helper = (body: string): string =>
       this.helpers.call(`${node.op}_at_${type}`, type, [`${type} *`, ...operands.map(() => type)], body, [

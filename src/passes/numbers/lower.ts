@@ -9,6 +9,7 @@ import { EXACT, FLOAT, inferKinds, type Kinds } from '../../ir/kinds.ts';
 import type { Machine } from '../../ir/machine.ts';
 import {
   type CheckIndex,
+  type Loop,
   type Memory,
   newId,
   type Operation,
@@ -22,6 +23,7 @@ import {
 } from '../../ir/nodes.ts';
 import { Rewriter } from '../../ir/rewriter.ts';
 import { ELEMENTS, isBig, isFloat, type MachineType, type Precision, type Type } from '../../ir/types.ts';
+import { isCombiner, updatePlainly } from '../vectorise/updates.ts';
 import { Ranges } from '../ranges/analysis.ts';
 import { I32, type Interval, SAFE } from '../ranges/intervals.ts';
 import { Sharing } from '../ranges/sharing.ts';
@@ -48,7 +50,7 @@ class Numbers extends Rewriter {
   private readonly ranges: Ranges;
   private readonly widths: Widths;
   private readonly owned: ReadonlySet<Statement>;
-  private readonly carried: (readonly Parameter[])[] = [];
+  private readonly loops: (Loop | Parallel)[] = [];
 
   constructor(program: Program, options: NumberOptions, free: ReadonlyMap<Value, Value>) {
     super(program);
@@ -136,7 +138,12 @@ class Numbers extends Rewriter {
           : old.binding === undefined
             ? this.widths.floatFor(this.kinds.ofElements(old))
             : 'f64';
-      this.memories.set(old, { ...old, element, length: this.as(old.length, 'i32') as Memory['length'] });
+      this.memories.set(old, {
+        ...old,
+        element,
+        length: this.as(old.length, 'i32') as Memory['length'],
+        viewOf: old.viewOf && this.memory(old.viewOf),
+      });
     }
     return this.memories.get(old)!;
   }
@@ -365,6 +372,11 @@ class Numbers extends Rewriter {
     }
     const args = [this.bits(old, 0), ...old.args.slice(1).map((_, n) => this.operand(old, n + 1, type))];
     const atomic = old.atomic && memory.binding !== undefined;
+    const [outermost, inner] = this.loops.slice(this.loops.findIndex(({ kind }) => kind === 'parallel'));
+    // Inside a further loop it stays an update, which that loop can turn into lanes even if its rounds share the element.
+    if (!atomic && isCombiner(old.op) && this.owned.has(old) && outermost?.kind === 'parallel' && !inner) {
+      return this.loaded(old, memory, updatePlainly(builder, memory, old.op, args));
+    }
     return this.loaded(
       old,
       memory,
@@ -434,14 +446,14 @@ class Numbers extends Rewriter {
       case 'jump':
         return builder.jump(this.labels.get(old.label)!, this.passed(old, old.label.parameters));
       case 'next':
-        return void builder.emit({ ...old, args: this.passed(old, this.carried.at(-1)!) });
+        return void builder.emit({ ...old, args: this.passed(old, this.loops.at(-1)!.parameters) });
       case 'loop':
       case 'parallel':
-        this.carried.push(old.parameters);
+        this.loops.push(old);
         if (old.kind === 'loop') this.loop(old, this.passed(old, old.parameters));
         else this.parallel({ ...old, results: old.parameters }, this.extents(old));
         if (old.kind === 'parallel') this.bind(old.results, (builder.body.at(-1) as Parallel).results);
-        return void this.carried.pop();
+        return void this.loops.pop();
       default:
         return super.statement(old);
     }

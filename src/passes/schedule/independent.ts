@@ -11,6 +11,7 @@ import {
   type Parallel,
   parameter,
   type Reduction,
+  rootOf,
   type Statement,
   type Value,
 } from '../../ir/nodes.ts';
@@ -60,7 +61,9 @@ function keepsApart(
   const accesses = new Map<Memory, Statement[]>();
   walk(
     loop.body,
-    (one) => 'memory' in one && (accesses.get(one.memory)?.push(one) ?? accesses.set(one.memory, [one])),
+    (one) =>
+      'memory' in one &&
+      (accesses.get(rootOf(one.memory))?.push(one) ?? accesses.set(rootOf(one.memory), [one])),
   );
   const inside = definedIn([loop]);
   /** True if the value follows from the round's number alone, and not from an inner loop or from memory. */
@@ -73,6 +76,7 @@ function keepsApart(
   return [...accesses].every(([memory, all]) => {
     if (all.every((one) => one.kind === 'load')) return true;
     if (shapes.own.has(memory) || all.some((one) => one.kind === 'update' && one.atomic)) return false;
+    if (all.some((one) => one.kind === 'load' && one.memory.viewOf)) return false;
     const [first] = all;
     const [index] = first.args;
     const stride = shapes.of(index);

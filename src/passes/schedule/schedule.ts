@@ -4,14 +4,14 @@
  * chosen one become serial, and every one that is left gets its `schedule`.
  */
 import { isOp, numberOf } from '../../ir/constants.ts';
-import { costOf } from '../../ir/cost.ts';
 import { asCounted } from '../../ir/counted.ts';
 import type { Machine } from '../../ir/machine.ts';
 import type { Loop, Parallel, Program, Statement, Value } from '../../ir/nodes.ts';
 import { Rewriter } from '../../ir/rewriter.ts';
-import { partsOf, some, walk } from '../../ir/walk.ts';
-import { isVarying, Shapes } from '../vectorise/shapes.ts';
+import { partsOf, some } from '../../ir/walk.ts';
 import { estimate, estimateLanes, guess, guessRounds, repeated, roundsOf, type Term } from './estimate.ts';
+import { registersInFlight } from './flight.ts';
+import { gainsFromTiles, tile } from './tiles.ts';
 import { asIndependent, type Independent } from './independent.ts';
 
 interface Choice {
@@ -23,31 +23,6 @@ interface Choice {
 
 /** The last index is the usual choice, and another must beat it by this factor. */
 const MARGIN = 1.25;
-
-/** No more lanes than the bits of one integer, which is how a mask is taken apart. */
-const MOST_LANES = 64;
-
-/**
- * How many registers' worth of lanes to run at once. More hide the latency of a chain of operations, but use up the
- * registers and take the C compiler longer.
- */
-function registersInFlight(machine: Machine, loop: Parallel, along: number): number {
-  const [certain, likely] = [new Shapes(loop, along), new Shapes(loop, along, true)];
-  let [weight, guessed] = [0, false];
-  walk(loop.body, (one) => {
-    if (one.kind === 'operation' ? isVarying(certain.of(one)) : 'memory' in one)
-      weight += Math.min(costOf(one), 2);
-    if (one.kind === 'load' || one.kind === 'store')
-      guessed ||= isVarying(certain.of(one.args[0])) && !isVarying(likely.of(one.args[0]));
-  });
-  const loops = some(loop.body, ({ kind }) => kind === 'loop' || kind === 'parallel');
-  const [four, two] = loops ? [40, 500] : [24, 120];
-  const wanted = guessed ? 1 : weight <= four * (machine.registers / 32) ? 4 : weight <= two ? 2 : 1;
-  const count = guessRounds(roundsOf(loop)[along]);
-  let registers = Math.min(wanted, MOST_LANES / machine.lanes);
-  while (registers > 1 && (registers * machine.lanes) / 2 >= count) registers /= 2;
-  return registers;
-}
 
 function fitsI32(extent: Value): boolean {
   if (isOp(extent, 'convert')) return extent.args[0].type === 'i32';
@@ -118,9 +93,22 @@ class Scheduler extends Rewriter {
   }
 
   private scheduled(old: Parallel, along: number | undefined): void {
-    const lanes = along === undefined ? 1 : this.machine.lanes * registersInFlight(this.machine, old, along);
-    this.inLanes = lanes > 1;
-    this.parallel({ ...old, schedule: { along: along ?? old.indices.length - 1, lanes } }, this.args(old));
+    const { machine, program } = this;
+    const registers = along === undefined ? 0 : registersInFlight(machine, program.host, old, along);
+    const isTiled =
+      registers > 1 && machine.scattered('i32', 'store') && gainsFromTiles(program.host, old, along!);
+    const { before, parallel } = isTiled
+      ? tile(program.host, old, machine.lanes, registers)
+      : { before: [], parallel: old };
+    this.body(before);
+    this.inLanes = registers > 0;
+    this.parallel(
+      {
+        ...parallel,
+        schedule: { along: along ?? old.indices.length - 1, lanes: machine.lanes * registers || 1 },
+      },
+      this.args(parallel),
+    );
     this.inLanes = false;
   }
 

@@ -7,12 +7,14 @@ import { chainOf } from '../../ir/chains.ts';
 import { constant, isFixed, isOp, TRUE } from '../../ir/constants.ts';
 import type { Machine } from '../../ir/machine.ts';
 import {
+  type Block,
   type Combiner,
   type Memory,
   newId,
   type Parallel,
   parameter,
   type Program,
+  rootOf,
   type Statement,
   type Tasks,
   type Value,
@@ -32,7 +34,7 @@ const TASK_NANOSECONDS = 1000;
 const NANOSECONDS_AN_INSTRUCTION = 0.2;
 
 /** A body of up to this many statements is written twice: for full vectors with no mask, and for the rest. */
-const SMALL_BODY = 100;
+const SMALL_BODY = 200;
 
 /** How the threads of a loop keep their updates apart. */
 function sharingOf(loop: Parallel): Pick<Tasks, 'copies' | 'contended'> {
@@ -46,7 +48,8 @@ function sharingOf(loop: Parallel): Pick<Tasks, 'copies' | 'contended'> {
       one.kind === 'update' && !one.atomic && isAssociative(one) && !users.has(one)
         ? (one.op as Combiner)
         : undefined;
-    ops.set(one.memory, !ops.has(one.memory) || ops.get(one.memory) === op ? op : undefined);
+    const memory = rootOf(one.memory);
+    ops.set(memory, !ops.has(memory) || ops.get(memory) === op ? op : undefined);
   });
   const copies = [...shared].flatMap((memory) => (ops.get(memory) ? [{ memory, op: ops.get(memory)! }] : []));
   return { copies, contended: copies.length < shared.size };
@@ -121,6 +124,7 @@ class Loops extends Rewriter {
             return builder.reachable ? [builder.math('add', at, lanes), ...next] : [];
           },
         );
+        Object.assign((builder.body.at(-1) as Block).body[0], { sweeps: true });
         totals.absorb(part);
         builder.assign(position, reached);
       };

@@ -7,7 +7,7 @@
  */
 import { identityOf, updated } from '../../ir/arithmetic.ts';
 import { type Builder, parameterLike } from '../../ir/builder.ts';
-import { constant, numberOf, TRUE, zeroOf } from '../../ir/constants.ts';
+import { constant, isFixed, isOp, numberOf, TRUE, zeroOf } from '../../ir/constants.ts';
 import { exitsOf } from '../../ir/counted.ts';
 import type { Machine } from '../../ir/machine.ts';
 import {
@@ -67,13 +67,22 @@ export interface Surroundings {
 /** Where the lanes of a divergent block gather. */
 interface Gathering {
   readonly variables: readonly Variable[];
+  /** What each variable starts with, if some jump brings a value from outside the block and so need not assign it. */
+  readonly resting: readonly (Value | undefined)[];
   /** The lanes that have come, if some may instead have left for an outer block. */
   readonly arrived: Variable | undefined;
+  /** The lanes that entered the block. */
+  readonly everyone: Value;
   readonly end: Label;
 }
 
 /** An arm with no more operations than this runs without first asking whether any lane takes it. */
 const SHORT_ARM = 8;
+
+const isShortExit = (arm: readonly Statement[]): boolean =>
+  arm.length <= SHORT_ARM &&
+  arm.at(-1)?.kind === 'jump' &&
+  arm.slice(0, -1).every(({ kind }) => kind === 'operation');
 
 export class Vectoriser extends Rewriter {
   private readonly around: Surroundings;
@@ -189,23 +198,26 @@ export class Vectoriser extends Rewriter {
     this.landing = outer;
   }
 
-  private gather(old: Jump, mask: Value): void {
-    const { builder } = this;
-    const { variables, arrived } = this.gatherings.get(old.label)!;
-    variables.forEach((variable, n) =>
+  /** Where there is no resting value, every active lane leaves its own: those that stay will leave others later. */
+  private gather(old: Jump, leaving: () => Value): void {
+    const { builder, mask } = this;
+    const { variables, resting, arrived, everyone } = this.gatherings.get(old.label)!;
+    variables.forEach((variable, n) => {
+      if (old.args[n] === resting[n]) return;
+      const [value, lanes] = [this.vector(old.args[n]), resting[n] ? leaving() : mask];
       builder.assign(
         variable,
-        builder.op('select', [mask, this.vector(old.args[n]), builder.read(variable)]),
-      ),
-    );
-    if (arrived) builder.assign(arrived, builder.op('either', [builder.read(arrived), mask]));
+        lanes === everyone ? value : builder.op('select', [lanes, value, builder.read(variable)]),
+      );
+    });
+    if (arrived) builder.assign(arrived, builder.op('either', [builder.read(arrived), leaving()]));
   }
 
   private jump(old: Jump): void {
     const gathering = this.gatherings.get(old.label);
     if (!gathering)
       return this.builder.jump(this.labels.get(old.label)!, this.passed(old.args, old.label.parameters));
-    this.gather(old, this.mask);
+    this.gather(old, () => this.mask);
     this.builder.jump(this.shapes.partial.has(old) ? this.landing : gathering.end);
   }
 
@@ -217,10 +229,16 @@ export class Vectoriser extends Rewriter {
       this.mask = loses && builder.reachable ? builder.read(this.active) : mask;
       return;
     }
-    const variables = old.label.parameters.map((one) => builder.variable(zeroOf(one.type, lanes), one.name));
+    const jumps = exitsOf(old.body).filter(({ label }) => label === old.label);
+    const resting = old.label.parameters.map((_, n) =>
+      jumps.map(({ args }) => args[n]).find((one) => isFixed(one) || one.id < old.label.id),
+    );
+    const variables = old.label.parameters.map((one, n) =>
+      builder.variable(resting[n] ? this.vector(resting[n]) : zeroOf(one.type, lanes), one.name),
+    );
     const arrived = loses ? builder.variable(zeroOf('bool', lanes), 'arrived') : undefined;
     this.landed((end) => {
-      this.gatherings.set(old.label, { variables, arrived, end });
+      this.gatherings.set(old.label, { variables, resting, arrived, end, everyone: mask });
       this.body(old.body);
     });
     if (!builder.reachable) return;
@@ -232,22 +250,19 @@ export class Vectoriser extends Rewriter {
     else this.setMask(mask);
   }
 
-  /** Runs an arm for the lanes that take it. Gives those that come out of it. */
-  private arm(body: readonly Statement[], mask: Value): Value {
+  /** Runs an arm for the lanes that take it, of those `present`. Gives the lanes that come out of it. */
+  private arm(body: readonly Statement[], takers: () => Value, present = takers): () => Value {
     const { builder } = this;
     const none = zeroOf('bool', this.lanes);
     const last = body.at(-1);
-    if (!last) return mask;
-    if (
-      last.kind === 'jump' &&
-      body.length <= SHORT_ARM &&
-      body.every((one) => one === last || one.kind === 'operation')
-    ) {
-      this.mask = mask;
+    if (!last) return takers;
+    if (last.kind === 'jump' && isShortExit(body)) {
+      this.mask = present();
       this.body(body.slice(0, -1));
-      this.gather(last, mask);
-      return none;
+      this.gather(last, takers);
+      return () => none;
     }
+    const mask = takers();
     const left = !terminates(body) && this.losesLanes(body) ? builder.variable(none, 'left') : undefined;
     builder.if(
       anyLane(builder, mask),
@@ -260,7 +275,7 @@ export class Vectoriser extends Rewriter {
       undefined,
       some(body, ({ kind }) => kind === 'call') || last.kind === 'fail' ? false : undefined,
     );
-    return left ? builder.read(left) : terminates(body) && last.kind !== 'fail' ? none : mask;
+    return () => (left ? builder.read(left) : terminates(body) && last.kind !== 'fail' ? none : mask);
   }
 
   private branch(old: If): void {
@@ -276,15 +291,37 @@ export class Vectoriser extends Rewriter {
       if (!isFixedWay) this.mask = loses && builder.reachable ? builder.read(this.active) : mask;
       return;
     }
-    const condition = this.vector(old.args[0]);
-    const [taken, others] = [condition, builder.op('not', [condition])].map((one) =>
-      builder.op('both', [mask, one]),
+    // `k < limit && ...` as a loop's test: the part that is uniform is a plain branch.
+    const [test] = old.args;
+    const [exit] = old.whenFalse;
+    const uniform =
+      isOp(test, 'both') && old.whenTrue.length === 0 && exit?.kind === 'jump'
+        ? test.args.find((one) => this.shapes.of(one) === 0)
+        : undefined;
+    if (uniform)
+      builder.if(
+        this.value(uniform),
+        () => {},
+        () => this.jump(exit as Jump),
+      );
+    if (!builder.reachable) return;
+    const condition = this.vector(
+      uniform && isOp(test, 'both') ? test.args[test.args[0] === uniform ? 1 : 0] : test,
     );
-    const first = this.arm(old.whenTrue, taken);
-    const second = builder.reachable ? this.arm(old.whenFalse, others) : first;
+    const [taken, others] = [condition, builder.op('not', [condition])].map(
+      (one) => (): Value => builder.op('both', [mask, one]),
+    );
+    // A short exit goes first, while it can still leave its values for every lane.
+    const arms = [
+      [old.whenTrue, taken],
+      [old.whenFalse, others],
+    ] as const;
+    const [early, late] = isShortExit(old.whenFalse) ? arms.toReversed() : arms;
+    const first = this.arm(...early, () => mask);
+    const second = builder.reachable ? this.arm(...late) : first;
     if (!builder.reachable) return;
     if (terminates([old]) && loses) builder.jump(this.landing);
-    else if (loses) this.continueWith(builder.op('either', [first, second]));
+    else if (loses) this.continueWith(builder.op('either', [first(), second()]));
     else this.setMask(mask);
   }
 

@@ -58,6 +58,11 @@ export function copySign(magnitude: number, sign: number): number {
   return highWord(sign) < 0 ? -Math.abs(magnitude) : Math.abs(magnitude);
 }
 
+/** `-x` if the lowest bit of the float `sum` is set, else `x`. The body is that for f64. */
+export function negateIfOdd(x: number, sum: number): number {
+  return lowWord(sum) & 1 ? -x : x;
+}
+
 /** `x * 2 ** n`, rounded once, for a whole-valued float `n` within 300 of zero for f32, and 2200 for f64. */
 export function scale(x: number, n: number): number {
   const last = Math.min(Math.max(n, -1022), 1023);
@@ -86,6 +91,7 @@ export const PRIMITIVE_FUNCTIONS: Readonly<Record<Primitive, (...args: number[])
   toInt,
   wide,
   copySign,
+  negateIfOdd,
   scale,
   exponent,
   mantissa,

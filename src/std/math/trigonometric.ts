@@ -2,7 +2,7 @@
 import { library } from '../library.ts';
 import { foldHuge, foldLargeF32, type Fold } from './angles.ts';
 import { clamp, isOdd, polynomial, ROUNDER_F32, ROUNDER_F64, type Unary } from './arithmetic.ts';
-import { copySign, floatBits, fromFloatBits } from './primitives.ts';
+import { copySign, floatBits, fromFloatBits, negateIfOdd } from './primitives.ts';
 
 /** Up to these sizes, `subtractHalfTurns` keeps full relative precision, even beside a multiple of `pi / 2`. */
 const SMALL_F32 = 512;
@@ -47,14 +47,9 @@ function sineF64(r: number): number {
   return clamp(r * z * series + r, -1, 1);
 }
 
-/** Negates `r` if the lowest bit of `sum` is set. */
-function negateIfOddF32(r: number, sum: number): number {
-  return fromFloatBits(floatBits(r) ^ (floatBits(sum) << 31));
-}
-
 export function sinF32(x: number): number {
   const sum = x * (1 / Math.PI) + ROUNDER_F32;
-  let r = negateIfOddF32(subtractHalfTurnsF32(x, sum - ROUNDER_F32), sum);
+  let r = negateIfOdd(subtractHalfTurnsF32(x, sum - ROUNDER_F32), sum);
   if (Math.abs(x) > SMALL_F32) r = foldLargeF32(x, 0);
   return sineF32(r);
 }
@@ -63,23 +58,21 @@ export function cosF32(x: number): number {
   const size = Math.abs(x);
   // Rounds `size / pi` down, into the low bits of the sum. Floats below `2 ** 23` have halves, hence the maximum.
   const sum = Math.max(size * (1 / Math.PI) + (2 ** 23 - 0.5), 2 ** 23);
-  let r = negateIfOddF32(subtractHalfTurnsF32(-size, 2 ** 23 - 0.5 - sum), sum);
+  let r = negateIfOdd(subtractHalfTurnsF32(-size, 2 ** 23 - 0.5 - sum), sum);
   if (size > SMALL_F32) r = foldLargeF32(x, 0.5);
   return sineF32(r);
 }
 
 export function sinF64(x: number): number {
-  const n = x * (1 / Math.PI) + ROUNDER_F64 - ROUNDER_F64;
-  const rest = subtractHalfTurnsF64(x, n);
-  let r = isOdd(n) ? -rest : rest;
+  const sum = x * (1 / Math.PI) + ROUNDER_F64;
+  let r = negateIfOdd(subtractHalfTurnsF64(x, sum - ROUNDER_F64), sum);
   if (Math.abs(x) > SMALL_F64) r = foldHuge(x, 0);
   return sineF64(r);
 }
 
 export function cosF64(x: number): number {
-  const n = x * (1 / Math.PI) + 0.5 + ROUNDER_F64 - ROUNDER_F64;
-  const rest = subtractHalfTurnsF64(x, n - 0.5);
-  let r = isOdd(n) ? -rest : rest;
+  const sum = x * (1 / Math.PI) + 0.5 + ROUNDER_F64;
+  let r = negateIfOdd(subtractHalfTurnsF64(x, sum - ROUNDER_F64 - 0.5), sum);
   if (Math.abs(x) > SMALL_F64) r = foldHuge(x, 0.5);
   return sineF64(r);
 }
@@ -145,6 +138,6 @@ export function tanF64(x: number): number {
 library(() => ({
   foldHuge, foldLargeF32, clamp, isOdd, polynomial, ROUNDER_F32, ROUNDER_F64, copySign, floatBits,
   fromFloatBits, SMALL_F32, SMALL_F64, subtractHalfTurnsF32, subtractHalfTurnsF64, sineF32, sineF64,
-  negateIfOddF32, sinF32, cosF32, sinF64, cosF64, cotangentFactorF32, cotangentFactorF64, tan, tanF32,
+  negateIfOdd, sinF32, cosF32, sinF64, cosF64, cotangentFactorF32, cotangentFactorF64, tan, tanF32,
   tanF64,
 }));

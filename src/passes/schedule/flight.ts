@@ -1,0 +1,61 @@
+/**
+ * How many registers' worth of lanes a loop runs at once. More hide the latency of a chain of operations, but use up
+ * the registers, make fewer tasks, and take the C compiler longer.
+ */
+import { numberOf } from '../../ir/constants.ts';
+import { costOf } from '../../ir/cost.ts';
+import type { HostExpression, HostScope } from '../../ir/host.ts';
+import type { Machine } from '../../ir/machine.ts';
+import type { Parallel, Statement, Value } from '../../ir/nodes.ts';
+import { partsOf, some, walk } from '../../ir/walk.ts';
+import { isVarying, Shapes } from '../vectorise/shapes.ts';
+
+/** The most weight that a body may have to run four, or two, registers at once, on a machine with 32 of them. */
+const HEAVIEST = { straight: [24, 200], looping: [110, 500] };
+
+/** A body that loops should be split into this many vectors at least, or threads would have nothing to share. */
+const FEWEST_VECTORS = 4;
+
+/** How many values an index takes, if the host knows. */
+export function extentOf(host: HostScope, loop: Parallel, index: number): HostExpression | undefined {
+  const { from, to } = partsOf(loop);
+  const known = (value: Value): HostExpression | number | undefined =>
+    value.kind === 'input' ? value.expression : numberOf(value);
+  const [start, end] = [known(from[index]), known(to[index])];
+  return start === undefined || end === undefined ? undefined : host.apply('sub', end, start);
+}
+
+export function registersInFlight(machine: Machine, host: HostScope, loop: Parallel, along: number): number {
+  const [certain, likely] = [new Shapes(loop, along), new Shapes(loop, along, true)];
+  let [weight, isGuessed] = [0, false];
+  const inner: (Statement & { kind: 'loop' | 'parallel' })[] = [];
+  walk(loop.body, (one) => {
+    if (one.kind === 'operation' ? isVarying(certain.of(one)) : 'memory' in one)
+      weight += Math.min(costOf(one), 2);
+    if (one.kind === 'load' || one.kind === 'store')
+      isGuessed ||= isVarying(certain.of(one.args[0])) && !isVarying(likely.of(one.args[0]));
+    if (one.kind === 'loop' || one.kind === 'parallel') inner.push(one);
+  });
+  const [four, two] = HEAVIEST[inner.length > 0 ? 'looping' : 'straight'].map(
+    (most) => (most * machine.registers) / 32,
+  );
+  // A loop that only steps a value or two, as a generator of random numbers does, is all latency.
+  const isChain = (one: (typeof inner)[number]): boolean =>
+    one.parameters.filter((carried) => certain.of(carried) !== 0).length <= 2 &&
+    !some(one.body, (statement) => 'memory' in statement);
+  const isLean =
+    inner.length > 0 && certain.divergent.size === 0 && weight <= four / 2 && inner.every(isChain);
+  // A wrong guess at the indices costs a gather for every register, so such a body stays narrow.
+  let registers = isGuessed ? 1 : isLean ? 8 : weight <= four ? 4 : weight <= two ? 2 : 1;
+
+  const extent = extentOf(host, loop, along);
+  if (extent?.kind === 'constant') {
+    const isShared = inner.length > 0 && loop.indices.length === 1;
+    while (registers > 1 && registers * machine.lanes * (isShared ? FEWEST_VECTORS : 1) >= 2 * extent.least)
+      registers /= 2;
+  } else if (extent && inner.length > 0 && loop.role !== 'found' && registers > 1) {
+    const enough = registers * machine.lanes * (loop.indices.length === 1 ? FEWEST_VECTORS : 1);
+    if (!host.decide(host.apply('le', enough, extent))) return 1;
+  }
+  return registers;
+}
