@@ -4,7 +4,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { tmpdir } from 'node:os';
 import { pathToFileURL } from 'node:url';
-import { type Argument, type Case, helperText, tinySize } from './case.ts';
+import { type Argument, type Case, helperText, smallSize } from './case.ts';
 import { ROOT_DIRECTORY } from './paths.ts';
 
 export const COMPILE_RUNS = 3;
@@ -26,13 +26,13 @@ const program = (benchmark: Case): string => `
 import { kernel, parallel } from ${JSON.stringify(pathToFileURL(join(ROOT_DIRECTORY, 'dist', 'index.js')))};
 ${helperText(benchmark)}
 const body = ${benchmark.body};
-const inputs = [${benchmark.inputs(tinySize).map(literal).join(', ')}];
+const inputs = [${benchmark.inputs(smallSize).map(literal).join(', ')}];
 const start = performance.now();
 kernel(body, ${JSON.stringify({ precision: benchmark.precision })}).sync(...inputs);
 console.log(performance.now() - start);
 `;
 
-/** Milliseconds from `kernel()` to the first result, on tiny inputs, in the best of several processes. */
+/** Milliseconds from `kernel()` to the first result, on small inputs, in the best of several processes. */
 export function firstCompileTime(benchmark: Case): number {
   const directory = mkdtempSync(join(tmpdir(), 'isokernel-compile-'));
   try {

@@ -26,7 +26,7 @@ import { expandPowers } from '../passes/powers.ts';
 import { gatherRecordStores } from '../passes/records.ts';
 import { findReductions } from '../passes/reductions.ts';
 import { schedule } from '../passes/schedule/schedule.ts';
-import { simplify } from '../passes/simplify.ts';
+import { prune, simplify } from '../passes/simplify.ts';
 import { compensateSums } from '../passes/sums.ts';
 import { lowerLoops } from '../passes/vectorise/loops.ts';
 import { makeWholesExact } from '../passes/wholes.ts';
@@ -77,12 +77,12 @@ function forMachine(source: Program, machine: Machine, precision: Precision, unc
   program = simplify(program, 'all');
   program = gatherRecordStores(program);
   program = schedule(program, machine);
-  program = compensateSums(program);
   program = simplify(program, 'none');
+  program = compensateSums(program);
   program = lowerLoops(program, machine);
   program = simplify(program, 'none');
   program = fuse(program, machine);
-  return simplify(program, 'none');
+  return prune(program);
 }
 
 export function compile(

@@ -20,7 +20,7 @@ import {
   type Value,
   type Variable,
 } from './nodes.ts';
-import { isSourceOp, MEANINGS, type Op } from './ops.ts';
+import { type Meaning, MEANINGS, type Op, type SourceOp } from './ops.ts';
 import { ELEMENTS, isBig, type Type } from './types.ts';
 import { terminates } from './walk.ts';
 
@@ -41,6 +41,11 @@ interface Version {
   readonly offsets: Map<number, number>;
 }
 
+interface Link {
+  readonly node: Operation;
+  readonly earlier: Link | undefined;
+}
+
 /** Appends statements to a body, folding what it can and reusing what is already computed. */
 export class Builder {
   readonly host: HostScope;
@@ -50,8 +55,11 @@ export class Builder {
   /** How many statements have been made, discarded ones too. */
   count = 0;
 
-  /** Computed values by their recipe, and conditions by their id, for the bodies that are open. */
-  private readonly available = new Map<string | number, Value>();
+  /** For the bodies that are open: operations by the id of their newest argument, which few of them share. */
+  private operations = new Map<number, Link | undefined>();
+  private readonly operationTrail: number[] = [];
+  /** Likewise loads and checks by their recipe, and the values of conditions by their id. */
+  private available = new Map<string | number, Value>();
   private readonly trail: (string | number)[] = [];
   /** A load is reused only while its array's version stands. */
   private readonly versions = new Map<Memory, Version>();
@@ -75,23 +83,29 @@ export class Builder {
 
   /** Builds a body of its own. */
   nested(build: () => void): Statement[] {
-    const [outer, mark] = [this.body, this.trail.length];
+    const outer = this.body;
+    const mark = this.trail.length;
+    const operationMark = this.operationTrail.length;
     const inner: Statement[] = (this.body = []);
     try {
       build();
     } finally {
       this.body = outer;
       while (this.trail.length > mark) this.available.delete(this.trail.pop()!);
+      while (this.operationTrail.length > operationMark) {
+        const key = this.operationTrail.pop()!;
+        this.operations.set(key, this.operations.get(key)!.earlier);
+      }
     }
     return inner;
   }
 
   /** Builds the body of another function, which sees nothing that is computed here. */
   isolated(build: () => void): Statement[] {
-    const outer = [...this.available];
-    this.available.clear();
+    const { available, operations } = this;
+    [this.available, this.operations] = [new Map(), new Map()];
     const body = this.nested(build);
-    for (const [key, value] of outer) this.available.set(key, value);
+    [this.available, this.operations] = [available, operations];
     return body;
   }
 
@@ -126,21 +140,42 @@ export class Builder {
     return (value.type === 'bool' && this.available.get(value.id)) || value;
   }
 
-  op(op: Op, operands: readonly Value[], resultType?: Type, { lanes, note }: OpOptions = {}): Value {
-    const args = operands.map((one) => this.resolve(one));
-    const meaning = isSourceOp(op) ? MEANINGS[op] : undefined;
+  op(op: Op, operands: readonly Value[], resultType?: Type, options?: OpOptions): Value {
+    const args: Value[] = [];
+    let widest = 1;
+    let newest = 0;
+    for (let n = 0; n < operands.length; n++) {
+      const one = (args[n] = this.resolve(operands[n]));
+      if (one.lanes > widest) widest = one.lanes;
+      if (one.id > newest && one.kind !== 'constant') newest = one.id;
+    }
+    const meaning: Meaning | undefined = MEANINGS[op as SourceOp];
     if (meaning?.commutes && args[0].kind === 'constant') args.reverse();
     const type = resultType ?? meaning?.result ?? args[args.length - 1].type;
-    lanes ??= Math.max(...args.map((one) => one.lanes));
+    const lanes = options?.lanes ?? widest;
+    const note = options?.note;
     const folded = fold(this, op, type, lanes, args);
     if (folded) return this.resolve(folded);
-    const key = `${op} ${type} ${lanes} ${note} ${args.map((one) => one.id).join(' ')}`;
-    const found = this.available.get(key);
-    if (found) return this.resolve(found);
-    return this.remember(
-      key,
-      this.emit({ kind: 'operation', id: newId(), op, type, lanes, args, note, span: this.span }),
-    );
+    const earlier = this.operations.get(newest);
+    for (let link = earlier; link; link = link.earlier) {
+      const { node } = link;
+      const isAlike = node.op === op && node.type === type && node.lanes === lanes && node.note === note;
+      if (isAlike && node.args[0] === args[0] && node.args[1] === args[1] && node.args[2] === args[2])
+        return this.resolve(node);
+    }
+    const node = this.emit<Operation>({
+      kind: 'operation',
+      id: newId(),
+      op,
+      type,
+      lanes,
+      args,
+      note,
+      span: this.span,
+    });
+    this.operations.set(newest, { node, earlier });
+    this.operationTrail.push(newest);
+    return node;
   }
 
   /** An operation whose plain numbers are constants of the same type as its other operands. */

@@ -1,5 +1,5 @@
 import { type Constant, newId, type Operation, type Scalar, type Value } from './nodes.ts';
-import { type Op, spellScalar } from './ops.ts';
+import type { Op } from './ops.ts';
 import type { Type } from './types.ts';
 
 /** The value of `type` that a conversion from `value` gives. */
@@ -26,11 +26,11 @@ export function normalise(value: Scalar, type: Type): Scalar {
 }
 
 /** Equal constants are one object for as long as a compile could be comparing them. */
-const interned = new Map<string, Constant>();
+const interned = new Map<Type, Map<Scalar | '-0', Constant[]>>();
 
 /** Call between compiles, so that a process that sees ever new constants does not keep them all. */
 export function forgetConstants(): void {
-  for (const [key, value] of interned) if (value.type !== 'bool') interned.delete(key);
+  for (const type of interned.keys()) if (type !== 'bool') interned.delete(type);
 }
 
 export const typeOfScalar = (value: Scalar): Type =>
@@ -39,10 +39,11 @@ export const typeOfScalar = (value: Scalar): Type =>
 /** With lanes, the same value in each. */
 export function constant(raw: Scalar, type: Type = typeOfScalar(raw), lanes = 1): Constant {
   const value = normalise(raw, type);
-  const key = `${type} ${lanes} ${spellScalar(value)}`;
-  let found = interned.get(key);
-  if (!found) interned.set(key, (found = { kind: 'constant', id: newId(), type, lanes, value }));
-  return found;
+  const key = Object.is(value, -0) ? '-0' : value;
+  if (!interned.has(type)) interned.set(type, new Map());
+  const ofType = interned.get(type)!;
+  if (!ofType.has(key)) ofType.set(key, []);
+  return (ofType.get(key)![lanes] ??= { kind: 'constant', id: newId(), type, lanes, value });
 }
 
 export const TRUE = constant(true);

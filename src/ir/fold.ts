@@ -43,7 +43,7 @@ function foldConstants(op: Op, type: Type, args: readonly Scalar[], from: Type):
   return isSourceOp(op) ? evaluate(op, args) : undefined;
 }
 
-function foldLogic(builder: Builder, op: Op, [a, b, c]: readonly Value[]): Value | undefined {
+function foldLogic(builder: Builder, op: Op, a: Value, b: Value, c: Value): Value | undefined {
   const truth = (value: Value): Scalar | undefined => (value.kind === 'constant' ? value.value : undefined);
   const opposite = (x: Value, y: Value): boolean =>
     (isOp(x, 'not') && x.args[0] === y) || (isOp(y, 'not') && y.args[0] === x);
@@ -81,13 +81,17 @@ const holdsF32 = (value: Value): boolean =>
     ? value.args[0].type === 'f32'
     : Math.fround(numberOf(value) ?? NaN) === numberOf(value);
 
+const termsOf = (value: Value): readonly Value[] | undefined =>
+  value.kind === 'operation' && value.op === 'add' && value.args[1].kind === 'constant'
+    ? value.args
+    : undefined;
+
 /** Moves constant terms of wrapping arithmetic outwards, so that neighbouring indices share their work. */
 function gatherConstants(builder: Builder, op: Op, a: Value, b: Value): Value | undefined {
-  const split = (value: Value): [Value, Value] | undefined =>
-    isOp(value, 'add') && value.args[1].kind === 'constant' ? [value.args[0], value.args[1]] : undefined;
   if (op === 'sub' && b.kind === 'constant') return builder.op('add', [a, builder.op('neg', [b])]);
   if (op !== 'add' && op !== 'sub' && op !== 'mul') return undefined;
-  const [left, right] = [split(a), split(b)];
+  const left = termsOf(a);
+  const right = termsOf(b);
   if (left && b.kind === 'constant') {
     return builder.op('add', [
       op === 'mul' ? builder.op(op, [left[0], b]) : left[0],
@@ -99,7 +103,7 @@ function gatherConstants(builder: Builder, op: Op, a: Value, b: Value): Value | 
   return right && builder.op(op, [builder.op(op, [a, right[0]]), right[1]]);
 }
 
-function foldArithmetic(builder: Builder, op: Op, type: Type, [a, b]: readonly Value[]): Value | undefined {
+function foldArithmetic(builder: Builder, op: Op, type: Type, a: Value, b: Value): Value | undefined {
   const right = numberOf(b);
   const gathered = type === 'i32' && gatherConstants(builder, op, a, b);
   if (gathered) return gathered;
@@ -169,7 +173,10 @@ export function fold(
         : builder.host.input(expression, type);
     }
   }
-  return foldLogic(builder, op, args) ?? foldArithmetic(builder, op, type, args);
+  return type === 'bool' || op === 'select'
+    ? (foldLogic(builder, op, args[0], args[1], args[2]) ??
+        foldArithmetic(builder, op, type, args[0], args[1]))
+    : foldArithmetic(builder, op, type, args[0], args[1]);
 }
 
 const isHostType = (type: Type): boolean => type === 'number' || type === 'bool';

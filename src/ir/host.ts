@@ -6,7 +6,7 @@
  * fact holds now, it becomes a condition of this variant, and a later launch that breaks it gets another.
  */
 import { type Input, newId, type Scalar } from './nodes.ts';
-import { evaluate, type SourceOp, spellScalar } from './ops.ts';
+import { evaluate, type SourceOp } from './ops.ts';
 import { MAX_LENGTH, type Type } from './types.ts';
 
 type Form =
@@ -33,7 +33,7 @@ export type HostExpression = Form & {
 type Bounds = readonly [least: number, most: number, whole: boolean];
 const UNKNOWN: Bounds = [-Infinity, Infinity, false];
 
-function boundsOf(op: SourceOp, [a, b]: readonly HostExpression[]): Bounds {
+function boundsOf(op: SourceOp, a: HostExpression, b: HostExpression): Bounds {
   if (!a.whole || (b && !b.whole)) return UNKNOWN;
   const span = (...ends: number[]): Bounds =>
     ends.every(Number.isFinite) ? [Math.min(...ends), Math.max(...ends), true] : UNKNOWN;
@@ -57,18 +57,25 @@ function boundsOf(op: SourceOp, [a, b]: readonly HostExpression[]): Bounds {
 export class HostScope {
   /** What every launch of this variant must satisfy. */
   readonly assumptions = new Set<HostExpression>();
-  private readonly expressions = new Map<string, HostExpression>();
+  private readonly expressions = new Map<string | Scalar, HostExpression>();
   private readonly inputs = new Map<string, Input>();
 
-  private intern(key: string, form: Form, sample: Scalar, [least, most, whole]: Bounds): HostExpression {
+  private intern(
+    key: string | Scalar,
+    form: Form,
+    sample: Scalar,
+    [least, most, whole]: Bounds,
+  ): HostExpression {
     let found = this.expressions.get(key);
     if (!found) this.expressions.set(key, (found = { ...form, id: newId(), sample, least, most, whole }));
     return found;
   }
 
   constant(value: Scalar): HostExpression {
-    const bounds: Bounds = typeof value === 'number' ? [value, value, Number.isInteger(value)] : UNKNOWN;
-    return this.intern(spellScalar(value), { kind: 'constant' }, value, bounds);
+    const key = Object.is(value, -0) ? '-0' : value;
+    const bounds = (): Bounds =>
+      typeof value === 'number' ? [value, value, Number.isInteger(value)] : UNKNOWN;
+    return this.expressions.get(key) ?? this.intern(key, { kind: 'constant' }, value, bounds());
   }
 
   path(path: number, sample: Scalar): HostExpression {
@@ -91,18 +98,41 @@ export class HostScope {
 
   apply(op: SourceOp, ...operands: (HostExpression | Scalar)[]): HostExpression {
     const args = operands.map((one) => (typeof one === 'object' ? one : this.constant(one)));
-    const simpler = this.simplify(op, args);
-    if (simpler) return simpler;
+    const key = `${op} ${args[0].id} ${args[1]?.id} ${args[2]?.id}`;
+    let found = this.expressions.get(key);
+    if (!found)
+      this.expressions.set(
+        key,
+        (found = this.simplify(op, args[0], args[1], args[2]) ?? this.make(op, args)),
+      );
+    return found;
+  }
+
+  private make(op: SourceOp, args: readonly HostExpression[]): HostExpression {
     const sample = evaluate(
       op,
       args.map((one) => one.sample),
     );
     if (args.every((one) => one.kind === 'constant')) return this.constant(sample);
-    const key = `${op} ${args.map((one) => one.id).join(' ')}`;
-    return this.intern(key, { kind: 'operation', op, args }, sample, boundsOf(op, args));
+    const bounds = boundsOf(op, args[0], args[1]);
+    return {
+      kind: 'operation',
+      op,
+      args,
+      id: newId(),
+      sample,
+      least: bounds[0],
+      most: bounds[1],
+      whole: bounds[2],
+    };
   }
 
-  private simplify(op: SourceOp, [a, b, c]: readonly HostExpression[]): HostExpression | undefined {
+  private simplify(
+    op: SourceOp,
+    a: HostExpression,
+    b: HostExpression,
+    c: HostExpression,
+  ): HostExpression | undefined {
     if (op === 'select' && a.kind === 'constant') return a.sample ? b : c;
     if (op === 'both' && a.kind === 'constant') return a.sample ? b : a;
     if (op === 'both' && b.kind === 'constant') return b.sample ? a : b;
@@ -112,10 +142,6 @@ export class HostScope {
       return undefined;
     const is = (one: HostExpression, value: number): boolean =>
       one.kind === 'constant' && one.sample === value;
-    const atMost = (low: HostExpression, high: HostExpression): boolean => {
-      const [[lowBase, lowOffset], [highBase, highOffset]] = [splitOffset(low), splitOffset(high)];
-      return low.most <= high.least || (lowBase === highBase && lowOffset <= highOffset);
-    };
     switch (op) {
       case 'sub':
         if (a === b) return this.constant(0);
@@ -125,7 +151,8 @@ export class HostScope {
         if (b.kind !== 'constant') return undefined;
         if (b.sample === 0) return a;
         if (Math.abs(b.least) === Infinity) return b;
-        const [base, offset] = splitOffset(a);
+        const base = baseOf(a);
+        const offset = offsetOf(a);
         const exact = b.whole && Math.max(-a.least, a.most) + Math.abs(offset) + Math.abs(b.least) < 2 ** 53;
         return base !== a && exact ? this.apply('add', base, offset + b.least) : undefined;
       }
@@ -163,7 +190,11 @@ export class HostScope {
   }
 }
 
-function splitOffset(value: HostExpression): [base: HostExpression, offset: number] {
-  const isOffset = value.kind === 'operation' && value.op === 'add' && value.args[1].kind === 'constant';
-  return isOffset && value.whole ? [value.args[0], value.args[1].least] : [value, 0];
-}
+const isOffset = (value: HostExpression): value is HostExpression & { kind: 'operation' } =>
+  value.kind === 'operation' && value.op === 'add' && value.whole && value.args[1].kind === 'constant';
+const baseOf = (value: HostExpression): HostExpression => (isOffset(value) ? value.args[0] : value);
+const offsetOf = (value: HostExpression): number => (isOffset(value) ? value.args[1].least : 0);
+
+/** True if `low <= high` at every launch. */
+const atMost = (low: HostExpression, high: HostExpression): boolean =>
+  low.most <= high.least || (baseOf(low) === baseOf(high) && offsetOf(low) <= offsetOf(high));

@@ -54,4 +54,5 @@ class Hoister extends Rewriter {
   }
 }
 
-export const hoistInvariants = (program: Program): Program => new Hoister(program).run();
+export const hoistInvariants = (program: Program): Program =>
+  some(program.body, ({ kind }) => kind === 'loop') ? new Hoister(program).run() : program;

@@ -6,6 +6,7 @@ import type { Machine } from '../ir/machine.ts';
 import type { Operation, Program, Routine, Statement, Value } from '../ir/nodes.ts';
 import { MATH_FUNCTIONS, type Op } from '../ir/ops.ts';
 import { Rewriter } from '../ir/rewriter.ts';
+import { some } from '../ir/walk.ts';
 import { isFloat, type Precision } from '../ir/types.ts';
 
 /** Machine-level routines, which may themselves hold maths functions and calls. */
@@ -84,6 +85,13 @@ class Expander extends Rewriter {
 }
 
 export function expandMath(program: Program, library: Library, machine: Machine): Program {
+  if (
+    !some(
+      program.body,
+      (one) => one.kind === 'operation' && (FROM_LIBRARY.has(one.op) || one.op === 'copySign'),
+    )
+  )
+    return program;
   const routines = new Map<string, Routine>();
   return { ...new Expander(program, library, machine, routines).run(), routines };
 }

@@ -16,7 +16,7 @@ import {
   type Value,
 } from '../ir/nodes.ts';
 import { Rewriter } from '../ir/rewriter.ts';
-import { nextOf, partsOf, sourcesOf, terminates, walk } from '../ir/walk.ts';
+import { bodiesOf, some, nextOf, partsOf, sourcesOf, terminates, walk } from '../ir/walk.ts';
 
 /**
  * Which branches become `select`. Reductions are recognised before any does, and ranges are found while only
@@ -246,7 +246,31 @@ class Simplifier extends Rewriter {
   }
 }
 
+/** Only drops the statements whose values nothing uses, which is much quicker. In place. */
+export function prune(program: Program): Program {
+  const used = new Set<Value>();
+  const sweep = (body: Statement[]): void => {
+    let kept = body.length;
+    for (let at = body.length - 1; at >= 0; at--) {
+      const one = body[at];
+      const isPure =
+        one.kind === 'operation' || one.kind === 'load' || one.kind === 'call' || one.kind === 'read';
+      if (isPure && !used.has(one)) continue;
+      bodiesOf(one).forEach(sweep);
+      for (const value of one.args) used.add(value);
+      body[--kept] = one;
+    }
+    body.splice(0, kept);
+  };
+  sweep(program.body);
+  return program;
+}
+
 /** `free` are the values that the body uses without defining, as a routine does its parameters. */
 export function simplify(program: Program, selects: Selects, free: readonly Value[] = []): Program {
-  return new Simplifier(program, selects, free).run();
+  const isStraight = !some(
+    program.body,
+    (one) => one.kind === 'block' || one.kind === 'if' || ('parameters' in one && one.parameters.length > 0),
+  );
+  return isStraight ? prune(program) : new Simplifier(program, selects, free).run();
 }

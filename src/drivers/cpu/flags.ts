@@ -3,9 +3,12 @@ import type { VectorLevel } from '../../device/driver.ts';
 
 export type Family = 'gcc' | 'clang';
 
-/** How hard the compiler works on a kernel. These change speed and compile time, never results. */
+/**
+ * How hard the compiler works on a kernel. These change speed and compile time, never results. The code arrives already
+ * optimised, so GCC's `-O2` takes a third longer for nothing; but only its expensive optimisations add `vzeroupper`.
+ */
 export const OPTIMISATION: Readonly<Record<Family, readonly string[]>> = {
-  gcc: ['-O2', '-fno-tree-vectorize'],
+  gcc: ['-O1', '-fexpensive-optimizations', '-falign-loops=32'],
   clang: ['-O2', '-fno-vectorize', '-fno-slp-vectorize'],
 };
 

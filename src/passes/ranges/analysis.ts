@@ -10,7 +10,7 @@ import type { HostExpression } from '../../ir/host.ts';
 import { type Kinds, WHOLE } from '../../ir/kinds.ts';
 import type { Jump, Label, Loop, Operation, Parallel, Program, Statement, Value } from '../../ir/nodes.ts';
 import { ELEMENTS } from '../../ir/types.ts';
-import { terminates } from '../../ir/walk.ts';
+import { some, terminates } from '../../ir/walk.ts';
 import { I32, type Interval, Intervals, isRegular, type Rounding, SAFE, U32 } from './intervals.ts';
 
 const LOWS = [0, -(2 ** 30), -(2 ** 31), -(2 ** 53), -Infinity];
@@ -47,7 +47,13 @@ export class Ranges {
     this.program = program;
     this.kinds = kinds;
     this.conditions = new Conditions(program.body);
-    this.body(program.body);
+    if (
+      some(
+        program.body,
+        (one) => (one.kind === 'loop' || one.kind === 'parallel') && one.parameters.length > 0,
+      )
+    )
+      this.body(program.body);
     for (const conditions of this.invariants.values()) program.host.assume(...conditions);
     this.widening = false;
     for (let pass = 1; pass <= TIGHTENING_PASSES; pass++) {

@@ -21,6 +21,7 @@ type Bound = HostExpression | number;
 export type Rounding = 'floor' | 'ceil' | 'trunc' | 'round';
 
 export const isFinite = ({ low, high }: Interval): boolean => low.least > -Infinity && high.most < Infinity;
+const isFixed = ({ low, high }: Interval): boolean => low.kind === 'constant' && high.kind === 'constant';
 export const isRegular = (interval: Interval): boolean => !interval.nan && isFinite(interval);
 
 export class Intervals {
@@ -141,6 +142,12 @@ export class Intervals {
   /** `a / b` made whole, where `b` is known not to be zero. */
   divide(rounding: Rounding, a: Interval, b: Interval): Interval {
     if (!isRegular(a) || b.nan) return this.any;
+    if (isFixed(a) && isFixed(b) && b.low.least > 0) {
+      const ends = [a.low.least, a.high.most].flatMap((x) =>
+        [b.low.least, b.high.most].map((y) => Math[rounding](x / y)),
+      );
+      return this.of(Math.min(...ends), Math.max(...ends));
+    }
     const size = this.abs(a).high;
     const loose = this.of(a.low.least >= 0 && b.low.least >= 0 ? 0 : this.apply('neg', size), size);
     const tight = (): Interval => {
@@ -163,6 +170,7 @@ export class Intervals {
 
   /** What `| 0` or `>>> 0` leaves. */
   wrap(a: Interval, limits: Limits): Interval {
+    if (!a.nan && a.low.least >= limits[0] && a.high.most <= limits[1]) return a;
     return this.when(this.within(a, limits), () => a, this.of(...limits));
   }
 
@@ -171,6 +179,8 @@ export class Intervals {
     const [a, b] = [this.wrap(left, I32), this.wrap(right, I32)];
     const natural = [a, b].filter((one) => one.low.least >= 0);
     if (op === 'and') {
+      if (isFixed(a) && isFixed(b) && natural.length > 0)
+        return this.of(0, Math.min(...natural.map((one) => one.high.most)));
       const full = this.of(...I32);
       return [a, b].reduce(
         (all, one) =>

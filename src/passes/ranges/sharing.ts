@@ -24,16 +24,22 @@ const MOST_TERMS = 8;
 
 export class Sharing {
   private readonly program: Program;
+  private readonly written = new Set<Memory>();
   private readonly forms = new Map<Value, Linear>();
   private readonly intervals = new Map<Statement, Map<Value, Interval>>();
 
   constructor(program: Program) {
     this.program = program;
+    walk(
+      program.body,
+      (one) => (one.kind === 'store' || one.kind === 'update') && this.written.add(one.memory),
+    );
   }
 
   /** Give this to the range analysis. */
   readonly observe: Observer = (statement, at) => {
     if (statement.kind !== 'load' && statement.kind !== 'store' && statement.kind !== 'update') return;
+    if (!this.written.has(statement.memory)) return;
     this.intervals.set(
       statement,
       new Map([...this.linear(statement.args[0]).terms.keys()].map((term) => [term, at(term)])),

@@ -19,27 +19,39 @@ const WIDE_DIVISOR = 64;
 const isWord = ({ type }: Value): boolean => type === 'i32' || type === 'u32';
 
 /** The stride that an operation always has, given those of its arguments. */
-export function certainStride(node: Operation, [a, b, c]: readonly number[]): number {
-  if (a === 0 && (b ?? 0) === 0 && (c ?? 0) === 0) return 0;
-  if (node.note === 'near') return a === b ? 0 : VARYING;
+export function certainStride(node: Operation, strides: readonly number[]): number {
+  if (strides.every((stride) => stride === 0)) return 0;
+  if (node.note === 'near') return strides[0] === strides[1] ? 0 : VARYING;
   return isWord(node) && node.args.every((one) => one.type === 'bool' || isWord(one))
-    ? linearStride(node, [a, b, c])
+    ? linearStride(node, strides)
     : VARYING;
 }
 
-function linearStride(node: Operation, [a, b, c]: readonly number[]): number {
-  const factor = numberOf(node.args[1]) ?? NaN;
-  const strides: Partial<Record<Operation['op'], number>> = {
-    add: a + b,
-    sub: a - b,
-    neg: -a,
-    mul: Number.isInteger(factor) ? a * factor : VARYING,
-    shl: a * 2 ** factor,
-    convert: a,
-    select: a === 0 && b === c ? b : VARYING,
-  };
-  const stride = strides[node.op] ?? VARYING;
+function linearStride(node: Operation, strides: readonly number[]): number {
+  const stride = combinedStride(node, strides[0], strides[1], strides[2]);
   return Math.abs(stride) <= LARGEST_STRIDE ? stride + 0 : VARYING;
+}
+
+function combinedStride(node: Operation, a: number, b: number, c: number): number {
+  const operand = numberOf(node.args[1]) ?? NaN;
+  switch (node.op) {
+    case 'add':
+      return a + b;
+    case 'sub':
+      return a - b;
+    case 'neg':
+      return -a;
+    case 'mul':
+      return Number.isInteger(operand) ? a * operand : VARYING;
+    case 'shl':
+      return a * 2 ** operand;
+    case 'convert':
+      return a;
+    case 'select':
+      return a === 0 && b === c ? b : VARYING;
+    default:
+      return VARYING;
+  }
 }
 
 /** The stride that an operation has in most vectors: all but those that cross an edge, as a clamped index does. */
