@@ -17,6 +17,7 @@ export interface Tolerance {
 export type Scale = (full: number, tiny: number) => number;
 
 export const fullSize: Scale = (full) => full;
+export const tinySize: Scale = (_, tiny) => tiny;
 /** Takes no time to run, and is large enough to compile to the same code as the full size. */
 export const smallSize: Scale = (full, tiny) => Math.min(full, 16 * tiny);
 

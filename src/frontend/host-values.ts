@@ -3,7 +3,15 @@ import { constant, typeOfScalar } from '../ir/constants.ts';
 import { type Memory, newId, type Scalar, type Value } from '../ir/nodes.ts';
 import type { Binding, Expectation, Path, Route, Signature } from '../ir/signature.ts';
 import { type Element, MAX_LENGTH } from '../ir/types.ts';
-import { elementOf, elementOfRows, isNumbers, isSparse, sameView, type TypedArray } from '../ir/views.ts';
+import {
+  elementOf,
+  elementOfRows,
+  isNumbers,
+  isShared,
+  isSparse,
+  sameView,
+  type TypedArray,
+} from '../ir/views.ts';
 import { captureReader, MissingCapture } from '../reflect/captures.ts';
 import { readPrivateField, UNREADABLE } from '../reflect/inspector.ts';
 import type { Callable } from '../reflect/locate.ts';
@@ -286,7 +294,11 @@ export class HostValues {
     const sparse = isSparse(sample);
     path.expectation = element ? { kind: 'typed', element } : { kind: 'numbers', sparse };
     return this.alias(path, sample, () => {
-      const memory = this.bind({ path, part: 'elements' }, element ?? 'f64', sample.length);
+      const bound = this.bind({ path, part: 'elements' }, element ?? 'f64', sample.length);
+      const memory = {
+        ...bound,
+        shared: element && this.context.builder.host.shared(bound.binding!, isShared(sample as TypedArray)),
+      };
       return {
         kind: 'array',
         memory,

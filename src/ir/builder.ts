@@ -64,6 +64,8 @@ export class Builder {
   /** A load is reused only while its array's version stands. */
   private readonly versions = new Map<Memory, Version>();
   private epoch = 0;
+  /** Vectors older than this belong to another thread, and are not reused. */
+  private taskStart = 0;
 
   constructor(host: HostScope) {
     this.host = host;
@@ -120,6 +122,14 @@ export class Builder {
     }
   }
 
+  /** Builds the body of `tasks`, which takes only scalars from outside. */
+  task(build: () => void): Statement[] {
+    this.taskStart = newId();
+    const body = this.repeated(build);
+    this.taskStart = 0;
+    return body;
+  }
+
   private remember<Kind extends Value>(key: string | number, value: Kind): Kind {
     if (!this.available.has(key)) this.trail.push(key);
     this.available.set(key, value);
@@ -159,6 +169,7 @@ export class Builder {
     const earlier = this.operations.get(newest);
     for (let link = earlier; link; link = link.earlier) {
       const { node } = link;
+      if (lanes > 1 && node.id < this.taskStart) break;
       const isAlike = node.op === op && node.type === type && node.lanes === lanes && node.note === note;
       if (isAlike && node.args[0] === args[0] && node.args[1] === args[1] && node.args[2] === args[2])
         return this.resolve(node);

@@ -14,6 +14,8 @@ type Form =
   /** The value at a path of the launch's signature. */
   | { readonly kind: 'path'; readonly path: number }
   | { readonly kind: 'length'; readonly binding: number }
+  /** Whether an array is in a `SharedArrayBuffer`. */
+  | { readonly kind: 'shared'; readonly binding: number }
   /** 32 fresh random bits for each launch. */
   | { readonly kind: 'seed'; readonly word: number }
   /** Its argument, of which an assumption has said more. */
@@ -84,6 +86,10 @@ export class HostScope {
 
   length(binding: number, sample: number): HostExpression {
     return this.intern(`length ${binding}`, { kind: 'length', binding }, sample, [0, MAX_LENGTH - 1, true]);
+  }
+
+  shared(binding: number, sample: boolean): HostExpression {
+    return this.intern(`shared ${binding}`, { kind: 'shared', binding }, sample, UNKNOWN);
   }
 
   seed(word: number): HostExpression {

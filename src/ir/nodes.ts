@@ -60,6 +60,8 @@ export interface Memory {
   readonly length: Constant | Input;
   /** Its position among the launch's arrays. A local array has none, and belongs to the body that allocates it. */
   readonly binding?: number | undefined;
+  /** For a launch's typed array: whether threads outside the launch could be using it. */
+  readonly shared?: HostExpression | undefined;
   /** Set if this is another array's bytes, read as wider elements. */
   readonly viewOf?: Memory | undefined;
 }

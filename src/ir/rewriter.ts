@@ -140,7 +140,7 @@ export class Rewriter {
       }
       case 'tasks': {
         const [args, [task, exclusive]] = [this.args(old), this.declare([old.task, old.exclusive])];
-        const body = builder.repeated(() => this.body(old.body));
+        const body = builder.task(() => this.body(old.body));
         return void builder.emit({ ...old, args, task, exclusive, body });
       }
     }

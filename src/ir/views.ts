@@ -24,6 +24,9 @@ export function constructorOf(element: Element): new (length: number) => TypedAr
   return Reflect.get(globalThis, ELEMENTS[element === 'number' ? 'f64' : element].array);
 }
 
+export const isShared = ({ buffer }: ArrayBufferView): boolean =>
+  buffer[Symbol.toStringTag] === 'SharedArrayBuffer';
+
 export function overlap(a: ArrayBufferView, b: ArrayBufferView): boolean {
   return (
     a.buffer === b.buffer &&

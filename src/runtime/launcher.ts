@@ -8,7 +8,7 @@ import type { HostExpression } from '../ir/host.ts';
 import { spell, spellScalar } from '../ir/ops.ts';
 import type { Binding, Path } from '../ir/signature.ts';
 import { ELEMENTS, MAX_LENGTH } from '../ir/types.ts';
-import { kindOfView, lengthOfView, overlap, sameView } from '../ir/views.ts';
+import { isShared, kindOfView, lengthOfView, overlap, sameView } from '../ir/views.ts';
 import { captureReader, MissingCapture } from '../reflect/captures.ts';
 import { readPrivateField } from '../reflect/inspector.ts';
 import type { Callable } from '../reflect/locate.ts';
@@ -75,6 +75,7 @@ class Writer {
     if (value.kind === 'constant') return spellScalar(value.sample);
     if (value.kind === 'path') return `path${value.path}`;
     if (value.kind === 'length') return `length${value.binding}`;
+    if (value.kind === 'shared') return `${this.hold(isShared)}(array${value.binding})`;
     if (value.kind === 'known') return this.expression(value.args[0]);
     if (!this.computed.has(value)) {
       const code =
@@ -223,7 +224,9 @@ export function makeLauncher(
   for (const { left, right, same } of relations)
     writer.expect(`${writer.hold(sameView)}(path${left.id}, path${right.id}) === ${same}`);
   bindings.forEach((binding, n) => {
-    writer.lines.push(`const length${n} = ${writer.hold(lengthOfView)}.call(${arrayOf(binding)});`);
+    writer.lines.push(
+      `const array${n} = ${arrayOf(binding)}, length${n} = ${writer.hold(lengthOfView)}.call(array${n});`,
+    );
     writer.expect(`length${n} < ${MAX_LENGTH}`);
   });
   for (const assumption of assumptions) writer.expect(writer.expression(assumption));

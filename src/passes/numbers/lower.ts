@@ -371,7 +371,8 @@ class Numbers extends Rewriter {
       type = old.op === 'and' || old.op === 'or' || old.op === 'xor' ? 'f64' : this.options.precision;
     }
     const args = [this.bits(old, 0), ...old.args.slice(1).map((_, n) => this.operand(old, n + 1, type))];
-    const atomic = old.atomic && memory.binding !== undefined;
+    // In memory that only this launch can see, an atomic operation is an accumulation like any other.
+    const atomic = old.atomic && !!memory.shared && this.program.host.decide(memory.shared);
     const [outermost, inner] = this.loops.slice(this.loops.findIndex(({ kind }) => kind === 'parallel'));
     // Inside a further loop it stays an update, which that loop can turn into lanes even if its rounds share the element.
     if (!atomic && isCombiner(old.op) && this.owned.has(old) && outermost?.kind === 'parallel' && !inner) {

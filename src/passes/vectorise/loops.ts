@@ -266,7 +266,7 @@ class Loops extends Rewriter {
     for (const memory of parts) builder.emit({ kind: 'allocate', memory, bare: true, args: [] });
     const [task, exclusive] = [parameter('i64', 'task'), parameter('bool', 'exclusive')];
     const sharing = sharingOf(loop);
-    const body = builder.repeated(() => {
+    const body = builder.task(() => {
       const first = builder.op('mul', [task, perTask]);
       const end = builder.op('min', [builder.op('add', [first, perTask]), vectors]);
       const run = (isExclusive: Value) => (): void => {

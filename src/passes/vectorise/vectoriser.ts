@@ -43,6 +43,7 @@ import {
   loadLanes,
   storeLanes,
 } from './memory.ts';
+import { divideLanes } from './quotients.ts';
 import { isVarying, Shapes } from './shapes.ts';
 import { foldLanes, splat } from './totals.ts';
 import {
@@ -275,7 +276,7 @@ export class Vectoriser extends Rewriter {
       undefined,
       some(body, ({ kind }) => kind === 'call') || last.kind === 'fail' ? false : undefined,
     );
-    return () => (left ? builder.read(left) : terminates(body) && last.kind !== 'fail' ? none : mask);
+    return () => (left ? builder.read(left) : terminates(body) ? none : mask);
   }
 
   private branch(old: If): void {
@@ -360,18 +361,23 @@ export class Vectoriser extends Rewriter {
     ) {
       if (isBig(old.type))
         return eachLane(builder, this.mask, args, (values) => builder.op(old.op, values), old.type);
-      // No processor divides vectors of integers, but every 32-bit quotient is exact in f64.
-      const [a, b] = args.map((one) => one.vector());
-      const exact = builder.op(
-        'div',
-        [a, b].map((one) => builder.convert(one, 'f64')),
-      );
-      const signed = old.type === 'u32' ? builder.math('sub', builder.op('trunc', [exact]), 2 ** 31) : exact;
-      const quotient = builder.convert(
-        builder.math('xor', builder.convert(signed, 'i32'), old.type === 'u32' ? 2 ** 31 : 0),
-        old.type,
-      );
-      return old.op === 'div' ? quotient : builder.op('sub', [a, builder.op('mul', [quotient, b])]);
+      const { op } = old;
+      const divide = (): Value[] => [
+        divideLanes(
+          builder,
+          op,
+          args,
+          this.shapes.of(old.args[1]) === 0 ? this.value(old.args[1]) : undefined,
+        ),
+      ];
+      if (!spacing) return divide()[0];
+      return builder.choose(
+        spacing.when,
+        [zeroOf(old.type, lanes)],
+        () => [this.spread(spacing.base, spacing.stride)],
+        divide,
+        true,
+      )[0];
     }
     return builder.op(
       old.op,
