@@ -49,6 +49,7 @@ function findExits(loop: Loop): Exit[] {
         statement.kind !== 'if' ||
         !terminates(body) ||
         body.at(-1)?.kind === 'fail' ||
+        exitsOf(body).length === 0 ||
         !exitsOf(body).every((jump) => leaving.has(jump))
       ) {
         body.forEach(visit);

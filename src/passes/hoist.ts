@@ -2,6 +2,7 @@
  * Moves work that does not change out of serial loops. A C compiler does that for arithmetic, but not for a masked
  * load or a check, which may only run if the first round would have: so the loop's test is repeated in front of them.
  */
+import { isOp } from '../ir/constants.ts';
 import { exitsOf } from '../ir/counted.ts';
 import { type Loop, type Memory, type Program, rootOf, type Statement, type Value } from '../ir/nodes.ts';
 import { Rewriter } from '../ir/rewriter.ts';
@@ -9,6 +10,12 @@ import { definedIn, size, some, walk } from '../ir/walk.ts';
 
 /** A test that takes more statements than this is not repeated. */
 const LONGEST_TEST = 12;
+
+/** True if checking this index can bound a value that the loop does not change. */
+const mayProve = (index: Value, varying: ReadonlySet<Value>): boolean =>
+  varying.has(index)
+    ? isOp(index, 'add', 'sub', 'mul', 'convert') && index.args.some((one) => mayProve(one, varying))
+    : index.kind !== 'constant';
 
 class Hoister extends Rewriter {
   protected override loop(old: Loop, args: Value[]): void {
@@ -18,6 +25,8 @@ class Hoister extends Rewriter {
     /** Takes the invariant statements from `start` up to the first that may not be passed. */
     const take = (start: number): { taken: Statement[]; end: number } => {
       const taken: Statement[] = [];
+      // A check that stays may be what proved a later index, whose load then has no check of its own.
+      let isAfterCheck = false;
       for (let at = start; at < old.body.length; at++) {
         const one = old.body[at];
         if (exitsOf([one]).length > 0 || some([one], ({ kind }) => kind === 'fail' || kind === 'log'))
@@ -28,7 +37,11 @@ class Hoister extends Rewriter {
           (one.kind !== 'load' || written.has(rootOf(one.memory)))
         )
           continue;
-        if (one.args.some((value) => varying.has(value))) continue;
+        if (one.args.some((value) => varying.has(value))) {
+          isAfterCheck ||= one.kind === 'index' && mayProve(one.args[0], varying);
+          continue;
+        }
+        if (isAfterCheck && one.kind === 'load' && one.args[0].kind !== 'index') continue;
         varying.delete(one);
         taken.push(one);
       }
@@ -41,7 +54,7 @@ class Hoister extends Rewriter {
     const isTest =
       header.at(-1)?.kind === 'if' &&
       size(header) <= LONGEST_TEST &&
-      !some(header, (one) => 'memory' in one && one.kind !== 'load');
+      !some(header, (one) => one.kind === 'log' || ('memory' in one && one.kind !== 'load'));
     const late = isTest ? take(early.end + 1).taken : [];
     if (late.some((one) => one.kind !== 'operation')) {
       this.bind(old.parameters, args);

@@ -61,9 +61,10 @@ class Pixels extends Rewriter {
 
   private load(old: Load, { terms, offset }: Address, view: Memory): Value {
     const { builder } = this;
+    const words = Math.floor(offset / 4);
     const parts = terms.map(([value, factor]) => builder.math('mul', this.value(value), factor));
-    const index = [...parts, ...(offset >> 2 === 0 ? [] : [constant(Math.floor(offset / 4))])].reduce(
-      (a, b) => builder.op('add', [a, b]),
+    const index = [...parts, ...(words === 0 ? [] : [constant(words)])].reduce((a, b) =>
+      builder.op('add', [a, b]),
     );
     const [key, byte] = [`${view.id} ${index.id}`, offset & 3];
     if (this.words.get(key)?.stale.has(byte) ?? true) {

@@ -237,6 +237,37 @@ export const faults = {
     message: 'a "negative" weight: 100%',
   },
 
+  'a check in a loop that also covers a load that does not change': {
+    fn: (x, starts, y, count) => {
+      for (const i of parallel(y.length)) {
+        const start = starts[i];
+        for (let k = 0; k < count; k++) y[i] += x[start + k] * x[start];
+      }
+    },
+    args: (guarded) => [
+      guarded(new Float32Array(100)),
+      Uint32Array.from(oneAt(64, 9, 2 ** 31 - 99)),
+      guarded(new Float32Array(64)),
+      5,
+    ],
+    at: 'x[start + k]',
+    error: { array: 'x', index: 2 ** 31 - 99, iteration: [9] },
+  },
+
+  'the earlier of two throws in a serial loop': {
+    fn: (x, y) => {
+      for (let k = 0; k < x.length; k++) {
+        if (x[k] < 0) throw new Error('too low');
+        if (x[k] > 1000) throw new Error('too high');
+        y[k] = 3 * x[k] * x[k] + x[k];
+      }
+    },
+    args: (guarded) => [oneAt(100, 3, 2000).fill(-1, 5, 6), guarded(new Float32Array(100))],
+    at: 'too high',
+    error: {},
+    message: 'too high',
+  },
+
   'a partial overlap with a written array': {
     fn: (x, y) => {
       for (const i of parallel(y.length)) y[i] = x[i] + 1;

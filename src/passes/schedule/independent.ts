@@ -89,6 +89,10 @@ function keepsApart(
 export function asIndependent(host: HostScope, loop: Loop): Independent | undefined {
   const counted = asCounted(loop);
   if (!counted || some(loop.body, ({ kind }) => kind === 'parallel' || kind === 'log')) return undefined;
+  // Lanes would raise the error that comes first in the text, and not the one that the earliest round meets.
+  let failures = 0;
+  walk(loop.body, ({ kind }) => kind === 'fail' && failures++);
+  if (failures > 1) return undefined;
   const { counter, from, to, inclusive, step, test, exit } = counted;
   const others = <Item>(items: readonly Item[]): Item[] => items.filter((_, n) => n !== counter);
   const [position, parameters] = [loop.parameters[counter], others(loop.parameters)];

@@ -21,6 +21,7 @@ import { cases as hashes } from './hashes.js';
 import { cases as idioms } from './idioms.js';
 import { cases as images } from './images.js';
 import { cases as integrators } from './integrators.js';
+import { cases as lanes } from './lanes.js';
 import { cases as linearAlgebra } from './linear-algebra.js';
 import { cases as medley } from './medley.js';
 import { cases as sorting } from './sorting.js';
@@ -40,6 +41,7 @@ const programs = {
   idioms,
   images,
   integrators,
+  lanes,
   linearAlgebra,
   medley,
   sorting,

@@ -1,0 +1,102 @@
+/** Programs at the edges of what turns loops into lanes: exits, shared vectors, and bytes read as words. */
+import { parallel } from 'isokernel';
+import { ints } from '../inputs.js';
+
+export const cases = {
+  'lanes that leave a branch before its throw stay out': {
+    fn: (x, y, z) => {
+      for (const i of parallel(x.length)) {
+        for (let k = 0; k < 20; k++) {
+          if (x[i] % 20 <= k) {
+            if (x[i] >= 0) break;
+            throw new Error('negative');
+          }
+          y[i] += k;
+        }
+        if (x[i] % 3 === 0) {
+          if (x[i] >= 0) continue;
+          throw new Error('negative');
+        }
+        z[i] = 3 * x[i] + 1;
+      }
+    },
+    args: () => [ints(Int32Array, 1001, 0, 250, 1), new Int32Array(1001), new Int32Array(1001)],
+  },
+
+  'a costly branch that only throws, in a parallel loop in a serial one': {
+    fn: (x, y, steps) => {
+      for (let step = 0; step < steps; step++) {
+        for (const i of parallel(x.length)) {
+          if (x[i] < 0) {
+            if (Math.sin(x[i]) * Math.exp(x[i]) > 0.1) throw new Error('one');
+            else throw new Error('another');
+          }
+          y[i] += x[i];
+        }
+      }
+    },
+    args: () => [ints(Int32Array, 1001, 0, 250, 2), new Int32Array(1001), 3],
+  },
+
+  'a serial loop and a parallel one that spread the same scalar over their lanes': {
+    fn: (x, floor) => {
+      let [serial, threaded] = [floor, floor];
+      for (let k = 0; k < x.length; k++) serial = Math.max(serial, x[k]);
+      for (const i of parallel(x.length)) threaded = Math.max(threaded, 2 * x[i]);
+      return serial + threaded;
+    },
+    args: () => [ints(Float32Array, 1001, 0, 250, 3), 0.5],
+  },
+
+  'pixels at an offset of 2^32': {
+    fn: (bytes, y, first) => {
+      for (const i of parallel(y.length)) y[i] = bytes[(first + i) * 4 - 4294967296];
+    },
+    args: () => [ints(Uint8Array, 400, 0, 255, 4), new Int32Array(100), 2 ** 30],
+  },
+
+  'channels of unaligned pixels that feed one another in place': {
+    fn: (bytes) => {
+      for (const p of parallel(bytes.length / 4)) {
+        const red = bytes[4 * p];
+        bytes[4 * p] = bytes[4 * p + 1];
+        bytes[4 * p + 1] = red + bytes[4 * p];
+        bytes[4 * p + 3] += bytes[4 * p + 1] + bytes[4 * p + 2];
+      }
+    },
+    args: () => [ints(Uint8Array, 405, 0, 255, 5).subarray(1)],
+  },
+
+  'ties among the tiles of a divergent loop': {
+    fn: (width, height) => {
+      let [least, first] = [1000, -1];
+      for (const [y, x] of parallel([-2, height], [-7, width])) {
+        let [value, steps] = [(31 * x + 17 * y) & 63, 0];
+        for (; value > 1 && steps < 50; steps++) value = value & 1 ? (3 * value + 1) & 1023 : value >> 1;
+        const distance = Math.abs(steps - 20);
+        if (distance < least) {
+          least = distance;
+          first = 1000 * y + x;
+        }
+      }
+      return first;
+    },
+    args: () => [200, 37],
+  },
+
+  "a loop's own array, read after its break": {
+    fn: (x, y) => {
+      for (const i of parallel(x.length)) {
+        for (let k = 0; k < 50; k++) {
+          const own = new Int32Array(8);
+          own[(x[i] + k) & 7] = k + 1;
+          if (k > x[i] % 40) {
+            for (let j = 0; j < 8; j++) y[i] = 3 * y[i] + own[(i + j) & 7];
+            break;
+          }
+        }
+      }
+    },
+    args: () => [ints(Int32Array, 1003, 0, 250, 6), new Int32Array(1003)],
+  },
+};
