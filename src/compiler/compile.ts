@@ -23,6 +23,7 @@ import { expandMath } from '../passes/math.ts';
 import { lowerNumbers, refuseRaces } from '../passes/numbers/lower.ts';
 import { readPixels } from '../passes/pixels.ts';
 import { expandPowers } from '../passes/powers.ts';
+import { chainProducts } from '../passes/products.ts';
 import { gatherRecordStores } from '../passes/records.ts';
 import { findReductions } from '../passes/reductions.ts';
 import { schedule } from '../passes/schedule/schedule.ts';
@@ -71,6 +72,7 @@ function forMachine(source: Program, machine: Machine, precision: Precision, unc
   program = lowerNumbers(program, { precision, unchecked, machine });
   program = simplify(program, 'all');
   program = pairChannels(program);
+  if (machine.native.has('fma')) program = chainProducts(program);
   program = expandMath(program, libraryFor(machine), machine);
   program = hoistInvariants(program);
   program = deferExits(program);

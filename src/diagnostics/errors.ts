@@ -23,6 +23,15 @@ function excerpt(lead: string, { file, line, column, text, length }: Location): 
   return `  ${lead} ${file}:${line}:${column}\n  ${line} | ${shown}\n  ${gutter} | ${indent}${carets}`;
 }
 
+/** A build tool renames a variable that shadows another by adding digits. The user's line shows what it was. */
+function asWritten(code: string, line: string): string {
+  const words = new Set(line.match(/[\w$]+/g));
+  return code.replace(/[A-Za-z_$][\w$]*/g, (name) => {
+    const stems = [name, name.replace(/\d$/, ''), name.replace(/\d\d$/, '')];
+    return stems.find((stem) => words.has(stem)) ?? name;
+  });
+}
+
 /** An error that points at the user's source. */
 abstract class SourceError extends Error {
   /** The first sentence of the message, without the excerpt or the hint. */
@@ -33,14 +42,16 @@ abstract class SourceError extends Error {
 
   constructor(reason: string, { span, related, hint }: Diagnosis = {}) {
     const place = span && locate(span);
+    const restore = (text: string): string =>
+      place ? text.replace(/`[^`]*`/g, (code) => asWritten(code, place.text)) : text;
     const lines = [
-      reason,
+      restore(reason),
       place && excerpt('at', place),
       related && excerpt('and at', locate(related)),
-      hint?.replace(/^/gm, '  '),
+      hint && restore(hint).replace(/^/gm, '  '),
     ];
     super(lines.filter(Boolean).join('\n'));
-    this.reason = reason;
+    this.reason = restore(reason);
     this.file = place?.file;
     this.line = place?.line;
     this.column = place?.column;
@@ -69,7 +80,8 @@ export class KernelError extends SourceError {
 
   constructor(reason: string, details: Diagnosis & FaultDetails = {}) {
     super(reason, details);
-    this.array = details.array;
+    this.array =
+      details.array && details.span ? asWritten(details.array, locate(details.span).text) : details.array;
     this.index = details.index;
     this.iteration = details.iteration;
   }

@@ -1,4 +1,14 @@
-import type { Label, Memory, Parallel, Statement, Value } from './nodes.ts';
+import {
+  type Label,
+  type Load,
+  type Memory,
+  type Parallel,
+  rootOf,
+  type Statement,
+  type Store,
+  type Update,
+  type Value,
+} from './nodes.ts';
 
 const NONE: readonly never[] = [];
 
@@ -62,6 +72,20 @@ export function allocatedIn(body: readonly Statement[]): Set<Memory> {
   const memories = new Set<Memory>();
   walk(body, (statement) => statement.kind === 'allocate' && memories.add(statement.memory));
   return memories;
+}
+
+export type Access = Load | Store | Update;
+
+/** The loads, stores and updates of each array, those through its views too. */
+export function accessesIn(body: readonly Statement[]): Map<Memory, Access[]> {
+  const accesses = new Map<Memory, Access[]>();
+  walk(body, (one) => {
+    if (one.kind !== 'load' && one.kind !== 'store' && one.kind !== 'update') return;
+    const memory = rootOf(one.memory);
+    if (!accesses.has(memory)) accesses.set(memory, []);
+    accesses.get(memory)!.push(one);
+  });
+  return accesses;
 }
 
 /** True when control never passes the end of the body. */

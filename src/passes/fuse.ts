@@ -6,6 +6,8 @@ import { Rewriter } from '../ir/rewriter.ts';
 import { isFloat } from '../ir/types.ts';
 import { usersOf } from '../ir/walk.ts';
 
+const isSum = (user: Statement): boolean => user.kind === 'operation' && isOp(user, 'add', 'sub');
+
 class Fuser extends Rewriter {
   private readonly machine: Machine;
   private readonly users = usersOf(this.program.body);
@@ -15,8 +17,18 @@ class Fuser extends Rewriter {
     this.machine = machine;
   }
 
+  /** True for such an operation if nothing needs its result once its users have taken it in. */
   private isOnly<Name extends Operation['op']>(value: Value, op: Name): value is Operation & { op: Name } {
-    return isOp(value, op) && value.note !== 'rounds' && this.users.get(value)!.length === 1;
+    return (
+      isOp(value, op) &&
+      value.note !== 'rounds' &&
+      this.users
+        .get(value)!
+        .every(
+          (user, _, all) =>
+            all.length === 1 || (op === 'mul' && isSum(user) && user.args[0] !== user.args[1]),
+        )
+    );
   }
 
   protected override statement(old: Statement): Value | void {

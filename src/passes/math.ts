@@ -21,8 +21,6 @@ class Expander extends Rewriter {
   private readonly library: Library;
   private readonly machine: Machine;
   private readonly routines: Map<string, Routine>;
-  private result: Value | undefined;
-  private inlining = false;
 
   constructor(
     program: Program,
@@ -43,10 +41,9 @@ class Expander extends Rewriter {
 
   private inline({ parameters, body }: Routine, args: readonly Value[]): Value {
     const inner = this.another();
-    inner.inlining = true;
     inner.bind(parameters, args);
-    inner.body(body);
-    return inner.result!;
+    inner.body(body.slice(0, -1));
+    return inner.args(body.at(-1)!)[0];
   }
 
   private include(name: string): void {
@@ -72,7 +69,6 @@ class Expander extends Rewriter {
   }
 
   protected override statement(old: Statement): Value | void {
-    if (old.kind === 'return' && this.inlining) return void ([this.result] = this.args(old));
     if (old.kind === 'call') this.include(old.routine);
     if (old.kind !== 'operation' || !isFloat(old.type)) return super.statement(old);
     if (isOp(old, 'copySign', 'negateIfOdd')) return this.changeSign(old);

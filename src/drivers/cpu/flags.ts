@@ -8,7 +8,7 @@ export type Family = 'gcc' | 'clang';
  * optimised, so GCC's `-O2` takes a third longer for nothing; but only its expensive optimisations add `vzeroupper`.
  */
 export const OPTIMISATION: Readonly<Record<Family, readonly string[]>> = {
-  gcc: ['-O1', '-fexpensive-optimizations', '-falign-loops=32'],
+  gcc: ['-O1', '-fexpensive-optimizations', '-falign-loops=32', '-fno-tree-pta', '-fno-tree-ter'],
   clang: ['-O2', '-fno-vectorize', '-fno-slp-vectorize'],
 };
 

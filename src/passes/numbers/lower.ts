@@ -23,7 +23,7 @@ import {
 } from '../../ir/nodes.ts';
 import { Rewriter } from '../../ir/rewriter.ts';
 import { ELEMENTS, isBig, isFloat, type MachineType, type Precision, type Type } from '../../ir/types.ts';
-import { isCombiner, updatePlainly } from '../vectorise/updates.ts';
+import { isCombiner, updatePlainly } from '../../ir/updates.ts';
 import { Ranges } from '../ranges/analysis.ts';
 import { I32, type Interval, SAFE } from '../ranges/intervals.ts';
 import { Sharing } from '../ranges/sharing.ts';

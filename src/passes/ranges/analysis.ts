@@ -4,6 +4,7 @@
  * A loop's variables first get coarse fixed intervals, widened until one round keeps them inside; that it does is
  * assumed of every launch. Further passes then tighten them to what the first value and one round can give.
  */
+import { InternalError } from '../../diagnostics/errors.ts';
 import { Conditions, type Fact } from '../../ir/conditions.ts';
 import { isOp, numberOf } from '../../ir/constants.ts';
 import type { HostExpression } from '../../ir/host.ts';
@@ -54,7 +55,10 @@ export class Ranges {
       )
     )
       this.body(program.body);
-    for (const conditions of this.invariants.values()) program.host.assume(...conditions);
+    for (const conditions of this.invariants.values()) {
+      if (!program.host.assume(...conditions))
+        throw new InternalError("A loop's intervals do not hold for its own launch.");
+    }
     this.widening = false;
     for (let pass = 1; pass <= TIGHTENING_PASSES; pass++) {
       if (pass === TIGHTENING_PASSES) this.observe = observe;

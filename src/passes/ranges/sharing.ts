@@ -6,12 +6,10 @@ import { CompileError } from '../../diagnostics/errors.ts';
 import { Conditions } from '../../ir/conditions.ts';
 import { isFixed, isOp, numberOf } from '../../ir/constants.ts';
 import type { HostExpression } from '../../ir/host.ts';
-import type { Load, Memory, Parallel, Program, Statement, Store, Update, Value } from '../../ir/nodes.ts';
-import { allocatedIn, definedIn, partsOf, some, walk } from '../../ir/walk.ts';
+import type { Memory, Parallel, Program, Statement, Store, Value } from '../../ir/nodes.ts';
+import { type Access, accessesIn, allocatedIn, definedIn, partsOf, some, walk } from '../../ir/walk.ts';
 import type { Observer, Ranges } from './analysis.ts';
 import { type Interval, isRegular } from './intervals.ts';
-
-type Access = Load | Store | Update;
 
 /** `offset + sum of factor * term`, with whole factors that the host knows. */
 interface Linear {
@@ -224,13 +222,9 @@ export class Sharing {
     walk(this.program.body, (statement) => statement.kind === 'update' && owned.add(statement));
     const visit = (loop: Parallel, threaded: boolean): void => {
       const [inside, own] = [definedIn([loop]), allocatedIn(loop.body)];
-      const byMemory = new Map<Memory, Access[]>();
-      walk(loop.body, (one) => {
-        if (one.kind !== 'load' && one.kind !== 'store' && one.kind !== 'update') return;
-        if (!own.has(one.memory)) byMemory.get(one.memory)?.push(one) ?? byMemory.set(one.memory, [one]);
-      });
-      for (const accesses of byMemory.values()) {
-        if (accesses.every((access) => access.kind === 'load')) continue;
+      for (const [memory, all] of accessesIn(loop.body)) {
+        const accesses = all.filter((access) => access.memory === memory);
+        if (own.has(memory) || accesses.every((access) => access.kind === 'load')) continue;
         this.refuseRaces(loop, inside, accesses, ranges);
         const updates = accesses.filter((access) => access.kind === 'update');
         if (threaded && updates.length > 0 && !this.hasOneOwner(loop, inside, updates, ranges))

@@ -7,7 +7,8 @@ import { costOf } from '../../ir/cost.ts';
 import type { HostExpression, HostScope } from '../../ir/host.ts';
 import type { Machine } from '../../ir/machine.ts';
 import type { Parallel, Statement, Value } from '../../ir/nodes.ts';
-import { partsOf, some, walk } from '../../ir/walk.ts';
+import { is64 } from '../../ir/types.ts';
+import { definedBy, partsOf, some, walk } from '../../ir/walk.ts';
 import { isVarying, Shapes } from '../vectorise/shapes.ts';
 
 /** The most weight that a body may have to run four, or two, registers at once, on a machine with 32 of them. */
@@ -23,6 +24,26 @@ export function extentOf(host: HostScope, loop: Parallel, index: number): HostEx
     value.kind === 'input' ? value.expression : numberOf(value);
   const [start, end] = [known(from[index]), known(to[index])];
   return start === undefined || end === undefined ? undefined : host.apply('sub', end, start);
+}
+
+/** A few values can wait on the stack at no cost. */
+const SPILL_ALLOWANCE = 1.25;
+
+/** The most registers that one register's worth of lanes needs at any point of a body. */
+function mostLive(body: readonly Statement[], shapes: Shapes): number {
+  const live = new Set<Value>();
+  let [count, most] = [0, 0];
+  const sizeOf = (value: Value): number => (value.type === 'bool' ? 0 : is64(value.type) ? 2 : 1);
+  for (const statement of body.toReversed()) {
+    for (const value of definedBy(statement)) if (live.delete(value)) count -= sizeOf(value);
+    for (const value of statement.args) {
+      if (live.has(value) || !isVarying(shapes.of(value))) continue;
+      live.add(value);
+      count += sizeOf(value);
+    }
+    most = Math.max(most, count);
+  }
+  return most;
 }
 
 export function registersInFlight(machine: Machine, host: HostScope, loop: Parallel, along: number): number {
@@ -47,6 +68,10 @@ export function registersInFlight(machine: Machine, host: HostScope, loop: Paral
     inner.length > 0 && certain.divergent.size === 0 && weight <= four / 2 && inner.every(isChain);
   // A wrong guess at the indices costs a gather for every register, so such a body stays narrow.
   let registers = isGuessed ? 1 : isLean ? 8 : weight <= four ? 4 : weight <= two ? 2 : 1;
+
+  if (inner.length === 0)
+    while (registers > 1 && registers * mostLive(loop.body, certain) > SPILL_ALLOWANCE * machine.registers)
+      registers /= 2;
 
   const extent = extentOf(host, loop, along);
   if (extent?.kind === 'constant') {

@@ -7,17 +7,15 @@ import type { HostScope } from '../../ir/host.ts';
 import {
   label,
   type Loop,
-  type Memory,
   type Parallel,
   parameter,
   type Reduction,
-  rootOf,
   type Statement,
   type Value,
 } from '../../ir/nodes.ts';
-import { definedIn, nextOf, some, usersOf, walk } from '../../ir/walk.ts';
+import { accessesIn, definedIn, nextOf, some, usersOf } from '../../ir/walk.ts';
 import { isVarying, Shapes } from '../vectorise/shapes.ts';
-import { isAssociative } from '../vectorise/updates.ts';
+import { isAssociative } from '../../ir/updates.ts';
 
 /** What can stand in place of a loop: `before`, the parallel loop, then `after`. */
 export interface Independent {
@@ -58,13 +56,6 @@ function keepsApart(
   users: ReadonlyMap<Value, readonly Statement[]>,
 ): boolean {
   const shapes = new Shapes(loop, 0);
-  const accesses = new Map<Memory, Statement[]>();
-  walk(
-    loop.body,
-    (one) =>
-      'memory' in one &&
-      (accesses.get(rootOf(one.memory))?.push(one) ?? accesses.set(rootOf(one.memory), [one])),
-  );
   const inside = definedIn([loop]);
   /** True if the value follows from the round's number alone, and not from an inner loop or from memory. */
   const isDirect = (value: Value): boolean => {
@@ -73,7 +64,7 @@ function keepsApart(
       ? isDirect(value.args[0])
       : value.kind === 'operation' && value.args.every(isDirect);
   };
-  return [...accesses].every(([memory, all]) => {
+  return [...accessesIn(loop.body)].every(([memory, all]) => {
     if (all.every((one) => one.kind === 'load')) return true;
     if (shapes.own.has(memory) || all.some((one) => one.kind === 'update' && one.atomic)) return false;
     if (all.some((one) => one.kind === 'load' && one.memory.viewOf)) return false;

@@ -14,18 +14,17 @@ import {
   type Parallel,
   parameter,
   type Program,
-  rootOf,
   type Statement,
   type Tasks,
   type Value,
 } from '../../ir/nodes.ts';
 import { Rewriter } from '../../ir/rewriter.ts';
-import { definedIn, partsOf, size, some, usersOf, walk } from '../../ir/walk.ts';
+import { accessesIn, definedIn, partsOf, size, some, usersOf, walk } from '../../ir/walk.ts';
 import { estimateScheduled, guessRounds } from '../schedule/estimate.ts';
 import { isFloatSum, RUN } from '../sums.ts';
 import { everyLane } from './lanes.ts';
 import { Reducer, Totals } from './totals.ts';
-import { isAlone, isAssociative, updateOnce } from './updates.ts';
+import { isAlone, isAssociative, updateOnce } from '../../ir/updates.ts';
 import { Vectoriser } from './vectoriser.ts';
 
 /** Enough to balance uneven work on many cores, and few enough that their results are soon added. */
@@ -39,20 +38,18 @@ const SMALL_BODY = 200;
 /** How the threads of a loop keep their updates apart. */
 function sharingOf(loop: Parallel): Pick<Tasks, 'copies' | 'contended'> {
   const users = usersOf(loop.body);
-  const ops = new Map<Memory, Combiner | undefined>();
-  const shared = new Set<Memory>();
-  walk(loop.body, (one) => {
-    if (!('memory' in one)) return;
-    if (one.kind === 'update' && !one.owned && !one.atomic) shared.add(one.memory);
-    const op =
-      one.kind === 'update' && !one.atomic && isAssociative(one) && !users.has(one)
-        ? (one.op as Combiner)
-        : undefined;
-    const memory = rootOf(one.memory);
-    ops.set(memory, !ops.has(memory) || ops.get(memory) === op ? op : undefined);
+  const shared = [...accessesIn(loop.body)].filter(([, all]) =>
+    all.some((one) => one.kind === 'update' && !one.owned && !one.atomic),
+  );
+  const copies = shared.flatMap(([memory, all]) => {
+    const [op, other] = new Set(
+      all.map(
+        (one) => one.kind === 'update' && !one.atomic && isAssociative(one) && !users.has(one) && one.op,
+      ),
+    );
+    return op && other === undefined ? [{ memory, op: op as Combiner }] : [];
   });
-  const copies = [...shared].flatMap((memory) => (ops.get(memory) ? [{ memory, op: ops.get(memory)! }] : []));
-  return { copies, contended: copies.length < shared.size };
+  return { copies, contended: copies.length < shared.length };
 }
 
 class Loops extends Rewriter {

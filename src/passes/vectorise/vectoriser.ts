@@ -53,7 +53,7 @@ import {
   updateAtomically,
   updateOnce,
   updatePlainly,
-} from './updates.ts';
+} from '../../ir/updates.ts';
 
 /** What the code around a vector loop provides. */
 export interface Surroundings {

@@ -1,9 +1,9 @@
 /** One update of one element, as a plain load and store or as an atomic operation. */
-import { reinterpret, updated } from '../../ir/arithmetic.ts';
-import type { Builder } from '../../ir/builder.ts';
-import { FALSE, TRUE } from '../../ir/constants.ts';
-import type { Combiner, Memory, Update, Value } from '../../ir/nodes.ts';
-import { isFloat } from '../../ir/types.ts';
+import { reinterpret, updated } from './arithmetic.ts';
+import type { Builder } from './builder.ts';
+import { FALSE, TRUE } from './constants.ts';
+import type { Combiner, Memory, Update, Value } from './nodes.ts';
+import { isFloat } from './types.ts';
 
 export const isCombiner = (op: Update['op']): op is Combiner =>
   op !== 'exchange' && op !== 'compareExchange' && op !== 'read';
