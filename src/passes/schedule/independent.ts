@@ -13,7 +13,7 @@ import {
   type Statement,
   type Value,
 } from '../../ir/nodes.ts';
-import { accessesIn, definedIn, nextOf, some, usersOf } from '../../ir/walk.ts';
+import { accessesIn, definedIn, nextOf, some, usersOf, walk } from '../../ir/walk.ts';
 import { isVarying, Shapes } from '../vectorise/shapes.ts';
 import { isAssociative } from '../../ir/updates.ts';
 
