@@ -17,13 +17,17 @@ const HEAVIEST = { straight: [24, 200], looping: [110, 500] };
 /** A body that loops should be split into this many vectors at least, or threads would have nothing to share. */
 const FEWEST_VECTORS = 4;
 
-/** How many values an index takes, if the host knows. */
+/** `to - from`, if the host knows it. */
+export function distance(host: HostScope, from: Value, to: Value): HostExpression | undefined {
+  const [start, end] = [from, to].map((value) =>
+    value.kind === 'input' ? value.expression : numberOf(value),
+  );
+  return start === undefined || end === undefined ? undefined : host.apply('sub', end, start);
+}
+
 export function extentOf(host: HostScope, loop: Parallel, index: number): HostExpression | undefined {
   const { from, to } = partsOf(loop);
-  const known = (value: Value): HostExpression | number | undefined =>
-    value.kind === 'input' ? value.expression : numberOf(value);
-  const [start, end] = [known(from[index]), known(to[index])];
-  return start === undefined || end === undefined ? undefined : host.apply('sub', end, start);
+  return distance(host, from[index], to[index]);
 }
 
 /** A few values can wait on the stack at no cost. */
@@ -46,13 +50,21 @@ function mostLive(body: readonly Statement[], shapes: Shapes): number {
   return most;
 }
 
-export function registersInFlight(machine: Machine, host: HostScope, loop: Parallel, along: number): number {
+export function registersInFlight(
+  machine: Machine,
+  host: HostScope,
+  loop: Parallel,
+  along: number,
+  extent: HostExpression | undefined,
+  isNested: boolean,
+): number {
   const [certain, likely] = [new Shapes(loop, along), new Shapes(loop, along, true)];
-  let [weight, isGuessed] = [0, false];
+  let [weight, wide, isGuessed] = [0, 0, false];
   const inner: (Statement & { kind: 'loop' | 'parallel' })[] = [];
   walk(loop.body, (one) => {
     if (one.kind === 'operation' ? isVarying(certain.of(one)) : 'memory' in one)
       weight += Math.min(costOf(one), 2);
+    if (one.kind === 'operation' && is64(one.type) && isVarying(certain.of(one))) wide += 2;
     if (one.kind === 'load' || one.kind === 'store')
       isGuessed ||= isVarying(certain.of(one.args[0])) && !isVarying(likely.of(one.args[0]));
     if (one.kind === 'loop' || one.kind === 'parallel') inner.push(one);
@@ -67,19 +79,20 @@ export function registersInFlight(machine: Machine, host: HostScope, loop: Paral
   const isLean =
     inner.length > 0 && certain.divergent.size === 0 && weight <= four / 2 && inner.every(isChain);
   // A wrong guess at the indices costs a gather for every register, so such a body stays narrow.
-  let registers = isGuessed ? 1 : isLean ? 8 : weight <= four ? 4 : weight <= two ? 2 : 1;
+  let registers = isLean ? 8 : weight <= four && !isGuessed ? 4 : weight <= two ? 2 : 1;
+  // A 64-bit value already takes two registers.
+  if (inner.length > 0 && 2 * wide > weight && registers > 2) registers /= 2;
 
   if (inner.length === 0)
     while (registers > 1 && registers * mostLive(loop.body, certain) > SPILL_ALLOWANCE * machine.registers)
       registers /= 2;
 
-  const extent = extentOf(host, loop, along);
+  const isShared = inner.length > 0 && loop.indices.length === 1 && !isNested && loop.role !== 'found';
   if (extent?.kind === 'constant') {
-    const isShared = inner.length > 0 && loop.indices.length === 1;
     while (registers > 1 && registers * machine.lanes * (isShared ? FEWEST_VECTORS : 1) >= 2 * extent.least)
       registers /= 2;
-  } else if (extent && inner.length > 0 && loop.role !== 'found' && registers > 1) {
-    const enough = registers * machine.lanes * (loop.indices.length === 1 ? FEWEST_VECTORS : 1);
+  } else if (extent && (inner.length > 0 || isNested) && registers > 1) {
+    const enough = registers * machine.lanes * (isShared ? FEWEST_VECTORS : 1);
     if (!host.decide(host.apply('le', enough, extent))) return 1;
   }
   return registers;

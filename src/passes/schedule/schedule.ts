@@ -4,14 +4,14 @@
  * chosen one become serial, and every one that is left gets its `schedule`.
  */
 import { isOp, numberOf } from '../../ir/constants.ts';
-import { asCounted } from '../../ir/counted.ts';
+import { asCounted, type Counted } from '../../ir/counted.ts';
 import type { Machine } from '../../ir/machine.ts';
 import type { Loop, Parallel, Program, Statement, Value } from '../../ir/nodes.ts';
 import { Rewriter } from '../../ir/rewriter.ts';
 import { partsOf, some } from '../../ir/walk.ts';
 import { estimate, estimateLanes, guess, guessRounds, repeated, roundsOf, type Term } from './estimate.ts';
-import { registersInFlight } from './flight.ts';
-import { gainsFromTiles, tile } from './tiles.ts';
+import { distance, extentOf, registersInFlight } from './flight.ts';
+import { tile, tileHeight, turned } from './tiles.ts';
 import { asIndependent, type Independent } from './independent.ts';
 
 interface Choice {
@@ -37,6 +37,8 @@ class Scheduler extends Rewriter {
   private readonly machine: Machine;
   private readonly choices = new Map<Statement, Choice>();
   private inLanes = false;
+  /** How many parallel loops are open. */
+  private depth = 0;
 
   constructor(program: Program, machine: Machine) {
     super(program);
@@ -92,23 +94,30 @@ class Scheduler extends Rewriter {
     );
   }
 
-  private scheduled(old: Parallel, along: number | undefined): void {
-    const { machine, program } = this;
-    const registers = along === undefined ? 0 : registersInFlight(machine, program.host, old, along);
-    const isTiled =
-      registers > 1 && machine.scattered('i32', 'store') && gainsFromTiles(program.host, old, along!);
-    const { before, parallel } = isTiled
-      ? tile(program.host, old, machine.lanes, registers)
-      : { before: [], parallel: old };
-    this.body(before);
-    this.inLanes = registers > 0;
-    this.parallel(
-      {
-        ...parallel,
-        schedule: { along: along ?? old.indices.length - 1, lanes: machine.lanes * registers || 1 },
-      },
-      this.args(parallel),
-    );
+  /** `counted` is the serial loop that a found one stands for. */
+  private scheduled(old: Parallel, along: number | undefined, counted?: Counted): void {
+    const {
+      machine,
+      program: { host },
+    } = this;
+    let [loop, schedule] = [old, { along: along ?? old.indices.length - 1, lanes: 1 }];
+    if (along !== undefined) {
+      const extent = counted ? distance(host, counted.from, counted.to) : extentOf(host, old, along);
+      const registers = registersInFlight(machine, host, old, along, extent, this.depth > 0);
+      const upright =
+        old.indices.length === 2 && machine.scattered('i32', 'store') ? turned(old, along) : undefined;
+      const height = upright && tileHeight(host, upright, machine.lanes, registers);
+      schedule = { along: height ? 1 : along, lanes: machine.lanes * registers };
+      if (height) {
+        const tiled = tile(host, upright, machine.lanes, height);
+        this.body(tiled.before);
+        loop = tiled.parallel;
+      }
+    }
+    this.inLanes = along !== undefined;
+    this.depth++;
+    this.parallel({ ...loop, schedule }, this.args(loop));
+    this.depth--;
     this.inLanes = false;
   }
 
@@ -118,7 +127,7 @@ class Scheduler extends Rewriter {
     const found = old.kind === 'loop' && !this.inLanes ? this.choose(old).found : undefined;
     if (!found) return super.statement(old);
     this.body(found.before);
-    this.scheduled(found.parallel, 0);
+    this.scheduled(found.parallel, 0, asCounted(old as Loop));
     this.body(found.after);
   }
 }

@@ -1,6 +1,7 @@
 /**
- * Where a loop over an image runs until its data says stop, a vector waits for its slowest lane. Pixels that are close
- * take about as long, so each register of lanes gets a row of its own, and the vector covers a tile and not a line.
+ * Runs a loop over an image tile by tile, and not line by line, where that pays. If an inner loop runs until its data
+ * says stop, a vector waits for its slowest lane, and pixels that are close take about as long. If the loop goes along
+ * the rows of one array and down the columns of another, a tile uses all of each cache line that it fetches.
  */
 import { Builder } from '../../ir/builder.ts';
 import { constant } from '../../ir/constants.ts';
@@ -11,29 +12,55 @@ import { nextOf, partsOf, some } from '../../ir/walk.ts';
 import { extentOf } from './flight.ts';
 import { isVarying, Shapes } from '../vectorise/shapes.ts';
 
-/** True if lanes leave an inner loop at different times, and its loads do not rely on the lanes being one row. */
-export function gainsFromTiles(host: HostScope, loop: Parallel, along: number): boolean {
-  if (
-    loop.indices.length !== 2 ||
-    along !== 1 ||
-    nextOf(loop).length !== loop.parameters.length ||
-    loop.body.at(-1)?.kind !== 'next'
-  )
-    return false;
-  if (loop.indices.some(({ type }) => type !== 'i32')) return false;
+/** The same loop with the index that gives the lanes last. */
+export function turned(loop: Parallel, along: number): Parallel {
+  const { from, to, initial } = partsOf(loop);
+  return along === 1
+    ? loop
+    : { ...loop, indices: loop.indices.toReversed(), args: [...from.reverse(), ...to.reverse(), ...initial] };
+}
+
+/** How many rows a tile should have, if tiles pay at all. The last of the loop's two indices gives the lanes. */
+export function tileHeight(
+  host: HostScope,
+  loop: Parallel,
+  width: number,
+  registers: number,
+): number | undefined {
+  if (loop.body.at(-1)?.kind !== 'next' || loop.indices.some(({ type }) => type !== 'i32')) return undefined;
   const [byRow, byColumn] = [new Shapes(loop, 1, true), new Shapes(loop, 0)];
-  const suffers = (one: Statement): boolean =>
-    'memory' in one &&
-    one.kind !== 'allocate' &&
-    !isVarying(byRow.of(one.args[0])) &&
-    (byRow.of(one.args[0]) !== 0 || byColumn.of(one.args[0]) !== 0);
+  const strides = (one: Statement): number[] =>
+    'memory' in one && one.kind !== 'allocate'
+      ? [byRow, byColumn].map((shapes) => shapes.of(one.args[0]))
+      : [];
+  const needsRows = (one: Statement): boolean =>
+    !isVarying(strides(one)[0] ?? NaN) && strides(one).some((stride) => stride !== 0);
+  const crosses = (one: Statement): boolean =>
+    one.kind !== 'update' && isVarying(strides(one)[0]) && strides(one)[1] === 1;
   const diverges = (one: Statement): boolean =>
     one.kind === 'loop' && exitsOf(one.body).some((jump) => byRow.partial.has(jump));
-  if (!some(loop.body, diverges) || some(loop.body, (one) => one.kind === 'loop' && some(one.body, suffers)))
-    return false;
-  const columns = extentOf(host, loop, 1);
-  // A band's cells are counted in 32 bits.
-  return !!columns && host.assume(host.apply('le', columns, 2 ** 26));
+  if (
+    some(
+      loop.body,
+      (one) =>
+        (one.kind === 'loop' && some(one.body, needsRows)) || (one.kind === 'update' && needsRows(one)),
+    )
+  )
+    return undefined;
+  const height = some(loop.body, crosses)
+    ? width
+    : registers > 1 && some(loop.body, diverges)
+      ? registers
+      : undefined;
+  const [rows, columns] = [0, 1].map((n) => extentOf(host, loop, n));
+  // A band's cells are counted in 32 bits, and a few rows would leave most of a tile empty.
+  return height &&
+    rows &&
+    columns &&
+    host.assume(host.apply('le', columns, 2 ** 26)) &&
+    host.decide(host.apply('le', 2 * height, rows))
+    ? height
+    : undefined;
 }
 
 /** The same loop, over bands of rows and over the cells of each band, tile by tile. */

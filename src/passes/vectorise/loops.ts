@@ -23,6 +23,7 @@ import { accessesIn, definedIn, partsOf, size, some, usersOf, walk } from '../..
 import { estimateScheduled, guessRounds } from '../schedule/estimate.ts';
 import { isFloatSum, RUN } from '../sums.ts';
 import { everyLane } from './lanes.ts';
+import { isVarying, Shapes } from './shapes.ts';
 import { Reducer, Totals } from './totals.ts';
 import { isAlone, isAssociative, updateOnce } from '../../ir/updates.ts';
 import { Vectoriser } from './vectoriser.ts';
@@ -34,6 +35,20 @@ const NANOSECONDS_AN_INSTRUCTION = 0.2;
 
 /** A body of up to this many statements is written twice: for full vectors with no mask, and for the rest. */
 const SMALL_BODY = 200;
+
+/** A gather or a scatter comes to as much code as this many statements. */
+const SCATTERED_SIZE = 40;
+
+function isSmallBody(loop: Parallel): boolean {
+  const shapes = new Shapes(loop, loop.schedule!.along);
+  const scattered = [...accessesIn(loop.body).values()]
+    .flat()
+    .filter((one) => isVarying(shapes.of(one.args[0])));
+  return (
+    size(loop.body) + SCATTERED_SIZE * scattered.length <= SMALL_BODY &&
+    !some(loop.body, ({ kind }) => kind === 'loop')
+  );
+}
 
 /** How the threads of a loop keep their updates apart. */
 function sharingOf(loop: Parallel): Pick<Tasks, 'copies' | 'contended'> {
@@ -140,7 +155,7 @@ class Loops extends Rewriter {
       );
     };
     const { lanes } = loop.schedule!;
-    const isSmall = size(loop.body) <= SMALL_BODY && !some(loop.body, ({ kind }) => kind === 'loop');
+    const isSmall = lanes > 1 && isSmallBody(loop);
     if (lanes === 1 || isSmall) phase(lanes, true);
     if (lanes > 1) phase(isSmall ? machine.lanes : lanes, false);
   }
