@@ -201,6 +201,8 @@ export interface Loop extends StatementBase {
   readonly kind: 'loop';
   /** Vector level: its rounds are those of a parallel loop, and go through memory in order. */
   readonly sweeps?: boolean;
+  /** It was written as a parallel loop, so its float sums are owed the same accuracy. */
+  readonly reduces?: boolean;
   readonly parameters: Parameter[];
   readonly body: Statement[];
 }

@@ -114,11 +114,12 @@ export function isFloatSum(loop: Parallel, position: number): boolean {
 export function compensateSums(program: Program): Program {
   const chains = new Map<Value, ReadonlySet<Value>>();
   walk(program.body, (loop) => {
-    if (loop.kind !== 'parallel') return;
+    if (loop.kind !== 'parallel' && !(loop.kind === 'loop' && loop.reduces)) return;
     loop.parameters.forEach((one, n) => {
-      if (!isFloatSum(loop, n) || chains.has(one)) return;
-      const { values, escapes, assignments } = chainOf(loop, n, usersOf(loop.body));
-      if (!escapes && assignments.length === 0) for (const value of values) chains.set(value, values);
+      if (!(loop.kind === 'loop' ? isFloat(one.type) : isFloatSum(loop, n)) || chains.has(one)) return;
+      const { values, ops, escapes, assignments } = chainOf(loop, n, usersOf(loop.body));
+      if (ops.size === 1 && ops.has('add') && !escapes && assignments.length === 0)
+        for (const value of values) chains.set(value, values);
     });
   });
   return chains.size === 0 ? program : new Sums(program, chains).run();

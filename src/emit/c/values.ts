@@ -299,7 +299,8 @@ export class ValuePrinter {
    */
   private address(memory: Memory, index: Value, isValid: boolean): [start: string, offset: number] {
     const [base, term] = splitIndex(index);
-    if (term === 0 || Math.abs(term) >= 2 ** 30 || (term < 0 && !isValid))
+    // A task may have been given the index without what it was made from.
+    if (term === 0 || Math.abs(term) >= 2 ** 30 || (term < 0 && !isValid) || !this.parts.has(base))
       return [`${this.scalar(memory)} + ${this.scalar(index)}`, 0];
     return [`${this.scalar(memory)} + ${term < 0 ? '(u32)' : ''}${this.scalar(base)}`, term];
   }

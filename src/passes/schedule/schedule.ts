@@ -6,9 +6,10 @@
 import { isOp, numberOf } from '../../ir/constants.ts';
 import { asCounted, type Counted } from '../../ir/counted.ts';
 import type { Machine } from '../../ir/machine.ts';
-import type { Loop, Parallel, Program, Statement, Value } from '../../ir/nodes.ts';
+import type { Block, Loop, Parallel, Program, Statement, Value } from '../../ir/nodes.ts';
 import { Rewriter } from '../../ir/rewriter.ts';
 import { partsOf, some } from '../../ir/walk.ts';
+import { isFloatSum, RUN } from '../sums.ts';
 import { estimate, estimateLanes, guess, guessRounds, repeated, roundsOf, type Term } from './estimate.ts';
 import { distance, extentOf, registersInFlight } from './flight.ts';
 import { tile, tileHeight, turned } from './tiles.ts';
@@ -74,16 +75,21 @@ class Scheduler extends Rewriter {
   private serially(old: Parallel): void {
     const { builder } = this;
     const { from, to, initial } = partsOf(old);
+    const reduces =
+      old.parameters.some((_, n) => isFloatSum(old, n)) &&
+      roundsOf(old).reduce((product, one) => product * guessRounds(one), 1) > 2 * RUN;
     const nest = (level: number, carried: Value[]): Value[] => {
       if (level === old.indices.length) return this.once(old, carried);
       const [index, ends] = [old.indices[level], [from[level], to[level]]];
       const [start, end] = ends.map((one) =>
         builder.convert(this.value(one), ends.every(fitsI32) ? 'i32' : 'i64'),
       );
-      return builder.forRange(start, end, 1, carried, (at, values) => {
+      const results = builder.forRange(start, end, 1, carried, (at, values) => {
         this.values.set(index, builder.convert(at, index.type));
         return nest(level + 1, values);
       });
+      if (reduces) Object.assign((builder.body.at(-1) as Block).body[0], { reduces });
+      return results;
     };
     this.bind(
       old.results,

@@ -1,5 +1,5 @@
 /** Programs at the edges of what turns loops into lanes: exits, shared vectors, and bytes read as words. */
-import { parallel } from 'isokernel';
+import { groups, parallel } from 'isokernel';
 import { ints } from '../inputs.js';
 
 export const cases = {
@@ -46,6 +46,28 @@ export const cases = {
       return serial + threaded;
     },
     args: () => [ints(Float32Array, 1001, 0, 250, 3), 0.5],
+  },
+
+  'an index that a serial loop works out for its parallel one': {
+    fn: (x, y, steps) => {
+      for (let step = 0; step < steps; step++) {
+        const next = step + 1;
+        for (const i of parallel(y.length)) y[i] += x[next];
+      }
+    },
+    args: () => [ints(Int32Array, 10, 0, 250, 7), new Int32Array(100), 5],
+  },
+
+  'long sums in groups that are the lanes': {
+    fn: (x, sums, rows) => {
+      for (const column of groups(sums.length)) {
+        let sum = 0;
+        for (const row of parallel(rows)) sum += x[row * sums.length + column];
+        sums[column] = sum;
+      }
+    },
+    args: () => [new Float32Array(64 * 20_000).fill(0.1), new Float32Array(64), 20_000],
+    tol: (64 + Math.log2(20_000)) * 2 ** -23,
   },
 
   'pixels at an offset of 2^32': {
