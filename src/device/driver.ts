@@ -12,6 +12,9 @@ export interface Driver {
   readonly description: string;
   /** How many iterations can run at the same time on separate threads. */
   readonly threads: number;
-  /** Makes an artifact runnable. The entry stays valid for as long as it is referenced. */
-  load(artifact: Artifact, onLog: LogListener): Entry;
+  /**
+   * Makes an artifact runnable. The entry stays valid for as long as it is referenced. If that means waiting for
+   * another process, `meanwhile` is called during the wait; it must not throw.
+   */
+  load(artifact: Artifact, onLog: LogListener, meanwhile?: () => void): Entry;
 }

@@ -12,7 +12,7 @@ import {
   sameView,
   type TypedArray,
 } from '../ir/views.ts';
-import { captureReader, MissingCapture } from '../reflect/captures.ts';
+import { MissingCapture, readCapture } from '../reflect/captures.ts';
 import { readPrivateField, UNREADABLE } from '../reflect/inspector.ts';
 import type { Callable } from '../reflect/locate.ts';
 import { parseFunction } from '../reflect/parse.ts';
@@ -137,7 +137,7 @@ export class HostValues {
   capture(of: HostValue, spelling: string): Single {
     const read = (): unknown => {
       try {
-        return captureReader(of.sample as Callable, [spelling])()[0];
+        return readCapture(of.sample as Callable, spelling);
       } catch (error) {
         if (error instanceof MissingCapture) this.context.refuse(error.message, error.hint);
         throw error;

@@ -15,6 +15,12 @@ export function isListed(fn: Callable, spelling: string): boolean {
   return uses !== undefined && entriesOf(uses).has(spelling);
 }
 
+/** The present value of one spelling, as `captureReader` would give it, with none of the work for later reads. */
+export function readCapture(fn: Callable, spelling: string): unknown {
+  if (isListed(fn, spelling) || isLibrary(fn)) return captureReader(fn, [spelling])()[0];
+  return resolveCapture(fn, readClosure(fn), spelling, true).value;
+}
+
 /** A value that may yet change. */
 interface Watched {
   readonly index: number;

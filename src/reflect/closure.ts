@@ -15,8 +15,16 @@ export type Capture =
 
 const identifier = /^[$_\p{ID_Start}][$\u200c\u200d\p{ID_Continue}]*$/u;
 
-/** Throws `MissingCapture`. Without a closure, only the standard globals resolve. */
-export function resolveCapture(fn: Callable, closure: Closure | undefined, name: string): Capture {
+/**
+ * Throws `MissingCapture`. Without a closure, only the standard globals resolve. With `once`, only the present value is
+ * wanted, which spares reading the script to learn whether it can change.
+ */
+export function resolveCapture(
+  fn: Callable,
+  closure: Closure | undefined,
+  name: string,
+  once = false,
+): Capture {
   if (name === 'this') throw implicit(name);
   if (!closure) {
     if (!standardGlobals.has(name)) throw unreadable(fn, name);
@@ -33,7 +41,8 @@ export function resolveCapture(fn: Callable, closure: Closure | undefined, name:
     if (getter) return live(name, getter);
 
     const value = read(scope, name);
-    if (/^(Script|With)/.test(scope.description) || !place) return { kind: 'copied', value };
+    if (/^(Script|With)/.test(scope.description) || !place || (once && value !== undefined))
+      return { kind: 'copied', value };
     if (isOwnExport(name, value)) return { kind: 'fixed', value };
     const mutability = mutabilityOf(fn, place, name);
     if (mutability === 'initialised' && value === undefined) throw uninitialised(name);

@@ -3,7 +3,7 @@ import type { Compiled } from '../compiler/compile.ts';
 import type { Path } from '../ir/signature.ts';
 import { ELEMENTS, isBig } from '../ir/types.ts';
 import { constructorOf, elementOf } from '../ir/views.ts';
-import { captureReader } from '../reflect/captures.ts';
+import { readCapture } from '../reflect/captures.ts';
 import { readPrivateField } from '../reflect/inspector.ts';
 import type { Callable } from '../reflect/locate.ts';
 
@@ -41,7 +41,7 @@ function follow({ route }: Path, args: readonly unknown[]): unknown {
     case 'accessor':
       return Object.getOwnPropertyDescriptor(follow(route.of, args), route.name)?.[route.part];
     case 'capture':
-      return captureReader(follow(route.of, args) as Callable, [route.spelling])()[0];
+      return readCapture(follow(route.of, args) as Callable, route.spelling);
   }
 }
 

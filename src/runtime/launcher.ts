@@ -6,7 +6,7 @@ import type { Compiled } from '../compiler/compile.ts';
 import type { Entry } from '../device/artifact.ts';
 import type { HostExpression } from '../ir/host.ts';
 import { spell, spellScalar } from '../ir/ops.ts';
-import type { Binding, Path } from '../ir/signature.ts';
+import type { Binding, Path, Signature } from '../ir/signature.ts';
 import { ELEMENTS, MAX_LENGTH } from '../ir/types.ts';
 import { isShared, kindOfView, lengthOfView, overlap, sameView } from '../ir/views.ts';
 import { captureReader, MissingCapture } from '../reflect/captures.ts';
@@ -48,6 +48,15 @@ function capturesOf(
       throw error;
     }
   };
+}
+
+const functionAt = ({ expectation }: Path): Callable =>
+  expectation.kind === 'code' ? expectation.fn : ((expectation as { value: unknown }).value as Callable);
+
+/** Learns which captures can change. That means parsing their scripts, so it is best done while the C compiler runs. */
+export function prepareCaptures({ paths }: Signature): void {
+  for (const { route } of paths)
+    if (route.kind === 'capture') capturesOf(functionAt(route.of), [route.spelling])(functionAt(route.of));
 }
 
 function hasKeys(object: object, keys: readonly string[]): boolean {
@@ -119,12 +128,8 @@ function writeRoute(writer: Writer, { route }: Path, paths: readonly Path[]): st
         one.route.kind === 'capture' && one.route.of === of ? [one.route.spelling] : [],
       );
       if (spellings[0] === route.spelling) {
-        const fn =
-          of.expectation.kind === 'code'
-            ? of.expectation.fn
-            : ((of.expectation as { value: unknown }).value as Callable);
         writer.lines.push(
-          `const captures${of.id} = ${writer.hold(capturesOf(fn, spellings))}(path${of.id});`,
+          `const captures${of.id} = ${writer.hold(capturesOf(functionAt(of), spellings))}(path${of.id});`,
         );
         writer.expect(`captures${of.id}`);
       }

@@ -4,7 +4,7 @@ import type { Entry } from '../device/artifact.ts';
 import type { Driver } from '../device/driver.ts';
 import { CompileError } from '../diagnostics/errors.ts';
 import type { Callable } from '../reflect/locate.ts';
-import { type Launcher, makeLauncher, MISS } from './launcher.ts';
+import { type Launcher, makeLauncher, MISS, prepareCaptures } from './launcher.ts';
 import { Outcomes } from './outcomes.ts';
 
 /** Beyond this many, the oldest variant is dropped. Its code stays in the disk cache. */
@@ -68,9 +68,8 @@ export class Variants {
 
   private add(compiled: Compiled): Launcher {
     const outcomes = new Outcomes(compiled.artifact);
-    const entry: Entry = this.driver.load(compiled.artifact, (site) =>
-      console.log(...(outcomes.read(site, entry) as unknown[])),
-    );
+    const log = (site: number): void => console.log(...(outcomes.read(site, entry) as unknown[]));
+    const entry: Entry = this.driver.load(compiled.artifact, log, () => prepareCaptures(compiled.signature));
     const launcher = makeLauncher(compiled, entry, outcomes);
     this.launchers = [...this.launchers.slice(1 - MOST_VARIANTS), launcher];
     return launcher;

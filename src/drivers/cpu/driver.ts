@@ -53,9 +53,10 @@ export function openCpu(): Driver {
     target: { language: 'c', level },
     description: `${processor.name} (${level}), ${version.split('\n')[0]}, ${threads} thread${threads === 1 ? '' : 's'}`,
     threads,
-    load(artifact, onLog) {
-      const { handle } = startBuild(workshop, { source: sourceOf(artifact), flags, failure })();
-      return connect(handle, artifact, pool(), onLog);
+    load(artifact, onLog, meanwhile) {
+      const finish = startBuild(workshop, { source: sourceOf(artifact), flags, failure });
+      meanwhile?.();
+      return connect(finish().handle, artifact, pool(), onLog);
     },
   };
 }
