@@ -51,6 +51,31 @@ const truncating =
     return scalar(context.builder.op(op, [constant(bits), toBigInt(context, value)]));
   };
 
+/** `Math.f16round`. Every step is exact in either precision. */
+const roundToHalf: Builtin = (context, args) => {
+  const { builder } = context;
+  const [value] = numbers(context, args, 1);
+  const size = builder.op('abs', [value]);
+  const scaled = builder.math('or', builder.math('mul', builder.math('min', size, 65536), 2 ** 14), 1);
+  const spacing = builder.math(
+    'mul',
+    builder.math('shr', 2 ** 30, builder.math('sub', builder.op('clz32', [scaled]), 1)),
+    2 ** -24,
+  );
+  const steps = builder.op('div', [size, spacing]);
+  const up = builder.op('round', [steps]);
+  const isTie = builder.math('eq', builder.op('sub', [up, steps]), 0.5);
+  const even = builder.op('select', [isTie, builder.math('and', up, -2), up]);
+  const rounded = builder.math(
+    'select',
+    builder.math('le', 65520, size),
+    Infinity,
+    builder.op('mul', [even, spacing]),
+  );
+  const signed = builder.op('select', [builder.math('lt', value, 0), builder.op('neg', [rounded]), rounded]);
+  return scalar(builder.op('select', [builder.math('eq', value, 0), value, signed]));
+};
+
 export const numberBuiltins = (): Entry[] => [
   ...PRIMITIVES.map((op): Entry => [
     PRIMITIVE_FUNCTIONS[op],
@@ -62,6 +87,7 @@ export const numberBuiltins = (): Entry[] => [
   [Math.min, folded('min', Infinity)],
   [Math.max, folded('max', -Infinity)],
   [Math.hypot, folded('hypot', 0, 'abs')],
+  [Reflect.get(Math, 'f16round'), roundToHalf],
   [Math.random, (context) => scalar(drawRandom(context))],
   [Number.isNaN, numberTest(isNotNumber)],
   [Number.isFinite, numberTest((context, value) => isBelow(context, value, Infinity))],

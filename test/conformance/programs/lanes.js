@@ -1,6 +1,6 @@
 /** Programs at the edges of what turns loops into lanes: exits, shared vectors, and bytes read as words. */
 import { groups, parallel } from 'isokernel';
-import { ints } from '../inputs.js';
+import { ints, SPECIAL } from '../inputs.js';
 
 export const cases = {
   'lanes that leave a branch before its throw stay out': {
@@ -121,4 +121,30 @@ export const cases = {
     },
     args: () => [ints(Int32Array, 1003, 0, 250, 6), new Int32Array(1003)],
   },
+
+  // Node has half floats from version 24.
+  ...(Math.f16round && {
+    'half floats, rounded and stored': {
+      fn: (x, rounded, halves) => {
+        for (const i of parallel(x.length)) {
+          rounded[i] = Math.f16round(x[i]);
+          halves[i] = x[i];
+        }
+      },
+      args: () => {
+        const x = Float64Array.of(
+          ...SPECIAL,
+          0.1,
+          2049,
+          2051,
+          65519.99,
+          65520,
+          2 ** -25,
+          -3 * 2 ** -25,
+          -1e-9,
+        );
+        return [x, new Float64Array(x.length), new Float16Array(x.length)];
+      },
+    },
+  }),
 };
