@@ -6,7 +6,7 @@ import type { Machine } from '../../ir/machine.ts';
 import type { Load, Parallel, Statement, Store, Update, Value } from '../../ir/nodes.ts';
 import { is64, isBig } from '../../ir/types.ts';
 import { partsOf } from '../../ir/walk.ts';
-import { isVarying, Shapes } from '../vectorise/shapes.ts';
+import { isVarying, type Shapes, shapesOf } from '../vectorise/shapes.ts';
 
 /** How many rounds a loop makes: `to - from`, or an unknown number. */
 export type Rounds = { readonly from: Value; readonly to: Value } | undefined;
@@ -126,11 +126,7 @@ export function estimateLanes(
   count = guessRounds(roundsOf(loop)[along]),
 ): Term[] {
   const used = count / Math.max(Math.ceil(count / machine.lanes), 1);
-  const cost = repeated(
-    estimate(machine, loop.body, new Shapes(loop, along, true)),
-    [],
-    1 / Math.max(used, 1),
-  );
+  const cost = repeated(estimate(machine, loop.body, shapesOf(loop, along, true)), [], 1 / Math.max(used, 1));
   // Setting up, and gathering each reduction from its lanes, is paid once for all the iterations.
   return [...cost, { weight: (8 + 12 * loop.parameters.length) / Math.max(count, 1), loops: [] }];
 }

@@ -9,7 +9,7 @@ import type { Machine } from '../../ir/machine.ts';
 import type { Parallel, Statement, Value } from '../../ir/nodes.ts';
 import { is64 } from '../../ir/types.ts';
 import { definedBy, partsOf, some, walk } from '../../ir/walk.ts';
-import { isVarying, Shapes } from '../vectorise/shapes.ts';
+import { isVarying, type Shapes, shapesOf } from '../vectorise/shapes.ts';
 
 /** The most weight that a body may have to run four, or two, registers at once, on a machine with 32 of them. */
 const HEAVIEST = { straight: [24, 200], looping: [110, 500] };
@@ -58,7 +58,7 @@ export function registersInFlight(
   extent: HostExpression | undefined,
   isNested: boolean,
 ): number {
-  const [certain, likely] = [new Shapes(loop, along), new Shapes(loop, along, true)];
+  const [certain, likely] = [shapesOf(loop, along), shapesOf(loop, along, true)];
   let [weight, wide, isGuessed] = [0, 0, false];
   const inner: (Statement & { kind: 'loop' | 'parallel' })[] = [];
   walk(loop.body, (one) => {

@@ -14,7 +14,7 @@ import {
   type Value,
 } from '../../ir/nodes.ts';
 import { accessesIn, definedIn, nextOf, some, usersOf, walk } from '../../ir/walk.ts';
-import { isVarying, Shapes } from '../vectorise/shapes.ts';
+import { isVarying, shapesOf } from '../vectorise/shapes.ts';
 import { isAssociative } from '../../ir/updates.ts';
 
 /** What can stand in place of a loop: `before`, the parallel loop, then `after`. */
@@ -55,7 +55,7 @@ function keepsApart(
   counter: Value,
   users: ReadonlyMap<Value, readonly Statement[]>,
 ): boolean {
-  const shapes = new Shapes(loop, 0);
+  const shapes = shapesOf(loop, 0);
   const inside = definedIn([loop]);
   /** True if the value follows from the round's number alone, and not from an inner loop or from memory. */
   const isDirect = (value: Value): boolean => {

@@ -10,7 +10,7 @@ import type { HostScope } from '../../ir/host.ts';
 import { label, type Parallel, parameter, type Statement, type Value } from '../../ir/nodes.ts';
 import { nextOf, partsOf, some } from '../../ir/walk.ts';
 import { extentOf } from './flight.ts';
-import { isVarying, Shapes } from '../vectorise/shapes.ts';
+import { isVarying, shapesOf } from '../vectorise/shapes.ts';
 
 /** The same loop with the index that gives the lanes last. */
 export function turned(loop: Parallel, along: number): Parallel {
@@ -28,7 +28,7 @@ export function tileHeight(
   registers: number,
 ): number | undefined {
   if (loop.body.at(-1)?.kind !== 'next' || loop.indices.some(({ type }) => type !== 'i32')) return undefined;
-  const [byRow, byColumn] = [new Shapes(loop, 1, true), new Shapes(loop, 0)];
+  const [byRow, byColumn] = [shapesOf(loop, 1, true), shapesOf(loop, 0)];
   const strides = (one: Statement): number[] =>
     'memory' in one && one.kind !== 'allocate'
       ? [byRow, byColumn].map((shapes) => shapes.of(one.args[0]))

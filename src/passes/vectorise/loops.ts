@@ -23,7 +23,7 @@ import { accessesIn, definedIn, partsOf, size, some, usersOf, walk } from '../..
 import { estimateScheduled, guessRounds } from '../schedule/estimate.ts';
 import { isFloatSum, RUN } from '../sums.ts';
 import { everyLane } from './lanes.ts';
-import { isVarying, Shapes } from './shapes.ts';
+import { isVarying, shapesOf } from './shapes.ts';
 import { Reducer, Totals } from './totals.ts';
 import { isAlone, isAssociative, updateOnce } from '../../ir/updates.ts';
 import { Vectoriser } from './vectoriser.ts';
@@ -40,7 +40,7 @@ const SMALL_BODY = 200;
 const SCATTERED_SIZE = 40;
 
 function isSmallBody(loop: Parallel): boolean {
-  const shapes = new Shapes(loop, loop.schedule!.along);
+  const shapes = shapesOf(loop, loop.schedule!.along);
   const scattered = [...accessesIn(loop.body).values()]
     .flat()
     .filter((one) => isVarying(shapes.of(one.args[0])));

@@ -193,3 +193,11 @@ export class Shapes {
     }
   }
 }
+
+const known = new WeakMap<Parallel, Shapes[]>();
+
+/** The shapes of a loop's body when index `along` gives the lanes. Several passes ask about the same loop. */
+export function shapesOf(loop: Parallel, along: number, hopeful = false): Shapes {
+  if (!known.has(loop)) known.set(loop, []);
+  return (known.get(loop)![2 * along + Number(hopeful)] ??= new Shapes(loop, along, hopeful));
+}

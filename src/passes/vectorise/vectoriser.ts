@@ -44,7 +44,7 @@ import {
   storeLanes,
 } from './memory.ts';
 import { divideLanes } from './quotients.ts';
-import { isVarying, Shapes } from './shapes.ts';
+import { isVarying, type Shapes, shapesOf } from './shapes.ts';
 import { foldLanes, splat } from './totals.ts';
 import {
   isAlone,
@@ -105,7 +105,7 @@ export class Vectoriser extends Rewriter {
     super(around.program, around.builder);
     this.around = around;
     this.source = loop;
-    this.shapes = new Shapes(loop, loop.schedule!.along);
+    this.shapes = shapesOf(loop, loop.schedule!.along);
     this.lanes = lanes;
     this.used = usersOf(loop.body);
   }
