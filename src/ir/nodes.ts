@@ -73,7 +73,7 @@ export interface Operation extends ValueBase, StatementBase {
   readonly kind: 'operation';
   readonly op: Op;
   /**
-   * `rounds`: whole arithmetic past 2^53, which must round as JavaScript's does, so it is never fused or reordered.
+   * `rounds`: must round as JavaScript's does, as whole arithmetic past 2^53 must, so it is never fused or reordered.
    * `near`: a comparison of integers whose difference fits an `i32`.
    */
   readonly note?: 'rounds' | 'near' | undefined;

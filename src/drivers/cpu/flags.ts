@@ -3,12 +3,29 @@ import type { VectorLevel } from '../../device/driver.ts';
 
 export type Family = 'gcc' | 'clang';
 
+/** GCC passes that take time and find nothing in generated code. */
+const NOTHING_TO_FIND = [
+  'tree-pta',
+  'tree-dominator-opts',
+  'tree-dse',
+  'dse',
+  'tree-bit-ccp',
+  'tree-slsr',
+  'ipa-pure-const',
+  'if-conversion2',
+];
+
 /**
  * How hard the compiler works on a kernel. These change speed and compile time, never results. The code arrives already
  * optimised, so GCC's `-O2` takes a third longer for nothing; but only its expensive optimisations add `vzeroupper`.
  */
 export const OPTIMISATION: Readonly<Record<Family, readonly string[]>> = {
-  gcc: ['-O1', '-fexpensive-optimizations', '-falign-loops=32', '-fno-tree-pta', '-fno-tree-ter'],
+  gcc: [
+    '-O1',
+    '-fexpensive-optimizations',
+    '-falign-loops=32',
+    ...NOTHING_TO_FIND.map((pass) => `-fno-${pass}`),
+  ],
   clang: ['-O2', '-fno-vectorize', '-fno-slp-vectorize'],
 };
 

@@ -316,8 +316,14 @@ class Numbers extends Rewriter {
           builder.math('mul', part(1, 11, 'f64'), 2 ** -53),
         ]);
       }
-      case 'fround':
-        return builder.convert(this.as(first, 'f32'), this.typeOf(old));
+      case 'fround': {
+        // A product that the user has rounded must not be fused into the sum that takes it.
+        const single = this.as(first, 'f32');
+        return builder.convert(
+          isOp(single, 'mul') ? builder.op('mul', single.args, 'f32', { note: 'rounds' }) : single,
+          this.typeOf(old),
+        );
+      }
       case 'wide':
         return this.as(first, 'f64');
       case 'floatBits':

@@ -81,7 +81,7 @@ export function registersInFlight(
   // A wrong guess at the indices costs a gather for every register, so such a body stays narrow.
   let registers = isLean ? 8 : weight <= four && !isGuessed ? 4 : weight <= two ? 2 : 1;
   // A 64-bit value already takes two registers.
-  if (inner.length > 0 && 2 * wide > weight && registers > 2) registers /= 2;
+  if (inner.length > 0 && 2 * wide > weight && weight > four / 4 && registers > 2) registers /= 2;
 
   if (inner.length === 0)
     while (registers > 1 && registers * mostLive(loop.body, certain) > SPILL_ALLOWANCE * machine.registers)

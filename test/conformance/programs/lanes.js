@@ -3,6 +3,13 @@ import { groups, parallel } from 'isokernel';
 import { ints, SPECIAL } from '../inputs.js';
 
 export const cases = {
+  'products and sums that Math.fround rounds are not fused': {
+    fn: (x, y) => {
+      for (const i of parallel(x.length)) y[i] = Math.fround(Math.fround(x[i] * x[i]) - x[i]);
+    },
+    args: () => [Float32Array.from({ length: 99 }, (_, i) => 1 + i / 7919), new Float32Array(99)],
+  },
+
   'lanes that leave a branch before its throw stay out': {
     fn: (x, y, z) => {
       for (const i of parallel(x.length)) {
