@@ -26,6 +26,11 @@ const COMMON = `${SCALAR_TYPES}
 #define LIKELY(x) __builtin_expect(!!(x), 1)
 #define UNLIKELY(x) __builtin_expect(!!(x), 0)
 #define UNROLL _Pragma("GCC unroll 8")
+#ifdef __clang__
+#define RARE static __attribute__((noinline, cold))
+#else
+#define RARE static __attribute__((noinline, cold, optimize("O0")))
+#endif
 #ifndef __has_builtin
 #define __has_builtin(name) 0
 #endif
@@ -40,9 +45,7 @@ function printRoutine(unit: Unit, name: string, { parameters, body }: Routine): 
   for (const one of parameters) printer.bind(one, [printer.fresh('x')]);
   printer.body(body);
   const list = parameters.map((one) => `f64 ${printer.scalar(one)}`).join(', ');
-  unit.functions.push(
-    `static __attribute__((noinline, cold)) f64 ${routineName(name)}(${list}) {\n${printer.lines.join('\n')}\n}`,
-  );
+  unit.functions.push(`RARE f64 ${routineName(name)}(${list}) {\n${printer.lines.join('\n')}\n}`);
 }
 
 function printEntry(unit: Unit, { body }: Program): void {

@@ -12,6 +12,9 @@ import { nextOf, partsOf, some } from '../../ir/walk.ts';
 import { extentOf } from './flight.ts';
 import { isVarying, shapesOf } from '../vectorise/shapes.ts';
 
+const LONGEST_COLUMN = 4096;
+const CLASHING_STRIDE = 128;
+
 /** The same loop with the index that gives the lanes last. */
 export function turned(loop: Parallel, along: number): Parallel {
   const { from, to, initial } = partsOf(loop);
@@ -47,20 +50,29 @@ export function tileHeight(
     )
   )
     return undefined;
-  const height = some(loop.body, crosses)
-    ? width
-    : registers > 1 && some(loop.body, diverges)
-      ? registers
-      : undefined;
   const [rows, columns] = [0, 1].map((n) => extentOf(host, loop, n));
+  if (!rows || !columns) return undefined;
+  // A column's cache lines last until the next column needs them, unless there are too many or they all compete for a few sets.
+  const thrashes = (): boolean =>
+    host.decide(
+      host.apply(
+        'either',
+        host.apply('lt', LONGEST_COLUMN, columns),
+        host.apply('eq', host.apply('rem', rows, CLASHING_STRIDE), 0),
+      ),
+    );
+  const height =
+    some(loop.body, crosses) && thrashes()
+      ? width
+      : registers > 1 && some(loop.body, diverges)
+        ? registers
+        : undefined;
   // A band's cells are counted in 32 bits, and a few rows would leave most of a tile empty.
-  return height &&
-    rows &&
-    columns &&
+  const fits =
+    height &&
     host.assume(host.apply('le', columns, 2 ** 26)) &&
-    host.decide(host.apply('le', 2 * height, rows))
-    ? height
-    : undefined;
+    host.decide(host.apply('le', 2 * height, rows));
+  return fits ? height : undefined;
 }
 
 /** The same loop, over bands of rows and over the cells of each band, tile by tile. */
