@@ -5,55 +5,34 @@
  * the others leaves its values in the block's variables, drops out of the mask, and joins again at the block's end.
  * Code never runs with an empty mask, so whatever is uniform is as safe as it was for one iteration.
  */
-import { identityOf, updated } from '../../ir/arithmetic.ts';
 import { type Builder, parameterLike } from '../../ir/builder.ts';
 import { constant, isFixed, isOp, numberOf, TRUE, zeroOf } from '../../ir/constants.ts';
 import { exitsOf } from '../../ir/counted.ts';
 import type { Machine } from '../../ir/machine.ts';
 import {
-  type Allocate,
   type Block,
-  type Combiner,
   type If,
   type Jump,
   type Label,
   type Loop,
-  type Memory,
   newId,
   type Operation,
   type Parallel,
   type Parameter,
   type Program,
   type Statement,
-  type Update,
   type Value,
   type Variable,
 } from '../../ir/nodes.ts';
 import { Rewriter } from '../../ir/rewriter.ts';
-import { ELEMENTS, isBig, isFloat } from '../../ir/types.ts';
+import { isBig, isFloat } from '../../ir/types.ts';
 import { some, terminates, usersOf } from '../../ir/walk.ts';
-import { allOf, everyLane, laneNumbers, type Spacing, spacingOf } from './lanes.ts';
-import {
-  anyLane,
-  checkLanes,
-  eachLane,
-  firstActive,
-  laneOf,
-  type Lanes,
-  loadLanes,
-  storeLanes,
-} from './memory.ts';
+import { Accesses } from './accesses.ts';
+import { allOf, laneNumbers, type Spacing, spacingOf } from './lanes.ts';
+import { anyLane, checkLanes, eachLane, firstActive, laneOf, type Lanes } from './memory.ts';
 import { divideLanes } from './quotients.ts';
 import { isVarying, type Shapes, shapesOf } from './shapes.ts';
-import { foldLanes, splat } from './totals.ts';
-import {
-  isAlone,
-  isAssociative,
-  isCombiner,
-  updateAtomically,
-  updateOnce,
-  updatePlainly,
-} from '../../ir/updates.ts';
+import { splat } from './totals.ts';
 
 /** What the code around a vector loop provides. */
 export interface Surroundings {
@@ -387,107 +366,28 @@ export class Vectoriser extends Rewriter {
     );
   }
 
-  /** An index into an array that each lane has its own of, whose elements are interleaved lane by lane. */
-  private place(memory: Memory, old: Value): Lanes {
-    const { builder, lanes } = this;
-    if (!this.shapes.own.has(memory)) return this.lanesOf(old);
-    const spacing =
-      this.shapes.of(old) === 0
-        ? { base: builder.math('mul', this.value(old), lanes), stride: 1, when: TRUE }
-        : undefined;
-    return {
-      spacing,
-      vector: () =>
-        builder.op('add', [builder.math('mul', this.vector(old), lanes), laneNumbers(builder, lanes)]),
-    };
-  }
-
-  private load(old: Memory, index: Lanes): Value {
-    const isWhole = this.shapes.own.has(old) && index.spacing;
-    return loadLanes(
-      this.builder,
-      this.around.machine,
-      this.memory(old),
-      index,
-      isWhole ? everyLane(this.lanes) : this.mask,
-    );
-  }
-
-  private store(old: Memory, index: Lanes, value: Lanes): void {
-    const { builder, mask } = this;
-    if (!this.shapes.own.has(old) || !index.spacing)
-      return storeLanes(builder, this.around.machine, this.memory(old), index, value, mask);
-    // A whole row is stored, which a later load can take straight from the store.
-    const row = builder.op('select', [mask, value.vector(), this.load(old, index)]);
-    builder.store(this.memory(old), [index.spacing.base, row, everyLane(this.lanes)], 1);
-  }
-
-  private allocate({ memory }: Allocate): void {
-    const { builder, lanes } = this;
-    if (this.loops.length === 0) return;
-    const zero = zeroOf(ELEMENTS[memory.element].register, lanes);
-    builder.forRange(constant(0, 'i32'), this.memory(memory).length, lanes, [], (base) => {
-      this.store(
-        memory,
-        { spacing: { base, stride: 1, when: TRUE }, vector: () => zero },
-        { spacing: undefined, vector: () => zero },
-      );
-      return [];
+  private get accesses(): Accesses {
+    const {
+      builder,
+      shapes,
+      lanes,
+      mask,
+      used,
+      around: { machine, exclusive },
+    } = this;
+    return new Accesses({
+      builder,
+      machine,
+      exclusive,
+      shapes,
+      lanes,
+      mask,
+      used,
+      value: (old) => this.value(old),
+      vector: (old) => this.vector(old),
+      lanesOf: (old) => this.lanesOf(old),
+      memory: (old) => this.memory(old),
     });
-  }
-
-  /** Every lane updates one element: their operands are put together, and it is updated once. */
-  private updateTogether(old: Update, op: Combiner, alone: Value): Value {
-    const { builder, lanes, mask } = this;
-    const operand = this.vector(old.args[1]);
-    const part = builder.op('select', [mask, operand, identityOf(op, operand.type, lanes)]);
-    const [total] = foldLanes(builder, [part], 1, this.around.machine.lanes, ([a], [b]) => [
-      builder.op(op, [a, b]),
-    ]);
-    const first = updateOnce(builder, this.memory(old.memory), old, [this.value(old.args[0]), total], alone);
-    if (!this.used.has(old)) return operand;
-    const running = builder.variable(first);
-    const next = ([mine]: Value[]): Value => {
-      const before = builder.read(running);
-      builder.assign(running, builder.op(op, [before, mine]));
-      return before;
-    };
-    return eachLane(builder, mask, [this.lanesOf(old.args[1])], next, old.type);
-  }
-
-  private update(old: Update): Value {
-    const { builder, mask } = this;
-    const { op } = old;
-    const [memory, index] = [this.memory(old.memory), this.place(old.memory, old.args[0])];
-    const isOwn = this.shapes.own.has(old.memory);
-    const alone = isAlone(old, isOwn ? TRUE : this.around.exclusive);
-    const stride = isOwn ? 1 : this.shapes.of(old.args[0]);
-    const isUsed = this.used.has(old);
-    if (
-      stride === 0 &&
-      isCombiner(op) &&
-      isAssociative(old) &&
-      (!isUsed || (old.type === memory.element && !isFloat(old.type)))
-    ) {
-      return this.updateTogether(old, op, alone);
-    }
-    const args = [index, ...old.args.slice(1).map((one) => this.lanesOf(one))];
-    const zero = zeroOf(old.type, this.lanes);
-    const oneByOne = (run: (values: Value[]) => Value): Value[] => {
-      const result = eachLane(builder, mask, args, run, isUsed ? old.type : undefined);
-      return [isUsed ? result : zero];
-    };
-    const plainly = (): Value[] => {
-      if (stride === 0 || isVarying(stride))
-        return oneByOne((values) => updatePlainly(builder, memory, op as Combiner, values));
-      const before = this.load(old.memory, index);
-      const after = updated(builder, memory, op as Combiner, before, args[1].vector());
-      this.store(old.memory, index, { spacing: undefined, vector: () => after });
-      return [before];
-    };
-    return builder.choose(alone, [zero], plainly, () =>
-      oneByOne((values) => updateAtomically(builder, memory, old, values)),
-    )[0];
   }
 
   protected override statement(old: Statement): Value | void {
@@ -500,13 +400,18 @@ export class Vectoriser extends Rewriter {
       case 'load':
         return this.shapes.of(old) === 0
           ? super.statement(old)
-          : this.load(old.memory, this.place(old.memory, old.args[0]));
+          : this.accesses.load(old.memory, this.accesses.place(old.memory, old.args[0]));
       case 'store':
-        return this.store(old.memory, this.place(old.memory, old.args[0]), this.lanesOf(old.args[1]));
+        return this.accesses.store(
+          old.memory,
+          this.accesses.place(old.memory, old.args[0]),
+          this.lanesOf(old.args[1]),
+        );
       case 'update':
-        return this.update(old);
+        return this.accesses.update(old);
       case 'allocate':
-        return this.allocate(old);
+        // It was zeroed when the vector started, which is enough unless a loop comes here again.
+        return this.loops.length > 0 ? this.accesses.clear(old.memory) : undefined;
       case 'index': {
         if (this.shapes.of(old) === 0) return builder.checkIndex(old.name, inFirstLane(), 'i32');
         const [{ spacing }] = args();

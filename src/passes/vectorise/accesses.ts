@@ -1,0 +1,152 @@
+/** A vector of iterations' use of arrays: the shared ones, and those that each lane has its own of. */
+import { identityOf, updated } from '../../ir/arithmetic.ts';
+import type { Builder } from '../../ir/builder.ts';
+import { constant, TRUE, zeroOf } from '../../ir/constants.ts';
+import type { Machine } from '../../ir/machine.ts';
+import type { Combiner, Memory, Update, Value } from '../../ir/nodes.ts';
+import { ELEMENTS, isFloat } from '../../ir/types.ts';
+import {
+  isAlone,
+  isAssociative,
+  isCombiner,
+  updateAtomically,
+  updateOnce,
+  updatePlainly,
+} from '../../ir/updates.ts';
+import { everyLane, laneNumbers } from './lanes.ts';
+import { eachLane, type Lanes, loadLanes, storeLanes } from './memory.ts';
+import { isVarying, type Shapes } from './shapes.ts';
+import { foldLanes } from './totals.ts';
+
+/** The body being vectorised, at the statement that it has reached. */
+export interface VectorBody {
+  readonly builder: Builder;
+  readonly machine: Machine;
+  readonly exclusive: Value;
+  readonly shapes: Shapes;
+  readonly lanes: number;
+  readonly mask: Value;
+  /** The values that something uses. */
+  readonly used: ReadonlyMap<Value, unknown>;
+  value(old: Value): Value;
+  vector(old: Value): Value;
+  lanesOf(old: Value): Lanes;
+  memory(old: Memory): Memory;
+}
+
+export class Accesses {
+  private readonly body: VectorBody;
+
+  constructor(body: VectorBody) {
+    this.body = body;
+  }
+
+  /** An index into an array that each lane has its own of, whose elements are interleaved lane by lane. */
+  place(memory: Memory, old: Value): Lanes {
+    const { builder, lanes } = this.body;
+    if (!this.body.shapes.own.has(memory)) return this.body.lanesOf(old);
+    const spacing =
+      this.body.shapes.of(old) === 0
+        ? { base: builder.math('mul', this.body.value(old), lanes), stride: 1, when: TRUE }
+        : undefined;
+    return {
+      spacing,
+      vector: () =>
+        builder.op('add', [builder.math('mul', this.body.vector(old), lanes), laneNumbers(builder, lanes)]),
+    };
+  }
+
+  load(old: Memory, index: Lanes): Value {
+    const isWhole = this.body.shapes.own.has(old) && index.spacing;
+    return loadLanes(
+      this.body.builder,
+      this.body.machine,
+      this.body.memory(old),
+      index,
+      isWhole ? everyLane(this.body.lanes) : this.body.mask,
+    );
+  }
+
+  store(old: Memory, index: Lanes, value: Lanes): void {
+    const { builder, mask } = this.body;
+    if (!this.body.shapes.own.has(old) || !index.spacing)
+      return storeLanes(builder, this.body.machine, this.body.memory(old), index, value, mask);
+    // A whole row is stored, which a later load can take straight from the store.
+    const row = builder.op('select', [mask, value.vector(), this.load(old, index)]);
+    builder.store(this.body.memory(old), [index.spacing.base, row, everyLane(this.body.lanes)], 1);
+  }
+
+  /** Clears the active lanes' own copies of an array. */
+  clear(memory: Memory): void {
+    const { builder, lanes } = this.body;
+    const zero = zeroOf(ELEMENTS[memory.element].register, lanes);
+    builder.forRange(constant(0, 'i32'), this.body.memory(memory).length, lanes, [], (base) => {
+      this.store(
+        memory,
+        { spacing: { base, stride: 1, when: TRUE }, vector: () => zero },
+        { spacing: undefined, vector: () => zero },
+      );
+      return [];
+    });
+  }
+
+  /** Every lane updates one element: their operands are put together, and it is updated once. */
+  private updateTogether(old: Update, op: Combiner, alone: Value): Value {
+    const { builder, lanes, mask } = this.body;
+    const operand = this.body.vector(old.args[1]);
+    const part = builder.op('select', [mask, operand, identityOf(op, operand.type, lanes)]);
+    const [total] = foldLanes(builder, [part], 1, this.body.machine.lanes, ([a], [b]) => [
+      builder.op(op, [a, b]),
+    ]);
+    const first = updateOnce(
+      builder,
+      this.body.memory(old.memory),
+      old,
+      [this.body.value(old.args[0]), total],
+      alone,
+    );
+    if (!this.body.used.has(old)) return operand;
+    const running = builder.variable(first);
+    const next = ([mine]: Value[]): Value => {
+      const before = builder.read(running);
+      builder.assign(running, builder.op(op, [before, mine]));
+      return before;
+    };
+    return eachLane(builder, mask, [this.body.lanesOf(old.args[1])], next, old.type);
+  }
+
+  update(old: Update): Value {
+    const { builder, mask } = this.body;
+    const { op } = old;
+    const [memory, index] = [this.body.memory(old.memory), this.place(old.memory, old.args[0])];
+    const isOwn = this.body.shapes.own.has(old.memory);
+    const alone = isAlone(old, isOwn ? TRUE : this.body.exclusive);
+    const stride = isOwn ? 1 : this.body.shapes.of(old.args[0]);
+    const isUsed = this.body.used.has(old);
+    if (
+      stride === 0 &&
+      isCombiner(op) &&
+      isAssociative(old) &&
+      (!isUsed || (old.type === memory.element && !isFloat(old.type)))
+    ) {
+      return this.updateTogether(old, op, alone);
+    }
+    const args = [index, ...old.args.slice(1).map((one) => this.body.lanesOf(one))];
+    const zero = zeroOf(old.type, this.body.lanes);
+    const oneByOne = (run: (values: Value[]) => Value): Value[] => {
+      const result = eachLane(builder, mask, args, run, isUsed ? old.type : undefined);
+      return [isUsed ? result : zero];
+    };
+    const plainly = (): Value[] => {
+      if (stride === 0 || isVarying(stride))
+        return oneByOne((values) => updatePlainly(builder, memory, op as Combiner, values));
+      const before = this.load(old.memory, index);
+      const after = updated(builder, memory, op as Combiner, before, args[1].vector());
+      this.store(old.memory, index, { spacing: undefined, vector: () => after });
+      return [before];
+    };
+    return builder.choose(alone, [zero], plainly, () =>
+      oneByOne((values) => updateAtomically(builder, memory, old, values)),
+    )[0];
+  }
+}
