@@ -202,7 +202,7 @@ export class Builder {
     return this.op('convert', [value], type);
   }
 
-  checkIndex(name: string, args: Value[], type: Type = 'number'): Value {
+  checkIndex(name: string, args: Value[], type: Type = 'number', whole?: boolean): Value {
     const [index, length] = args.map(numberOf);
     if (
       index !== undefined &&
@@ -218,7 +218,7 @@ export class Builder {
       this.available.get(key) ??
       this.remember(
         key,
-        this.emit({ kind: 'index', id: newId(), type, lanes: 1, name, args, span: this.span }),
+        this.emit({ kind: 'index', id: newId(), type, lanes: 1, name, whole, args, span: this.span }),
       )
     );
   }

@@ -85,6 +85,8 @@ export interface Operation extends ValueBase, StatementBase {
  */
 export interface CheckIndex extends ValueBase, StatementBase {
   readonly kind: 'index';
+  /** Machine level: the value is a float that cannot have a fraction. */
+  readonly whole?: boolean | undefined;
   /** The array as the user named it. */
   readonly name: string;
 }

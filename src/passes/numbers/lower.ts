@@ -352,6 +352,7 @@ class Numbers extends Rewriter {
       old.name,
       [index, this.as(length, 'i32'), ...iteration.map((one) => this.natural(one))],
       'i32',
+      widths.isWhole(value),
     );
   }
 

@@ -2,7 +2,7 @@
 import type { Builder } from '../../ir/builder.ts';
 import { constant, zeroOf } from '../../ir/constants.ts';
 import type { Machine } from '../../ir/machine.ts';
-import { type Memory, parameter, type Value } from '../../ir/nodes.ts';
+import { type CheckIndex, type Memory, parameter, type Value } from '../../ir/nodes.ts';
 import { ELEMENTS, isFloat, type Type } from '../../ir/types.ts';
 import { allOf, lastLane, type Spacing } from './lanes.ts';
 import { splat } from './totals.ts';
@@ -138,23 +138,28 @@ export function storeLanes(
   else apart();
 }
 
-function isValid(builder: Builder, index: Value, length: Value): Value {
+function isValid(builder: Builder, index: Value, length: Value, isWhole = false): Value {
   const whole = builder.convert(index, 'i32');
   const inside = builder.op('lt', [builder.convert(whole, 'u32'), builder.convert(length, 'u32')]);
-  return isFloat(index.type)
+  return isFloat(index.type) && !isWhole
     ? builder.op('both', [inside, builder.op('eq', [builder.convert(whole, index.type), index])])
     : inside;
 }
 
 /** `args` are those of a `CheckIndex`. A lane that fails is found, and reported, by scalar code. */
-export function checkLanes(builder: Builder, name: string, args: readonly Lanes[], mask: Value): void {
+export function checkLanes(
+  builder: Builder,
+  { name, whole }: CheckIndex,
+  args: readonly Lanes[],
+  mask: Value,
+): void {
   const [index, length] = args;
   const oneByOne = (): void =>
     void eachLane(builder, mask, args, (values) => builder.checkIndex(name, values, 'i32'));
   const atOnce = (): void => {
     const wrong = builder.op('both', [
       mask,
-      builder.op('not', [isValid(builder, index.vector(), length.vector())]),
+      builder.op('not', [isValid(builder, index.vector(), length.vector(), whole)]),
     ]);
     builder.if(anyLane(builder, wrong), oneByOne, undefined, false);
   };

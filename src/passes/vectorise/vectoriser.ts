@@ -415,7 +415,7 @@ export class Vectoriser extends Rewriter {
       case 'index': {
         if (this.shapes.of(old) === 0) return builder.checkIndex(old.name, inFirstLane(), 'i32');
         const [{ spacing }] = args();
-        checkLanes(builder, old.name, args(), mask);
+        checkLanes(builder, old, args(), mask);
         if (!isVarying(this.shapes.of(old))) return builder.convert(this.value(old.args[0]), 'i32');
         if (spacing) {
           const base = builder.convert(spacing.base, 'i32');
