@@ -6,7 +6,7 @@
 import { isFixed, isOp } from '../ir/constants.ts';
 import type { HostExpression, HostScope } from '../ir/host.ts';
 import { EXACT, inferKinds, type Kinds, WHOLE } from '../ir/kinds.ts';
-import type { Operation, Program, Statement, Value } from '../ir/nodes.ts';
+import type { Input, Operation, Program, Statement, Value } from '../ir/nodes.ts';
 import type { Op } from '../ir/ops.ts';
 import { Rewriter } from '../ir/rewriter.ts';
 import { ELEMENTS } from '../ir/types.ts';
@@ -72,7 +72,49 @@ function findClassed(program: Program): Set<Value> {
     for (const value of statement.args)
       if (!isFixed(value) || isOp(statement as Value, 'eq')) reach(value, reached.bySums);
   });
-  return new Set([...reached.exactly, ...reached.bySums].filter((one) => one.kind === 'input'));
+  return withRelatives(
+    program,
+    [...reached.exactly, ...reached.bySums].filter((one) => one.kind === 'input'),
+  );
+}
+
+const WHOLE_ARITHMETIC: readonly Op[] = ['add', 'sub', 'mul', 'neg', 'abs', 'min', 'max', 'rem', 'select'];
+
+/**
+ * An input may be a whole expression of scalars. A scalar that is needed whole in one, or that the host puts through
+ * a bit operator or `%`, is whole wherever it appears, and so is whatever whole arithmetic makes of such scalars.
+ */
+function withRelatives(program: Program, classed: readonly Input[]): Set<Value> {
+  const inputs = new Set<Input>();
+  walk(program.body, ({ args }) =>
+    args.forEach((one) => one.kind === 'input' && one.type === 'number' && inputs.add(one)),
+  );
+  const operands = (value: HostExpression & { kind: 'operation' }): readonly HostExpression[] =>
+    value.args.slice(value.op === 'select' ? 1 : 0);
+  const parts = new Set([...inputs].map(({ expression }) => expression));
+  const needed = new Set(classed.map(({ expression }) => expression));
+  for (const value of parts) {
+    if (value.kind !== 'operation') continue;
+    for (const one of value.args) parts.add(one);
+    if (TRUNCATING.includes(value.op) || value.op === 'rem') for (const one of value.args) needed.add(one);
+  }
+  for (const value of needed) {
+    if (value.kind === 'operation' && (WHOLE_ARITHMETIC.includes(value.op) || value.op === 'ceil'))
+      for (const one of operands(value)) needed.add(one);
+  }
+  const whole = new Set<HostExpression>();
+  // An expression is newer than its operands.
+  for (const value of [...parts].sort((a, b) => a.id - b.id)) {
+    const isMade =
+      value.kind === 'operation' &&
+      (TRUNCATING.includes(value.op) || ROUNDING.includes(value.op) || value.op === 'sign');
+    const isKept =
+      value.kind === 'operation' &&
+      WHOLE_ARITHMETIC.includes(value.op) &&
+      operands(value).every((one) => whole.has(one));
+    if (value.whole || isMade || isKept || (value.kind === 'path' && needed.has(value))) whole.add(value);
+  }
+  return new Set([...classed, ...[...inputs].filter(({ expression }) => whole.has(expression))]);
 }
 
 function classify(host: HostScope, value: HostExpression): HostExpression {

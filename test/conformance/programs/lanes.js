@@ -3,6 +3,21 @@ import { groups, parallel } from 'isokernel';
 import { ints, SPECIAL } from '../inputs.js';
 
 export const cases = {
+  'whole expressions of scalars stay whole in a product, in an f32 kernel': {
+    fn: (n, start, x, words) => {
+      words[1] = start ^ n;
+      let loaded = words[0];
+      let given = start;
+      for (const i of parallel(n)) {
+        x[i] = i;
+        loaded *= n < 0 ? 1 : -1;
+        given *= Math.floor(n / 2);
+      }
+      return { loaded, given };
+    },
+    args: () => [3, 137020641, new Float32Array(3), Int32Array.of(511562914, 0)],
+  },
+
   'products and sums that Math.fround rounds are not fused': {
     fn: (x, y) => {
       for (const i of parallel(x.length)) y[i] = Math.fround(Math.fround(x[i] * x[i]) - x[i]);
