@@ -76,6 +76,10 @@ const SOURCE = {
   },
 } satisfies Record<string, Meaning>;
 
+/** The operations that see only the low 32 bits of their arguments. */
+export const BITWISE = ['and', 'or', 'xor', 'shl', 'shr', 'ushr', 'imul', 'clz32'] as const;
+export const ROUNDINGS = ['floor', 'ceil', 'trunc', 'round'] as const;
+
 export type SourceOp = keyof typeof SOURCE;
 export const MEANINGS: Readonly<Record<SourceOp, Meaning>> = SOURCE;
 

@@ -7,13 +7,13 @@ import { isFixed, isOp } from '../ir/constants.ts';
 import type { HostExpression, HostScope } from '../ir/host.ts';
 import { EXACT, inferKinds, type Kinds, WHOLE } from '../ir/kinds.ts';
 import type { Input, Operation, Program, Statement, Value } from '../ir/nodes.ts';
-import type { Op } from '../ir/ops.ts';
+import { BITWISE, type Op, ROUNDINGS } from '../ir/ops.ts';
 import { Rewriter } from '../ir/rewriter.ts';
 import { ELEMENTS } from '../ir/types.ts';
 import { sourcesOf, walk } from '../ir/walk.ts';
 
-const TRUNCATING: readonly Op[] = ['and', 'or', 'xor', 'shl', 'shr', 'ushr', 'imul', 'clz32'];
-const ROUNDING: readonly Op[] = ['floor', 'ceil', 'trunc', 'round'];
+const TRUNCATING: readonly Op[] = BITWISE;
+const ROUNDING: readonly Op[] = ROUNDINGS;
 
 /** The arguments of a statement that it takes as whole numbers. */
 function wholeArguments(statement: Statement): readonly Value[] {

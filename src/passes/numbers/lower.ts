@@ -21,6 +21,7 @@ import {
   type Update,
   type Value,
 } from '../../ir/nodes.ts';
+import { BITWISE, ROUNDINGS } from '../../ir/ops.ts';
 import { Rewriter } from '../../ir/rewriter.ts';
 import { ELEMENTS, isBig, isFloat, type MachineType, type Precision, type Type } from '../../ir/types.ts';
 import { isCombiner, updatePlainly } from '../../ir/updates.ts';
@@ -36,7 +37,7 @@ import {
   wholeQuotient,
   wholeRemainder,
 } from './division.ts';
-import { BITWISE, ROUNDINGS, Widths } from './widths.ts';
+import { Widths } from './widths.ts';
 
 export interface NumberOptions {
   readonly precision: Precision;

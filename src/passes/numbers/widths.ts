@@ -5,13 +5,11 @@
 import { isOp } from '../../ir/constants.ts';
 import { EXACT, FLOAT, type Kinds, WHOLE } from '../../ir/kinds.ts';
 import type { CheckIndex, Program, Statement, Update, Value } from '../../ir/nodes.ts';
+import { BITWISE, ROUNDINGS } from '../../ir/ops.ts';
 import { ELEMENTS, type MachineType, type Precision } from '../../ir/types.ts';
 import { sourcesOf, walk } from '../../ir/walk.ts';
 import type { Ranges } from '../ranges/analysis.ts';
 import { I32, type Interval, type Limits, SAFE, U32 } from '../ranges/intervals.ts';
-
-export const BITWISE = ['and', 'or', 'xor', 'shl', 'shr', 'ushr', 'imul', 'clz32'] as const;
-export const ROUNDINGS = ['floor', 'ceil', 'trunc', 'round'] as const;
 
 /** Every whole number in this range is an f32. */
 const F32_WHOLE: Limits = [-(2 ** 24), 2 ** 24];
