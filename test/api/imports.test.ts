@@ -29,6 +29,16 @@ const ALLOWED: Record<string, readonly string[]> = {
     'type ir',
     'type runtime/device.ts',
   ],
+  images: [
+    'data',
+    'device',
+    'diagnostics',
+    'ir/types.ts',
+    'ir/views.ts',
+    'records',
+    'std',
+    'type runtime/device.ts',
+  ],
   cli: ['index.ts', 'ir/types.ts', 'runtime/features.ts'],
   // A launcher evaluates host expressions and looks at typed arrays, so it shares those tables with the compiler.
   runtime: [
@@ -37,6 +47,7 @@ const ALLOWED: Record<string, readonly string[]> = {
     'device',
     'diagnostics',
     'drivers',
+    'images',
     'ir/ops.ts',
     'ir/signature.ts',
     'ir/types.ts',

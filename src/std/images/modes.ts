@@ -1,0 +1,51 @@
+/**
+ * A handle's mode is one word with a bit for each trait of its format, shape and sampler. So the `|` and the `&` of
+ * several modes say which traits some of those handles have and which they all have, and code for the rest folds away.
+ */
+export const MODE = /* @__PURE__ */ Object.freeze({
+  /** Two channels or more, and four. */
+  green: 1,
+  alpha: 1 << 1,
+  /** The width of a channel. With neither, it is 8 bits. */
+  bits16: 1 << 2,
+  bits32: 1 << 3,
+  float: 1 << 4,
+  norm: 1 << 5,
+  signed: 1 << 6,
+  srgb: 1 << 7,
+  bgra: 1 << 8,
+  /** Two dimensions or more, and three. */
+  plane: 1 << 9,
+  volume: 1 << 10,
+  layered: 1 << 11,
+  cube: 1 << 12,
+  mipmapped: 1 << 13,
+  /** A handle has one of these two. One that is empty or destroyed has the mode 0. */
+  sampled: 1 << 14,
+  unsampled: 1 << 15,
+  linear: 1 << 16,
+  mipLinear: 1 << 17,
+  normalized: 1 << 18,
+  seamless: 1 << 19,
+  /** For the x axis. Each later axis is one bit higher. An axis with none of the three is clamped to the edge. */
+  border: 1 << 20,
+  repeat: 1 << 23,
+  mirror: 1 << 26,
+});
+
+/** Where the numbers of a handle are in its descriptor. */
+export const DESCRIPTOR = /* @__PURE__ */ Object.freeze({
+  stamp: 0,
+  mode: 1,
+  segment: 2,
+  offset: 3,
+  width: 4,
+  height: 5,
+  slices: 6,
+  pitch: 7,
+  levels: 8,
+  words: 12,
+});
+
+/** An extent is below these, so that no product in an address needs more than 53 bits. */
+export const EXTENT_LIMITS = /* @__PURE__ */ Object.freeze({ width: 2 ** 24, other: 2 ** 17 });
