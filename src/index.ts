@@ -25,6 +25,7 @@ export type { BoolType, FixedArrayType, ListType, RefType } from './records/api.
 export { array, bool, list, ref, struct } from './records/struct.ts';
 export type { Argument, Shaped } from './runtime/arguments.ts';
 export type { CheckReport, Difference } from './runtime/check.ts';
+export { defaultDevice } from './runtime/default-device.ts';
 export type { ArrayOptions, Device } from './runtime/device.ts';
 export { type DeviceListing, listDevices, openDevice } from './runtime/devices.ts';
 export type { Graph } from './runtime/graph.ts';

@@ -1,12 +1,13 @@
 /** The public face of device arrays. */
 import type { StructInstance } from '../records/api.ts';
+import type { RankOf } from '../runtime/arguments.ts';
 import type { Device } from '../runtime/device.ts';
 import type { Mat2, Mat3, Mat4 } from '../std/matrices.ts';
 import type { Quat } from '../std/quaternions.ts';
 import type { Mat } from '../std/rectangular.ts';
 import type { Vec2, Vec3, Vec4 } from '../std/vectors.ts';
 import type { ArrayRange } from './options.ts';
-import type { ElementType } from './types.ts';
+import type { DataOf, ElementType } from './types.ts';
 
 /** `Symbol.dispose`, where the user's TypeScript knows of it. */
 export type DisposeKey = SymbolConstructor extends { readonly dispose: infer Key extends symbol }
@@ -80,6 +81,19 @@ export interface DeviceArray<
   fill(value: Data[number], range?: ArrayRange): void;
   /** Queues a copy to an array of the same type on any device, or to this one. Later work sees it, awaited or not. */
   copyTo(target: DeviceArray<Data>, options?: CopyOptions): Promise<void>;
+  /**
+   * The same memory with another shape or type, until the array is resized or freed. A smaller shape shows its start.
+   *
+   * @example
+   * const bits = heights.view({ type: u32, shape: heights.size });
+   */
+  view<Type extends ElementType = never, const Extents extends number | readonly number[] = never>(options?: {
+    readonly type?: Type | undefined;
+    readonly shape?: Extents | undefined;
+  }): DeviceArray<
+    [Type] extends [never] ? Data : Extract<DataOf<Type>, ArrayData>,
+    [Extents] extends [never] ? Rank : RankOf<Extents>
+  >;
   /** Changes the first extent, or all of them. Elements keep their indices, and new ones are zero. */
   resize(shape: number | readonly number[]): void;
   /** Waits for earlier work, and lends the elements to the host until `unmap`. With no copy, if the host can reach them. */

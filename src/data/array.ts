@@ -14,12 +14,13 @@ import {
   checkRange,
   checkResize,
   checkRows,
+  checkView,
   notOnHost,
 } from './options.ts';
 import { planRead, type ReadOptions } from './reading.ts';
 import { unwatch, watch } from './reclaim.ts';
 import { carryOver, clear, copy, copyAcross, fill, quiet, read, readSync, write } from './transfers.ts';
-import type { Codec, ElementType } from './types.ts';
+import { type Codec, codecOf, type ElementType } from './types.ts';
 
 /** A mapped view keeps its array from being reclaimed. */
 const mappedArrays = new WeakMap<object, ArrayHandle>();
@@ -36,33 +37,52 @@ export class ArrayHandle extends Resident {
   /** While it is mapped: the copy to write back, if it is one. */
   #mapping: { copy?: unknown } | undefined;
 
-  /** Zeroed, unless there is data for all of it. */
+  /** For a view: the array whose memory it shows. */
+  readonly #base: ArrayHandle | undefined;
+  /** If it was made while a graph was recorded: what that graph frees. */
+  readonly #temporaries: Engine['temporaries'];
+
+  /** Zeroed, unless `data` is given: all its elements, `null` for any, or the array that it is a view of. */
   constructor(
     device: object,
     engine: Engine,
     codec: Codec,
     shape: readonly number[],
     place: Place,
-    data?: HostData,
+    data?: HostData | ArrayHandle | null,
   ) {
     super();
     this.#device = device;
     this.#engine = engine;
     this.#codec = codec;
     this.#shape = shape;
+    if (data instanceof ArrayHandle) {
+      this.#base = data.#base ?? data;
+      this.#usable = new Contents(engine, codec, shape, { whole: ArrayHandle.require(this.#base), start: 0 });
+      return;
+    }
+    this.#temporaries = engine.temporaries;
     const bytes = data?.encode();
-    this.#replace(place, shape, (contents) => (bytes ? write(contents, 0, bytes) : clear(contents)));
+    this.#replace(place, shape, (contents) =>
+      bytes ? write(contents, 0, bytes) : data === null || clear(contents),
+    );
   }
 
   /** The contents of a device array that a launch may use. Undefined for any other value. */
   static contentsOf(value: unknown): Contents | undefined {
-    return typeof value === 'object' && value !== null && #usable in value ? value.#usable : undefined;
+    if (typeof value !== 'object' || value === null || !(#usable in value)) return undefined;
+    return value.#base && value.#base.#usable !== value.#usable?.whole ? undefined : value.#usable;
   }
 
   /** As `contentsOf`, for a device array. Says why there are none, calling the array `name`. */
   static require(array: ArrayHandle, name = 'This array'): Contents {
     array.#engine.requireOpen();
-    if (array.#usable) return array.#usable;
+    const contents = ArrayHandle.contentsOf(array);
+    if (contents) return contents;
+    if (array.#base && array.#usable) {
+      ArrayHandle.require(array.#base, name);
+      throw new DeviceError(`${name} is a view of an array that has been resized.`);
+    }
     throw new DeviceError(
       array.#owned ? `${name} is mapped. Call \`unmap()\` first.` : `${name} has been freed.`,
     );
@@ -177,15 +197,29 @@ export class ArrayHandle extends Resident {
     return copyAcross(...plan(both))?.promise();
   }
 
+  view(options: { readonly type?: unknown; readonly shape?: unknown } = {}): ArrayHandle {
+    const { type = this.type, shape } = checkOptions('view', options, ['type', 'shape']);
+    const codec = codecOf(type);
+    const extents = checkView(shape, codec, this.#shape, this.#codec);
+    const { place } = ArrayHandle.require(this).allocation;
+    return new ArrayHandle(this.#device, this.#engine, codec, extents, place, this);
+  }
+
+  /** For a call that a view cannot make. */
+  #ownContentsFor(call: string): Contents {
+    if (this.#base) throw new DeviceError(`A view has no ${call}. Call that on its array.`);
+    return this.#contentsFor(call);
+  }
+
   resize(shape: number | readonly number[]): void {
-    const old = this.#contentsFor('`resize`');
+    const old = this.#ownContentsFor('`resize`');
     const wanted = checkResize(shape, old.shape, this.#codec.components);
     if (`${wanted}` !== `${old.shape}`)
       this.#replace(old.allocation.place, wanted, (contents) => carryOver(contents, old));
   }
 
   async map(): Promise<unknown> {
-    const contents = this.#contentsFor('`map`');
+    const contents = this.#ownContentsFor('`map`');
     const { codec, allocation } = contents;
     const inPlace = codec.direct && this.#engine.driver.capabilities.hostMemory ? contents.bytes : undefined;
     const bytes = inPlace ?? new Uint8Array(this.byteLength);
@@ -208,6 +242,7 @@ export class ArrayHandle extends Resident {
   }
 
   unmap(): void {
+    if (this.#base) return;
     const data = this.#mapping?.copy;
     if (data && !this.#engine.closed) {
       const { size, encode } = hostData(data, this.#codec);
@@ -221,8 +256,10 @@ export class ArrayHandle extends Resident {
 
   free(): void {
     const contents = this.#owned;
-    if (!contents) return;
+    if (contents && this.#temporaries && this.#temporaries === this.#engine.temporaries)
+      return void this.#temporaries.push(this);
     this.#owned = this.#usable = this.#mapping = undefined;
+    if (!contents) return;
     unwatch(contents);
     contents.free();
   }
@@ -236,7 +273,7 @@ export class ArrayHandle extends Resident {
   }
 
   [Symbol.for('nodejs.util.inspect.custom')](): string {
-    const state = this.#owned ? `on ${this.#engine.name}` : 'freed';
+    const state = (this.#owned ?? ArrayHandle.contentsOf(this)) ? `on ${this.#engine.name}` : 'freed';
     return `DeviceArray(${this.#codec.name} [${this.#shape.join(', ')}], ${state})`;
   }
 }

@@ -21,6 +21,8 @@ export class Contents {
   readonly allocation: Allocation;
   /** The byte where it starts in that. Only a region of records is not the whole of its allocation. */
   readonly start: number;
+  /** What it is a part or a view of. */
+  readonly whole: Contents | undefined;
   /** The elements in place, where the host can reach them. */
   readonly bytes: Uint8Array | undefined;
   /** Those, for a kernel that runs on the host. */
@@ -40,6 +42,7 @@ export class Contents {
     this.length = this.size * codec.components;
     const bytes = this.size * codec.bytes;
     this.allocation = typeof place === 'object' ? place.whole.allocation : engine.pool.allocate(bytes, place);
+    this.whole = typeof place === 'object' ? place.whole : undefined;
     this.start = typeof place === 'object' ? place.start : 0;
     this.bytes = this.allocation.block.view?.subarray(this.start, this.start + bytes);
     this.view = this.bytes && operandOf(engine, codec, this.bytes);

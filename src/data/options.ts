@@ -4,6 +4,7 @@ import { Resident } from '../ir/views.ts';
 import { Seated } from '../records/seat.ts';
 import { findType } from '../records/types.ts';
 import { MOST_AXES, sizeOf } from './host-data.ts';
+import type { Codec } from './types.ts';
 
 const show = (value: unknown): string =>
   typeof value === 'number' ? String(value) : `of type ${typeof value}`;
@@ -79,6 +80,22 @@ export function checkSize(shape: readonly number[], size: number): readonly numb
   if (sizeOf(shape) === size) return shape;
   throw new RangeError(
     `The shape [${shape.join(', ')}] has ${sizeOf(shape)} elements, but the data has ${size}.`,
+  );
+}
+
+/** The shape of a view. With none given, it is the array's, with the last extent counted in the view's elements. */
+export function checkView(
+  shape: unknown,
+  codec: Codec,
+  old: readonly number[],
+  from: Codec,
+): readonly number[] {
+  const last = Math.floor((old.at(-1)! * from.bytes) / codec.bytes);
+  const wanted = checkShape(shape ?? [...old.slice(0, -1), last], codec.components);
+  const spare = sizeOf(old) * from.bytes - sizeOf(wanted) * codec.bytes;
+  if (spare === 0 || (spare > 0 && shape !== undefined)) return wanted;
+  throw new RangeError(
+    `A view of ${codec.name} [${wanted.join(', ')}] does not fit an array of ${from.name} [${old.join(', ')}].`,
   );
 }
 

@@ -1,7 +1,7 @@
 /** Fills, copies, reads and writes of the contents of device arrays. Offsets and lengths are in elements. */
-import { claimOf, rivalsOf } from '../device/claims.ts';
+import { claimOf, hold, rivalsOf } from '../device/claims.ts';
 import type { Command, CommandParts } from '../device/command.ts';
-import type { Engine, Job } from '../device/engine.ts';
+import { type Engine, type Job, once } from '../device/engine.ts';
 import type { Stream } from '../device/stream.ts';
 import type { Steps, Task } from '../device/task.ts';
 import type { Contents } from './contents.ts';
@@ -29,8 +29,15 @@ export function writeNow(stream: Stream, to: Contents, offset: number, bytes: Ui
   );
 }
 
-/** Has no more need of `bytes` when it returns. */
+/** Has no more need of `bytes` when it returns, unless an earlier launch has still to write them. */
 export function write(to: Contents, offset: number, bytes: Uint8Array): void {
+  const claims = [claimOf(bytes, false)];
+  const rivals = rivalsOf(claims);
+  if (rivals.length > 0) {
+    const { stream } = to.engine;
+    const steps = once(() => writeNow(stream, to, offset, bytes));
+    return hold(to.engine.detach(steps, rivals), claims);
+  }
   const kept = to.engine.held ? bytes.slice() : bytes;
   to.engine.command((stream) => writeNow(stream, to, offset, kept));
 }
@@ -118,7 +125,7 @@ export function copy(to: Contents, toOffset: number, from: Contents, { offset, l
         if (length > 0) queue.copy(into, at * codec.bytes, outOf, start * codec.bytes, length * codec.bytes);
       },
     });
-  if (to !== from) return between(to, toOffset, from, offset);
+  if (to.allocation !== from.allocation) return between(to, toOffset, from, offset);
   // Drivers copy only between different blocks.
   const run = (): void => {
     const spare = { allocation: engine.pool.allocate(length * codec.bytes, 'device', true) };

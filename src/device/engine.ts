@@ -39,6 +39,8 @@ export class Engine implements StreamOwner {
   readonly waits = new Set<Promise<void>>();
   closed = false;
   timer: Timer | undefined;
+  /** While a graph is recorded: what is to be freed with it. */
+  temporaries: { free(): void }[] | undefined;
   /** False while a launch has something to attend to: the device is closed, is being timed or recorded, or owes an error. */
   plain = true;
   /** Modules, recordings and the like. Those still here when the device closes are released then. */

@@ -43,9 +43,11 @@ export interface ArrayOptions {
   readonly layout?: 'aos' | 'soa' | undefined;
   /** Joins the graph of this array or list of structs, so that each can refer to the other's elements. */
   readonly beside?: DeviceArray | DeviceList | undefined;
+  /** `false` spares an array of numbers or vectors its zeroing. It then starts with whatever its memory held. */
+  readonly zeroed?: boolean | undefined;
 }
 
-type UploadOptions = Omit<ArrayOptions, 'beside'>;
+type UploadOptions = Omit<ArrayOptions, 'beside' | 'zeroed'>;
 
 type Shape = number | readonly number[];
 
@@ -130,8 +132,8 @@ export class OpenDevice {
   readonly defaultStream: StreamHandle;
   readonly #engine: Engine;
 
-  constructor(name: string, driver: Driver) {
-    const engine = (this.#engine = new Engine(name, driver));
+  constructor(name: string, driver: Driver, engine = new Engine(name, driver)) {
+    this.#engine = engine;
     this.name = name as DeviceName;
     this.description = driver.description;
     this.capabilities = Object.freeze({ ...driver.capabilities });
@@ -169,10 +171,11 @@ export class OpenDevice {
   }
 
   array(type: unknown, shape: unknown, options: ArrayOptions = {}): object {
-    const site = this.#site(checkOptions('array', options, ['place', 'layout', 'beside']));
+    const site = this.#site(checkOptions('array', options, ['place', 'layout', 'beside', 'zeroed']));
     if (needsRecords(type, site)) return newRecords(site, type, shape);
     const codec = codecOf(type);
-    return new ArrayHandle(this, site.engine, codec, checkShape(shape, codec.components), site.place);
+    const data = options.zeroed === false ? null : undefined;
+    return new ArrayHandle(this, site.engine, codec, checkShape(shape, codec.components), site.place, data);
   }
 
   list(type: unknown, capacity: unknown, options: ArrayOptions = {}): object {

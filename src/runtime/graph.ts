@@ -129,6 +129,9 @@ export class RecordedGraph {
   #commands: Command[] = [];
   #replay: Replay | undefined;
   #release: (() => void) | undefined;
+  /** The arrays that were made and freed as it was recorded, and how many graphs replay its steps, itself included. */
+  readonly #temporaries: { free(): void }[] = [];
+  #users = 1;
   /** How many replays in a row have found something changed. */
   #changes = 0;
 
@@ -138,6 +141,7 @@ export class RecordedGraph {
     if (recording.engine) throw new DeviceError('A graph cannot be recorded while another is.');
     this.#engine = engine;
     recording.engine = engine;
+    engine.temporaries = this.#temporaries;
     engine.record((step) => {
       this.#commands.push(step(undefined));
       this.#steps!.push(step);
@@ -147,8 +151,12 @@ export class RecordedGraph {
         throw new TypeError(
           'The function of a graph cannot be `async`: what follows an `await` would not be recorded.',
         );
+    } catch (error) {
+      engine.temporaries = undefined;
+      this.free();
+      throw error;
     } finally {
-      recording.engine = undefined;
+      recording.engine = engine.temporaries = undefined;
       engine.record(undefined);
     }
   }
@@ -159,6 +167,8 @@ export class RecordedGraph {
     if (!steps) throw new DeviceError('This graph has been freed.');
     if (recording.engine) {
       if (recording.engine !== engine) throw foreignError(recording.engine);
+      this.#users++;
+      engine.temporaries!.push({ free: () => this.#leave() });
       return steps.forEach((step) => engine.perform(step));
     }
     let changed = false;
@@ -186,7 +196,12 @@ export class RecordedGraph {
     return this.#replay;
   }
 
+  #leave(): void {
+    if (--this.#users === 0) for (const one of this.#temporaries.splice(0)) one.free();
+  }
+
   free(): void {
+    if (this.#steps) this.#leave();
     this.#release?.();
     this.#steps = this.#replay = this.#release = undefined;
     this.#commands = [];

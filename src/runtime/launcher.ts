@@ -217,15 +217,15 @@ function writeSeparation(writer: Writer, used: readonly { path: Path; written: b
     for (const { path: b } of used.slice(0, n).filter((other) => written || other.written)) {
       if (a.expectation.kind !== b.expectation.kind) continue;
       const pair = `path${b.id}, path${a.id}`;
+      const refusal = `throw ${writer.hold(overlapError)}(${writer.hold(b.name)}, ${writer.hold(a.name)});`;
       if (a.expectation.kind !== 'typed') writer.expect(`path${a.id} !== path${b.id}`);
-      else {
+      if (a.expectation.kind === 'resident')
+        writer.lines.push(`if (contents${a.id}.allocation === contents${b.id}.allocation) ${refusal}`);
+      if (a.expectation.kind === 'typed') {
         const [first, second] = [bufferOf(a), bufferOf(b)];
         writer.lines.push(`if (${first} === ${second} && ${writer.hold(overlap)}(${pair})) {`);
         writer.expect(`!${writer.hold(sameView)}(${pair})`);
-        writer.lines.push(
-          `throw ${writer.hold(overlapError)}(${writer.hold(b.name)}, ${writer.hold(a.name)});`,
-          '}',
-        );
+        writer.lines.push(refusal, '}');
       }
     }
   });

@@ -27,6 +27,7 @@ const ALLOWED: Record<string, readonly string[]> = {
     'records',
     'std',
     'type ir',
+    'type runtime/arguments.ts',
     'type runtime/device.ts',
   ],
   images: [
@@ -39,6 +40,8 @@ const ALLOWED: Record<string, readonly string[]> = {
     'std',
     'type runtime/device.ts',
   ],
+  // Operators import `isokernel`, as a user would.
+  ops: [],
   cli: ['index.ts', 'ir/types.ts', 'runtime/features.ts'],
   // A launcher evaluates host expressions and looks at typed arrays, so it shares those tables with the compiler.
   runtime: [

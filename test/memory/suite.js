@@ -8,6 +8,7 @@ import { lifetimes } from './lifetimes.js';
 import { ordering } from './ordering.js';
 import { programs } from './programs.js';
 import { streams } from './streams.js';
+import { views } from './views.js';
 
 /** `samples` is how many conformance programs to run on device arrays. */
 export function memory(deviceName, { samples = 20 } = {}) {
@@ -20,7 +21,7 @@ export function memory(deviceName, { samples = 20 } = {}) {
     });
     afterAll(() => device?.close());
 
-    for (const topic of [arrays, launches, ordering, graphs, streams, lifetimes])
+    for (const topic of [arrays, launches, ordering, graphs, streams, lifetimes, views])
       describe(topic.name, () => topic(use));
     describe('agrees with JavaScript when awaited, queued and replayed', () => programs(use, samples));
   });
