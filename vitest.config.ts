@@ -3,7 +3,12 @@ import { defineConfig } from 'vitest/config';
 import { toolVariables } from './scripts/tools.ts';
 
 export default defineConfig({
-  resolve: { alias: { isokernel: fileURLToPath(new URL('src/index.ts', import.meta.url)) } },
+  resolve: {
+    alias: {
+      'isokernel/ops': fileURLToPath(new URL('src/ops/index.ts', import.meta.url)),
+      isokernel: fileURLToPath(new URL('src/index.ts', import.meta.url)),
+    },
+  },
   test: {
     include: ['test/**/*.test.{ts,js}'],
     testTimeout: 60_000,

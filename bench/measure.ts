@@ -34,9 +34,10 @@ export async function measure(
   benchmark: Case,
   scale: Scale,
   contenders: readonly Contender[],
+  judge: Contender = plain,
 ): Promise<Measurement> {
   const inputs = benchmark.inputs(scale);
-  const reference = await plain.prepare(benchmark, inputs);
+  const reference = await judge.prepare(benchmark, inputs);
 
   const trials = new Map<string, Trial>();
   const turns = new Map<string, () => Promise<number>>();
@@ -55,8 +56,8 @@ export async function measure(
 
   for (const contender of contenders.filter((candidate) => candidate.has(benchmark))) {
     await attempt(contender.name, async () => {
-      const trial = contender === plain ? reference : await contender.prepare(benchmark, inputs);
-      assertAgrees(reference.outcome, trial.outcome, benchmark.tolerance);
+      const trial = contender === judge ? reference : await contender.prepare(benchmark, inputs);
+      if (!contender.yardstick) assertAgrees(reference.outcome, trial.outcome, benchmark.tolerance);
       trials.set(contender.name, trial);
     });
   }

@@ -9,6 +9,7 @@ import { startWasm } from './contenders/wasm.ts';
 import { findPython } from './environment.ts';
 import { buildPackage, COMPILE_RUNS, firstCompileTime } from './first-compile.ts';
 import { measure, type Measurement } from './measure.ts';
+import { printOperators } from './ops/run.ts';
 import { type Options, readOptions, USAGE } from './options.ts';
 import { figure, heading, labelled, summary, tableHead, tableRow, toleranceRow } from './report.ts';
 
@@ -69,11 +70,8 @@ function printCompileTimes(cases: readonly Case[], device: string): void {
   }
 }
 
-async function run({ sets, peers, latency, tolerances, help }: Options): Promise<void> {
+async function printKernels({ sets, peers, latency }: Options): Promise<void> {
   const cases = sets.flatMap((set) => set.cases);
-  if (help) return console.log(USAGE);
-  if (tolerances) return console.log(cases.map(toleranceRow).join('\n'));
-
   const contenders = [ours];
   try {
     if (peers.includes('wasm')) contenders.push(...(await startWasm()));
@@ -93,6 +91,16 @@ async function run({ sets, peers, latency, tolerances, help }: Options): Promise
   } finally {
     for (const contender of contenders) contender.close();
   }
+}
+
+async function run(options: Options): Promise<void> {
+  const { sets, peers, tolerances, help } = options;
+  if (help) return console.log(USAGE);
+  if (tolerances) return console.log(sets.flatMap(({ cases }) => cases.map(toleranceRow)).join('\n'));
+  const kernels = sets.filter(({ title }) => title !== 'ops');
+  const operators = sets.find(({ title }) => title === 'ops');
+  if (kernels.length > 0) await printKernels({ ...options, sets: kernels });
+  if (operators) await printOperators(operators.cases, peers, printFailures);
 }
 
 try {

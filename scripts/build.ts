@@ -27,6 +27,7 @@ if (!process.argv[2]) rmSync(dir, { recursive: true, force: true });
 await build([
   { ...common, platform: 'node', input: entries('index', 'cli/main') },
   { ...common, platform: 'node', input: entries('plugin/index', 'plugin/preload', 'plugin/transform') },
+  { ...common, platform: 'neutral', input: entries('ops/index') },
   { ...common, platform: 'browser', input: { browser: './src/index.ts' } },
 ]);
 run(process.execPath, [tsc, '-p', join(root, 'tsconfig.build.json'), '--outDir', dir]);

@@ -18,6 +18,8 @@ export interface Contender {
   readonly name: string;
   /** Versions and settings, for the report. */
   readonly description: string;
+  /** True if it does other work, which is only there to be timed. */
+  readonly yardstick?: boolean;
   has(benchmark: Case): boolean;
   prepare(benchmark: Case, inputs: readonly Argument[]): Promise<Trial>;
   close(): void;

@@ -1,0 +1,281 @@
+/**
+ * One call of an operator. It hides how the call is waited for and where its arrays are, so that an operator is only
+ * its checks and its launches. All the work is queued before the call returns, which keeps calls in order.
+ */
+import { type Device, type DeviceArray, DeviceError, kernel, type Kernel, type ScalarType } from 'isokernel';
+import { constructorOf, isScalar, typeOfArray } from './elements.ts';
+import { isDeviceArray, showShape, sizeOf, Tensor } from './tensor.ts';
+import type { HostTensor, Mode, Typed } from './types.ts';
+
+type Body<Args extends unknown[], Result> =
+  ((...args: Args) => Result) | { readonly fn: (...args: Args) => Result };
+type AnyKernel = Kernel<unknown[], unknown>;
+
+const kernels = new WeakMap<object, AnyKernel>();
+
+function kernelOf(body: object): AnyKernel {
+  if (!kernels.has(body))
+    kernels.set(body, 'fn' in body ? (body as AnyKernel) : kernel(body as () => unknown));
+  return kernels.get(body)!;
+}
+
+/** Launches take views, so that a graph whose array was resized throws and does not run with the old extents. */
+const flatViews = new WeakMap<
+  DeviceArray,
+  { readonly shape: readonly number[]; readonly view: DeviceArray }
+>();
+
+function flatViewOf(array: DeviceArray): DeviceArray {
+  const { shape } = array;
+  if (flatViews.get(array)?.shape !== shape)
+    flatViews.set(array, { shape, view: array.view({ shape: array.size }) });
+  return flatViews.get(array)!.view;
+}
+
+const isHostTensor = (value: unknown): value is HostTensor =>
+  typeof value === 'object' && value !== null && 'data' in value && 'shape' in value;
+
+function copyOfList(list: readonly unknown[]): Typed | undefined {
+  if (list.every((item) => typeof item === 'number')) return Float64Array.from(list);
+  return list.every((item) => typeof item === 'bigint') ? BigInt64Array.from(list) : undefined;
+}
+
+/** A value that is there once the call has been waited for. */
+export class Later<Value> {
+  readonly get: () => Value;
+
+  constructor(get: () => Value) {
+    this.get = get;
+  }
+}
+
+export class Call {
+  readonly name: string;
+  readonly device: Device;
+  readonly mode: Mode;
+  /** True if the device is a GPU, real or not. Else it has `device.threads` cores with vector units. */
+  readonly isGpu: boolean;
+  /** True if kernels use typed arrays in place. */
+  readonly #isDirect: boolean;
+  /** The kind of array that results come as. */
+  #kind: 'device' | 'shaped' | 'flat' | undefined;
+  /** Device arrays to free at the end, and those to free only if the call fails. */
+  readonly #scratch: DeviceArray[] = [];
+  readonly #results: DeviceArray[] = [];
+  /** The device's copy of each host array, and whether that is written. */
+  #copies: Map<Typed, { readonly array: DeviceArray; written: boolean }> | undefined;
+  readonly #waits: Promise<unknown>[] = [];
+  /** An array to wait on, while there is queued work that no wait follows. */
+  #queued: DeviceArray | undefined;
+  #latest: DeviceArray | undefined;
+
+  constructor(name: string, device: Device, mode: Mode, hasDeviceArrays: boolean) {
+    this.name = name;
+    this.device = device;
+    this.mode = mode;
+    this.isGpu = device.threads === 0;
+    this.#isDirect = !this.isGpu && device.capabilities.hostMemory;
+    if (hasDeviceArrays) this.#kind = 'device';
+  }
+
+  /** An array that is only read. `shape` is for one that is flat. */
+  input(name: string, value: unknown, shape?: readonly number[]): Tensor {
+    return this.#take(name, (Array.isArray(value) && copyOfList(value)) || value, shape, 'read');
+  }
+
+  /** An array that is read and written. */
+  inout(name: string, value: unknown, shape?: readonly number[]): Tensor {
+    return this.#take(name, value, shape, 'update');
+  }
+
+  /**
+   * An array whose every element the operator writes: `given`, which must be of one of `types` and have this shape or be
+   * flat, or else a new one of the first type.
+   */
+  output(
+    given: unknown,
+    types: ScalarType | readonly ScalarType[],
+    shape: readonly number[],
+    name = 'out',
+  ): Tensor {
+    const allowed = Array.isArray(types) ? (types as ScalarType[]) : [types as ScalarType];
+    if (given === undefined) return this.#make(name, allowed[0], shape);
+    const out = this.#take(name, given, undefined, 'write');
+    this.requireType(out, ...allowed);
+    if (out.size !== sizeOf(shape) || (out.shape.length > 1 && `${out.shape}` !== `${shape}`))
+      throw new RangeError(
+        `\`${this.name}\` gives a result of shape ${showShape(shape)}, but \`${name}\` has the shape ${showShape(out.shape)}.`,
+      );
+    return new Tensor(name, out.type, shape, out.data, given);
+  }
+
+  /** Memory with any contents, until the call's work has run, or for as long as its graph lives. */
+  scratch(type: ScalarType, length: number): Tensor {
+    return new Tensor(
+      'scratch',
+      type,
+      [length],
+      this.#keep(this.device.array(type, length, { zeroed: false }) as DeviceArray),
+    );
+  }
+
+  /** The same, but zeroed, at each replay too. */
+  zeros(type: ScalarType, length: number): Tensor {
+    const tensor = this.scratch(type, length);
+    (this.#queued = this.#latest!).fill(type.name.endsWith('64') && type.name !== 'f64' ? 0n : 0);
+    return tensor;
+  }
+
+  /** Launches a kernel, or a function that `library` has listed. */
+  launch<Args extends unknown[]>(body: Body<Args, unknown>, ...args: NoInfer<Args>): void {
+    if (this.#isDirect && this.mode !== 'enqueue') return void this.evaluate(body, ...args);
+    kernelOf(body)
+      .on(this.device)
+      .enqueue(...args);
+    this.#queued = this.#latest;
+  }
+
+  /** The same, for the value that it returns. Not when the mode is `enqueue`. */
+  evaluate<Args extends unknown[], Result>(body: Body<Args, Result>, ...args: NoInfer<Args>): Later<Result> {
+    const pinned = kernelOf(body).on(this.device);
+    let result: unknown;
+    if (this.mode === 'sync') result = pinned.sync(...args);
+    else this.#waits.push(pinned(...args).then((value) => (result = value)));
+    this.#queued = undefined;
+    return new Later(() => result as Result);
+  }
+
+  /** Says that work was queued on the device by other means than `launch`. */
+  queued(): void {
+    this.#queued = this.#latest;
+  }
+
+  /** Refuses an option that is not known, as it would otherwise be ignored. */
+  options<Options extends object>(
+    given: Options | undefined,
+    known: readonly (keyof Options & string)[],
+  ): Partial<Options> {
+    if (given === undefined) return {};
+    const isObject = typeof given === 'object' && given !== null && !('length' in given);
+    const stray = isObject && Object.keys(given).find((key) => !(known as readonly string[]).includes(key));
+    if (stray === undefined) return given;
+    const problem = isObject
+      ? `\`${this.name}\` has no option \`${stray}\`.`
+      : `The options of \`${this.name}\` must be an object.`;
+    throw new TypeError(`${problem} The options are: ${known.join(', ')}.`);
+  }
+
+  requireType({ name, type }: Tensor, ...allowed: readonly ScalarType[]): void {
+    if (allowed.includes(type)) return;
+    const names = [...new Set(allowed)].map((one) => one.name).join(' or ');
+    throw new TypeError(`\`${this.name}\` needs \`${name}\` to hold ${names}, but it holds ${type.name}.`);
+  }
+
+  /** Unless `fits`, throws an error with both shapes. `rule` completes "`name` needs ...". */
+  requireShapes(fits: boolean, rule: string, a: Tensor, b: Tensor): void {
+    if (fits) return;
+    throw new RangeError(
+      `\`${this.name}\` needs ${rule}, but \`${a.name}\` has the shape ${showShape(a.shape)} and \`${b.name}\` has ${showShape(b.shape)}.`,
+    );
+  }
+
+  /** Refuses an output that shares memory with one of these inputs. */
+  requireApart(out: Tensor, ...inputs: readonly Tensor[]): void {
+    const other = out.size > 0 && inputs.find((input) => input.overlaps(out));
+    if (other)
+      throw new TypeError(
+        `\`${this.name}\` cannot write \`${out.name}\` over \`${other.name}\`. Pass another array.`,
+      );
+  }
+
+  /** Brings written host arrays back, and gives what is left to wait for. */
+  finish(): Promise<unknown> | undefined {
+    if (this.mode === 'enqueue') return undefined;
+    if (this.#copies)
+      for (const [into, { array, written }] of this.#copies) if (written) this.#read(array, { into });
+    if (this.#queued) this.#read(this.#queued, { length: 0 });
+    return this.#waits.length > 0 ? Promise.all(this.#waits) : undefined;
+  }
+
+  /** Queued work keeps the memory for as long as it needs it. */
+  freeScratch(): void {
+    for (const array of this.#scratch) array.free();
+  }
+
+  /** After a failure. */
+  abandon(): void {
+    for (const wait of this.#waits) wait.catch(() => {});
+    for (const array of this.#results) array.free();
+  }
+
+  #read(array: DeviceArray, options: object): void {
+    if (this.mode === 'sync') array.readSync(options);
+    else this.#waits.push(array.read(options));
+    this.#queued = undefined;
+  }
+
+  #keep(array: DeviceArray): DeviceArray {
+    this.#scratch.push(array);
+    return (this.#latest = array);
+  }
+
+  #make(name: string, type: ScalarType, shape: readonly number[]): Tensor {
+    if (this.#kind === 'device') {
+      const array = this.device.array(type, shape.length > 0 ? shape : 1, { zeroed: false }) as DeviceArray;
+      this.#results.push(array);
+      return new Tensor(name, type, shape, (this.#latest = flatViewOf(array)), array);
+    }
+    const data = new (constructorOf(type))(sizeOf(shape));
+    const own = this.#kind === 'shaped' ? { data, shape } : data;
+    return new Tensor(name, type, shape, this.#place(data, type, 'write'), own);
+  }
+
+  #take(name: string, value: unknown, given: readonly number[] | undefined, use: Use): Tensor {
+    const isShaped = !ArrayBuffer.isView(value) && isHostTensor(value);
+    const array = isShaped ? value.data : value;
+    const isResident = !ArrayBuffer.isView(array) && isDeviceArray(array);
+    const type = isResident ? 'view' in array && array.type : typeOfArray(array);
+    if (!isScalar(type))
+      throw new TypeError(
+        `\`${this.name}\` needs \`${name}\` to be a typed array, a device array of numbers, or \`{ data, shape }\`.`,
+      );
+    const own = isResident ? array.shape : [(array as Typed).length];
+    const shape = given ?? (isShaped ? value.shape : own);
+    if (shape !== own) this.#checkShape(name, shape, own);
+    this.#kind ??= isShaped ? 'shaped' : 'flat';
+    if (isResident && array.device !== this.device)
+      throw new DeviceError(
+        `\`${this.name}\` runs on \`${this.device.name}\`, but \`${name}\` is on another device, \`${array.device.name}\`.\n  Move the data with \`copyTo\`.`,
+      );
+    if (!isResident && this.mode === 'enqueue')
+      throw new DeviceError(
+        `\`enqueue\` takes device arrays only, and \`${name}\` is a host array.\n  Upload it with \`device.from\`, or call \`${this.name}\` and await it.`,
+      );
+    const data = isResident ? (this.#latest = flatViewOf(array)) : this.#place(array as Typed, type, use);
+    return new Tensor(name, type, shape, data, value);
+  }
+
+  #checkShape(name: string, shape: unknown, own: readonly number[]): void {
+    if (!Array.isArray(shape) || !shape.every((extent) => Number.isSafeInteger(extent) && extent >= 0))
+      throw new TypeError(`The shape of \`${name}\` must be a list of whole numbers, zero or more.`);
+    if (sizeOf(shape) !== sizeOf(own))
+      throw new RangeError(
+        `\`${name}\` has the shape ${showShape(own)}, which cannot be taken as ${showShape(shape)}.`,
+      );
+  }
+
+  #place(data: Typed, type: ScalarType, use: Use): Typed | DeviceArray {
+    if (this.#isDirect) return data;
+    const { device } = this;
+    const copies = (this.#copies ??= new Map());
+    if (!copies.has(data)) {
+      const array = use === 'write' ? device.array(type, data.length, { zeroed: false }) : device.from(data);
+      copies.set(data, { array: this.#keep(array as DeviceArray), written: false });
+    }
+    const copy = copies.get(data);
+    copy.written ||= use !== 'read';
+    return copy.array;
+  }
+}
+
+type Use = 'read' | 'update' | 'write';

@@ -1,0 +1,61 @@
+/** An array as an operator sees it: flat for its kernels, with the shape beside it. */
+import type { DeviceArray, ScalarType } from 'isokernel';
+import { constructorOf } from './elements.ts';
+import type { Typed } from './types.ts';
+
+/** How kernels type an array of any element. One of bigints passes through the same code. */
+export type Flat = Float64Array;
+
+export const sizeOf = (shape: readonly number[]): number => shape.reduce((size, extent) => size * extent, 1);
+
+export const showShape = (shape: readonly number[]): string => `[${shape.join(', ')}]`;
+
+export const isDeviceArray = (value: unknown): value is DeviceArray =>
+  typeof value === 'object' && value !== null && 'device' in value && 'readSync' in value;
+
+export class Tensor {
+  /** What messages call it. */
+  readonly name: string;
+  readonly type: ScalarType;
+  readonly shape: readonly number[];
+  readonly size: number;
+  /** What to pass to a kernel: a typed array, or a device array with one extent. */
+  readonly data: Flat;
+  /** What the user gave for it, or is to get. Scratch memory has none. */
+  readonly own: unknown;
+
+  constructor(
+    name: string,
+    type: ScalarType,
+    shape: readonly number[],
+    data: Typed | DeviceArray,
+    own?: unknown,
+  ) {
+    this.name = name;
+    this.type = type;
+    this.shape = shape;
+    this.size = sizeOf(shape);
+    this.data = data as Flat;
+    this.own = own;
+  }
+
+  /** The same bytes as another type, or only the first `length` of those. One launch cannot write both. */
+  as(type: ScalarType, length = (this.size * this.type.bytes) / type.bytes): Tensor {
+    if (type === this.type && length === this.size) return this;
+    const data: Typed | DeviceArray = this.data as Typed | DeviceArray;
+    const view = ArrayBuffer.isView(data)
+      ? new (constructorOf(type))(data.buffer, data.byteOffset, length)
+      : (data.view({ type, shape: length }) as DeviceArray);
+    return new Tensor(this.name, type, [length], view, this.own);
+  }
+
+  /** Whether the two were given as one array, or as typed arrays that share bytes. */
+  overlaps({ data }: Tensor): boolean {
+    const own = this.data;
+    if (!ArrayBuffer.isView(own) || !ArrayBuffer.isView(data) || own.buffer !== data.buffer)
+      return own === data;
+    return (
+      own.byteOffset < data.byteOffset + data.byteLength && data.byteOffset < own.byteOffset + own.byteLength
+    );
+  }
+}

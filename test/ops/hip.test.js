@@ -1,0 +1,4 @@
+import { withDouble } from '../doubles/suites.js';
+import { operators } from './suite.js';
+
+withDouble('hip', () => operators('hip', { essential: true }));

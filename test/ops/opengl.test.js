@@ -1,0 +1,4 @@
+import { withDevice } from '../devices.js';
+import { operators } from './suite.js';
+
+await withDevice('opengl', () => operators('opengl'));

@@ -1,0 +1,19 @@
+/** What the operators must do on every device. A device joins with `operators(name)` in a test file. */
+import { openDevice } from 'isokernel';
+import { afterAll, beforeAll, describe } from 'vitest';
+import { fixtures } from './fixtures.js';
+
+/** `essential` leaves out all but a case or two of each operator, for a device that compiles slowly. */
+export function operators(deviceName, options = {}) {
+  describe(`operators on the ${deviceName} device`, () => {
+    let device;
+    const use = () => device;
+
+    beforeAll(async () => {
+      device = await openDevice(deviceName);
+    });
+    afterAll(() => device?.close());
+
+    describe('primitives', () => fixtures('primitives', use, options));
+  });
+}

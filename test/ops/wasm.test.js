@@ -1,0 +1,3 @@
+import { operators } from './suite.js';
+
+operators('wasm');
