@@ -7,6 +7,7 @@ import { layOut } from '../emit/layout.ts';
 import { emitWasm, wasmMachineOf } from '../emit/wasm/program.ts';
 import type { Memo } from '../frontend/host-values.ts';
 import { lowerKernel } from '../frontend/lower.ts';
+import type { Breadth } from '../ir/breadth.ts';
 import { forgetConstants } from '../ir/constants.ts';
 import type { HostExpression } from '../ir/host.ts';
 import type { Machine } from '../ir/machine.ts';
@@ -55,6 +56,7 @@ export interface CompileOptions {
   readonly unchecked?: boolean | undefined;
   /** Asks for `Compiled.ir`. */
   readonly ir?: boolean;
+  readonly breadth?: Breadth;
 }
 
 /** One variant of a kernel: its code, and the launches that it is right for. */
@@ -159,7 +161,7 @@ export function compile(
   memo: Memo,
 ): Compiled {
   forgetConstants();
-  const { program: source, signature } = lowerKernel(fn, args, memo);
+  const { program: source, signature } = lowerKernel(fn, args, memo, options.breadth);
   const target = typeof choice === 'function' ? choice(signature) : choice;
   const precision = options.precision ?? precisionOf(source);
 

@@ -1,5 +1,5 @@
 /** What the compiler hands to a driver. Drivers see nothing else of a kernel. */
-import type { Span } from '../diagnostics/errors.ts';
+import type { Whereabouts } from '../diagnostics/errors.ts';
 import type { Scalar, Shape, Template } from '../ir/nodes.ts';
 import type { Element, Type } from '../ir/types.ts';
 import type { Plan } from './plan.ts';
@@ -8,7 +8,7 @@ import type { Plan } from './plan.ts';
  * A place where a kernel can end or speak. Its values are in the exchange buffer from `Artifact.outputs` on, one
  * 8-byte slot each: a double, except that `bigint`, `i64` and `u64` values are 64-bit integers.
  */
-export type Site = { readonly types: readonly Type[]; readonly span?: Span | undefined } & (
+export type Site = { readonly types: readonly Type[]; readonly span?: Whereabouts | undefined } & (
   | { readonly kind: 'return' | 'log'; readonly shape: Shape }
   /** Values: the index, the length, then the iteration. */
   | { readonly kind: 'index'; readonly name: string }
@@ -35,7 +35,7 @@ export interface Artifact {
   readonly slots: number;
   readonly sites: readonly Site[];
   /** Where each load, store and update is, for a device that reports races. */
-  readonly accesses?: readonly (Span | undefined)[];
+  readonly accesses?: readonly (Whereabouts | undefined)[];
   /** For a GPU. Its sites have their values in device memory, and only the inputs are in the exchange buffer. */
   readonly plan?: Plan;
 }

@@ -1,12 +1,18 @@
-import { type Location, locate, type Span } from '../reflect/locate.ts';
+import type { Location, Span } from '../reflect/locate.ts';
+import { locator } from '../reflect/locator.ts';
 
 export type { Span };
 
+/** A stretch of a function, or where a module has recorded that to be. */
+export type Whereabouts = Span | Location;
+
+const locate = (span: Whereabouts): Location => ('fn' in span ? locator.locate!(span) : span);
+
 /** Where and why something went wrong, in the user's own terms. */
 export interface Diagnosis {
-  readonly span?: Span | undefined;
+  readonly span?: Whereabouts | undefined;
   /** A second place that takes part, such as the other side of a race. */
-  readonly related?: Span | undefined;
+  readonly related?: Whereabouts | undefined;
   /** What to do about it. */
   readonly hint?: string | undefined;
 }

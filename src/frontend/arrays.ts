@@ -49,7 +49,7 @@ export function fixedLength(context: Context, length: Value, limit: number, what
       'Pass large arrays as arguments, and index them.',
     );
   if (length.kind === 'input') {
-    host.assume(host.apply('eq', length.expression, count));
+    host.require(host.apply('eq', length.expression, count));
     context.pinned.set(length, constant(count));
   }
   return count;

@@ -1,5 +1,7 @@
 /** Brings arguments and captured values into a kernel, and records what a later launch must find in their place. */
+import { LARGE } from '../ir/breadth.ts';
 import { constant, typeOfScalar } from '../ir/constants.ts';
+import type { HostExpression } from '../ir/host.ts';
 import { type Memory, newId, type Scalar, type Value } from '../ir/nodes.ts';
 import {
   type Binding,
@@ -256,7 +258,11 @@ export class HostValues {
     }
     const { builder } = this.context;
     const { host } = builder;
-    const expression = host.path(path.id, value);
+    const sampled = (sample: Scalar): HostExpression => host.path(path.id, sample);
+    const expression =
+      Number.isInteger(value) && Number(value) >= 0
+        ? host.enlarge(Number(value), LARGE.extent, sampled)
+        : sampled(value);
     if (typeof value !== 'bigint') {
       path.expectation = { kind: 'typeof', type: typeof value === 'number' ? 'number' : 'boolean' };
       return scalar(host.input(expression, typeOfScalar(value)));
@@ -265,8 +271,12 @@ export class HostValues {
     if (BigInt.asIntN(64, value) !== value && BigInt.asUintN(64, value) !== value) return literal(value);
     path.expectation = { kind: 'typeof', type: 'bigint' };
     const signed = host.apply('asIntN', 64, expression);
-    if (host.decide(host.apply('eq', signed, expression))) return scalar(host.input(expression, 'bigint'));
-    host.assume(host.apply('eq', host.apply('asUintN', 64, expression), expression));
+    const isSigned = host.apply('eq', signed, expression);
+    if (host.breadth?.relies === 'types' ? !host.breadth.unsigned : isSigned.sample) {
+      host.require(isSigned);
+      return scalar(host.input(expression, 'bigint'));
+    }
+    host.require(host.apply('eq', host.apply('asUintN', 64, expression), expression));
     return scalar(
       this.context.atEntry(() => builder.op('asUintN', [constant(64), host.input(signed, 'bigint')])),
     );
@@ -278,20 +288,30 @@ export class HostValues {
       this.context.refuse(`\`${name}\` has ${length} elements; an array holds fewer than 2^31.`);
     const { host } = this.context.builder;
     const position = this.signature.bindings.push(binding) - 1;
+    const large = isCaptured(binding.path) || binding.path.expectation.kind === 'numbers' ? 0 : LARGE.length;
     return {
       id: newId(),
       name,
       element,
       binding: position,
-      length: host.input(host.length(position, length), 'number'),
+      length: host.input(
+        host.enlarge(length, large, (sample) => host.length(position, sample)),
+        'number',
+      ),
     };
   }
 
   /** The earlier value for an array that the kernel has already reached another way. */
   private alias(path: Path, sample: object, make: () => Single): Single {
-    const earlier = this.arrays.find((one) => sameView(one.sample, sample));
+    const aliases = this.context.builder.host.breadth?.aliases;
     // Empty views are all alike, and say nothing of the next launch.
-    if (earlier && (sample instanceof Resident || (sample as unknown[]).length > 0)) {
+    const isTelling = sample instanceof Resident || (sample as unknown[]).length > 0;
+    const earlier = this.arrays.find((one) =>
+      aliases && !(isCaptured(path) && isCaptured(one.path))
+        ? aliases.has(path.key) && aliases.get(path.key) === aliases.get(one.path.key)
+        : isTelling && sameView(one.sample, sample),
+    );
+    if (earlier) {
       this.signature.relations.push({ left: earlier.path, right: path, same: true });
       return earlier.value;
     }
@@ -328,9 +348,20 @@ export class HostValues {
       const scalars = shape.reduce((size, extent) => size * extent, item.components);
       const { host } = this.context.builder;
       const bound = this.bind({ path, part: 'elements' }, item.element, scalars);
-      const memory = { ...bound, shared: host.constant(false) };
+      // The code for a module also takes a typed array in its place.
+      const memory = {
+        ...bound,
+        shared: host.breadth ? host.shared(bound.binding!, false) : host.constant(false),
+      };
+      const large = isCaptured(path)
+        ? 0
+        : Math.floor((LARGE.length / 2 ** Math.ceil(Math.log2(item.components))) ** (1 / shape.length) / 8) *
+          8;
       const extents = shape.map((extent, axis) =>
-        host.input(host.length(bound.binding!, extent, axis), 'number'),
+        host.input(
+          host.enlarge(extent, large, (sample) => host.length(bound.binding!, sample, axis)),
+          'number',
+        ),
       );
       return gridOf(
         memory,

@@ -1,5 +1,6 @@
 /** The frontend: reads a function, with its captured values and the kinds of its arguments, into source-level IR. */
 import { CompileError } from '../diagnostics/errors.ts';
+import type { Breadth } from '../ir/breadth.ts';
 import { HostScope } from '../ir/host.ts';
 import { parameter, type Parameter, type Program, type Value } from '../ir/nodes.ts';
 import type { Signature } from '../ir/signature.ts';
@@ -44,10 +45,11 @@ function readUntilSettled(
   memo: Memo,
   routine: boolean,
   makeArguments: Arguments,
+  breadth?: Breadth,
 ): { program: Program; context: Context } {
   const lessons = new Lessons();
   for (;;) {
-    const context = new Context(new HostScope(), memo, lessons, routine);
+    const context = new Context(new HostScope(breadth), memo, lessons, routine);
     const learnt = lessons.count;
     try {
       const program = read(context, fn, makeArguments);
@@ -64,9 +66,15 @@ export function lowerKernel(
   fn: Callable,
   args: readonly unknown[],
   memo: Memo,
+  breadth?: Breadth,
 ): { program: Program; signature: Signature } {
-  const { program, context } = readUntilSettled(fn, memo, false, ({ hostValues }, names) =>
-    args.map((value, n) => hostValues.argument(n, names[n] ?? `argument ${n + 1}`, value)),
+  const { program, context } = readUntilSettled(
+    fn,
+    memo,
+    false,
+    ({ hostValues }, names) =>
+      args.map((value, n) => hostValues.argument(n, names[n] ?? `argument ${n + 1}`, value)),
+    breadth,
   );
   return { program, signature: context.hostValues.signature };
 }

@@ -5,6 +5,7 @@
  * Each carries its value for the launch being compiled. A pass that would gain from a fact asks `assume`: if the
  * fact holds now, it becomes a condition of this variant, and a later launch that breaks it gets another.
  */
+import type { Breadth } from './breadth.ts';
 import { type Input, newId, type Scalar } from './nodes.ts';
 import { evaluate, type SourceOp } from './ops.ts';
 import { MAX_LENGTH, type Type } from './types.ts';
@@ -31,6 +32,8 @@ export type HostExpression = Form & {
   readonly most: number;
   /** True if it is a whole number for every launch. */
   readonly whole: boolean;
+  /** True if it may be whole or not, and so must keep JavaScript's value whatever the precision. */
+  readonly exact?: boolean;
 };
 
 type Bounds = readonly [least: number, most: number, whole: boolean];
@@ -62,6 +65,34 @@ export class HostScope {
   readonly assumptions = new Set<HostExpression>();
   private readonly expressions = new Map<string | Scalar, HostExpression>();
   private readonly inputs = new Map<string, Input>();
+  /** Set for a variant that is compiled ahead of time. */
+  readonly breadth: Breadth | undefined;
+  /** For an enlarged sample: the values that the user gave. */
+  private readonly given = new Map<HostExpression, Scalar>();
+
+  constructor(breadth?: Breadth) {
+    this.breadth = breadth;
+  }
+
+  /** False if no assumption will be granted, so that only `least` and `most` say anything of a value. */
+  get trustsSample(): boolean {
+    return !this.breadth || this.breadth.relies === 'sizes' || this.breadth.relies === 'proofs';
+  }
+
+  /** A path or a length, with `large` as its sample if the variant is an enlarged one. */
+  enlarge(given: number, large: number, make: (sample: number) => HostExpression): HostExpression {
+    if (!this.breadth?.enlarged || given >= large) return make(given);
+    this.given.set(make(large), given);
+    return make(large);
+  }
+
+  private asGiven(value: HostExpression): Scalar {
+    if (!this.given.has(value) && 'args' in value) {
+      const args = value.args.map((one) => this.asGiven(one));
+      this.given.set(value, value.kind === 'known' ? args[0] : evaluate(value.op, args));
+    }
+    return this.given.get(value) ?? value.sample;
+  }
 
   private intern(
     key: string | Scalar,
@@ -107,6 +138,12 @@ export class HostScope {
     return this.intern(`known ${value.id} ${least} ${most}`, form, value.sample, [least, most, true]);
   }
 
+  /** The same number, to be held as a double. */
+  exactly(value: HostExpression): HostExpression {
+    const form = { kind: 'known', args: [value], exact: true } as const;
+    return this.intern(`exactly ${value.id}`, form, value.sample, UNKNOWN);
+  }
+
   apply(op: SourceOp, ...operands: (HostExpression | Scalar)[]): HostExpression {
     const args = operands.map((one) => (typeof one === 'object' ? one : this.constant(one)));
     const key = `${op} ${args[0].id} ${args[1]?.id} ${args[2]?.id}`;
@@ -135,6 +172,7 @@ export class HostScope {
       least: bounds[0],
       most: bounds[1],
       whole: bounds[2],
+      exact: args.some((one) => one.exact),
     };
   }
 
@@ -180,17 +218,31 @@ export class HostScope {
     }
   }
 
-  /** If the conditions all hold for this launch, requires them of every launch and gives true. */
-  assume(...conditions: HostExpression[]): boolean {
-    if (!conditions.every((condition) => condition.sample)) return false;
+  /** Requires what the code cannot do without of every launch, however broad the variant is meant to be. */
+  require(...conditions: HostExpression[]): void {
     for (const condition of conditions) if (condition.kind !== 'constant') this.assumptions.add(condition);
+  }
+
+  /** If the conditions all hold for this launch, may require them of every launch, and then gives true. */
+  assume(...conditions: HostExpression[]): boolean {
+    const holds = (one: HostExpression): Scalar =>
+      one.sample &&
+      (one.kind === 'constant' || (this.trustsSample && (this.given.size === 0 || this.asGiven(one))));
+    if (!conditions.every(holds)) return false;
+    this.require(...conditions);
     return true;
   }
 
   /** Gives the condition's value for this launch, and requires the same of every launch. */
-  decide(condition: HostExpression): boolean {
-    this.assume(condition.sample ? condition : this.apply('not', condition));
+  settle(condition: HostExpression): boolean {
+    this.require(condition.sample ? condition : this.apply('not', condition));
     return Boolean(condition.sample);
+  }
+
+  /** As `settle`, for a choice of the faster code. A broad variant gets false, so that side must suit every launch. */
+  decide(condition: HostExpression): boolean {
+    const isTuned = !this.breadth || this.breadth.relies === 'sizes';
+    return (isTuned || condition.kind === 'constant') && this.settle(condition);
   }
 
   input(expression: HostExpression, type: Type): Input {

@@ -30,7 +30,7 @@ export function inferKinds(
   const kinds = new Map<Value | Memory, Kind>();
   const of = (value: Value): Kind => {
     if (value.type !== 'number') return WHOLE;
-    if (value.kind === 'input') return isWholeInput(value) ? WHOLE : FLOAT;
+    if (value.kind === 'input') return isWholeInput(value) ? WHOLE : value.expression.exact ? EXACT : FLOAT;
     if (value.kind !== 'constant') return kinds.get(value) ?? FLOAT;
     if (Object.is(value.value, -0)) return staysWhole(value) ? WHOLE : FLOAT;
     return Math.abs(Number(value.value) % 1) > 0 ? FLOAT : WHOLE;

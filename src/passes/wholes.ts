@@ -119,14 +119,16 @@ function withRelatives(program: Program, classed: readonly Input[]): Set<Value> 
 
 function classify(host: HostScope, value: HostExpression): HostExpression {
   if (value.whole || value.kind === 'constant') return value;
-  if (host.decide(host.apply('eq', host.apply('or', value, 0), value)))
-    return host.known(value, -(2 ** 31), 2 ** 31 - 1);
+  if (host.breadth?.relies === 'types') return host.exactly(value);
+  const isWord = host.apply('eq', host.apply('or', value, 0), value);
+  if (!host.trustsSample) host.require(isWord);
+  if (!host.trustsSample || host.settle(isWord)) return host.known(value, -(2 ** 31), 2 ** 31 - 1);
   const isWhole = host.apply(
     'both',
     host.apply('eq', host.apply('floor', value), value),
     host.apply('le', host.apply('abs', value), 2 ** 64),
   );
-  return host.decide(isWhole) ? host.known(value, -(2 ** 64), 2 ** 64) : value;
+  return host.settle(isWhole) ? host.known(value, -(2 ** 64), 2 ** 64) : value;
 }
 
 class Wholes extends Rewriter {

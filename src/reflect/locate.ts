@@ -1,4 +1,5 @@
 import { locateInScript } from './engine.ts';
+import { locator } from './locator.ts';
 import { locateInNote } from './noted-place.ts';
 import { textOf } from './parse.ts';
 import { attempt, inText, type Original } from './positions.ts';
@@ -39,6 +40,8 @@ export function locate(span: Span): Location {
     length: Math.max(1, Math.min(length, text.length - column)),
   };
 }
+
+locator.locate = locate;
 
 function inOwnText({ fn, start, end }: Span): Original {
   const name = attempt(() => (typeof fn.name === 'string' ? fn.name : '')) || 'kernel';

@@ -7,13 +7,10 @@ import { boundOf } from '../data/record-handle.ts';
 import { activity } from '../device/task.ts';
 import type { HostExpression } from '../ir/host.ts';
 import { spell, spellScalar } from '../ir/ops.ts';
-import { type Binding, isResident, type Path, type Signature } from '../ir/signature.ts';
+import { type Binding, isResident, type Path } from '../ir/signature.ts';
 import { ELEMENTS, MAX_LENGTH } from '../ir/types.ts';
 import { isShared, kindOfView, lengthOfView, overlap, sameView } from '../ir/views.ts';
-import { captureReader, MissingCapture } from '../reflect/captures.ts';
-import { readPrivateField } from '../reflect/engine.ts';
 import type { Callable } from '../reflect/locate.ts';
-import { textOf } from '../reflect/parse.ts';
 import { HostRunner } from './host-runner.ts';
 import { type Demand, stageInstances } from './instances.ts';
 import { type DeviceRunner, MISS, type Mode, type Runner } from './runner.ts';
@@ -28,33 +25,14 @@ import {
 
 export type Launcher = (args: readonly unknown[], mode: Mode) => unknown;
 
-/** Reads the captures of a function, or of any other with the same text. */
-function capturesOf(
-  first: Callable,
-  spellings: readonly string[],
-): (fn: Callable) => readonly unknown[] | undefined {
-  const readers = new WeakMap<Callable, () => readonly unknown[]>();
-  const readFirst = captureReader(first, spellings);
-  return (fn) => {
-    try {
-      if (fn === first) return readFirst();
-      if (!readers.has(fn)) readers.set(fn, captureReader(fn, spellings));
-      return readers.get(fn)!();
-    } catch (error) {
-      if (error instanceof MissingCapture) return undefined;
-      throw error;
-    }
-  };
+export interface Reflection {
+  capturesOf(first: Callable, spellings: readonly string[]): (fn: Callable) => readonly unknown[] | undefined;
+  readPrivateField(object: object, name: string): unknown;
+  textOf(fn: Callable): string;
 }
 
-const functionAt = ({ expectation }: Path): Callable =>
+export const functionAt = ({ expectation }: Path): Callable =>
   expectation.kind === 'code' ? expectation.fn : ((expectation as { value: unknown }).value as Callable);
-
-/** Learns which captures can change. That means parsing their scripts, so it is best done while the C compiler runs. */
-export function prepareCaptures({ paths }: Signature): void {
-  for (const { route } of paths)
-    if (route.kind === 'capture') capturesOf(functionAt(route.of), [route.spelling])(functionAt(route.of));
-}
 
 function hasKeys(object: object, keys: readonly string[]): boolean {
   const own = Object.keys(object);
@@ -65,6 +43,12 @@ class Writer {
   readonly lines: string[] = [];
   private readonly held = new Map<unknown, string>();
   private readonly computed = new Set<HostExpression>();
+  /** Needed only for a signature with functions or private fields. */
+  readonly reflection: Reflection | undefined;
+
+  constructor(reflection: Reflection | undefined) {
+    this.reflection = reflection;
+  }
 
   /** A name for a value that the launcher closes over. */
   hold(value: unknown): string {
@@ -119,7 +103,7 @@ function writeRoute(writer: Writer, { route }: Path, paths: readonly Path[]): st
     case 'member':
       return `path${route.of.id}[${JSON.stringify(route.name)}]`;
     case 'private':
-      return `${writer.hold(readPrivateField)}(path${route.of.id}, ${JSON.stringify(route.name)})`;
+      return `${writer.hold(writer.reflection!.readPrivateField)}(path${route.of.id}, ${JSON.stringify(route.name)})`;
     case 'accessor':
       return `Object.getOwnPropertyDescriptor(path${route.of.id}, ${JSON.stringify(route.name)})?.${route.part}`;
     case 'capture': {
@@ -129,7 +113,7 @@ function writeRoute(writer: Writer, { route }: Path, paths: readonly Path[]): st
       );
       if (spellings[0] === route.spelling) {
         writer.lines.push(
-          `const captures${of.id} = ${writer.hold(capturesOf(functionAt(of), spellings))}(path${of.id});`,
+          `const captures${of.id} = ${writer.hold(writer.reflection!.capturesOf(functionAt(of), spellings))}(path${of.id});`,
         );
         writer.expect(`captures${of.id}`);
       }
@@ -145,8 +129,10 @@ function writeExpectation(writer: Writer, { id, expectation }: Path, runner: Run
       return `Object.is(${value}, ${writer.hold(expectation.value)})`;
     case 'typeof':
       return `typeof ${value} === '${expectation.type}'`;
-    case 'code':
+    case 'code': {
+      const { textOf } = writer.reflection!;
       return `${value} === ${writer.hold(expectation.fn)} || (typeof ${value} === 'function' && ${writer.hold(textOf)}(${value}) === ${writer.hold(textOf(expectation.fn))})`;
+    }
     case 'object': {
       const keys = expectation.keys
         ? ` && ${writer.hold(hasKeys)}(${value}, ${writer.hold(expectation.keys)})`
@@ -287,9 +273,9 @@ function writeDirectCall(writer: Writer, runner: HostRunner, used: readonly Use[
   );
 }
 
-export function makeLauncher(runner: Runner): Launcher {
+export function makeLauncher(runner: Runner, reflection?: Reflection): Launcher {
   const { artifact, signature, assumptions, inputs } = runner.compiled;
-  const writer = new Writer();
+  const writer = new Writer(reflection);
   const { paths, bindings, relations } = signature;
   writer.expect(`args.length === ${paths.filter(({ route }) => route.kind === 'argument').length}`);
   for (const path of paths) {

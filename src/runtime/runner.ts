@@ -186,11 +186,11 @@ function hostArrayError(name: string): DeviceError {
 }
 
 function readBackError({ artifact }: Compiled, { name }: Engine): CompileError {
-  const fn = artifact.sites.findLast((site) => site.span)?.span?.fn;
+  const span = artifact.sites.findLast((site) => site.span)?.span;
   return new CompileError(
     `This kernel cannot be queued on \`${name}\`: what it runs next depends on data that must be read back.`,
     {
-      span: fn && { fn, start: 0, end: 1 },
+      span: span && 'fn' in span ? { fn: span.fn, start: 0, end: 1 } : span,
       hint: 'Call the kernel and await it, or make its loops and branches around `parallel` depend only on scalars.',
     },
   );

@@ -5,9 +5,10 @@ import type { Label } from '../device/timer.ts';
 import { CompileError } from '../diagnostics/errors.ts';
 import type { Signature } from '../ir/signature.ts';
 import type { Callable } from '../reflect/locate.ts';
+import { prepareCaptures, REFLECTION } from './closures.ts';
 import { EarlyRunner } from './early-runner.ts';
 import { defaultEngine, type Opening } from './kinds.ts';
-import { type Launcher, makeLauncher, prepareCaptures } from './launcher.ts';
+import { type Launcher, makeLauncher } from './launcher.ts';
 import { loadOn } from './load.ts';
 import { engineFor } from './placement.ts';
 import { MISS, type Mode, type Runner } from './runner.ts';
@@ -85,7 +86,7 @@ export class Variants {
       place instanceof Engine
         ? loadOn(place, compiled, label, () => prepareCaptures(compiled.signature))
         : new EarlyRunner(place, compiled, label);
-    const launcher = makeLauncher(runner);
+    const launcher = makeLauncher(runner, REFLECTION);
     const oldest = this.variants.filter((one) => one.runner.place === place).at(-MOST_VARIANTS.onOneDevice);
     const kept = this.variants.filter((one) => one !== oldest && !one.runner.expired);
     this.variants = [...kept.slice(1 - MOST_VARIANTS.inAll), { launcher, runner }];

@@ -5,7 +5,7 @@
  * concurrent with the present is concurrent with all that the present will be, and one that is not can be replaced.
  */
 import type { Elements, RowNames, Watcher } from '../../device/js-abi.ts';
-import { KernelError, type Span } from '../../diagnostics/errors.ts';
+import { KernelError, type Whereabouts } from '../../diagnostics/errors.ts';
 import type { Timeline } from './timeline.ts';
 
 const NOTHING = new Float64Array(0);
@@ -44,7 +44,7 @@ export class RaceFinder implements Watcher {
   private readonly array: Elements;
   private readonly name: string;
   private readonly timeline: Timeline;
-  private readonly spans: readonly (Span | undefined)[];
+  private readonly spans: readonly (Whereabouts | undefined)[];
   private readonly rows: RowNames;
   /** Earlier moments belong to an earlier life of the array. */
   private born = 0;
@@ -62,7 +62,7 @@ export class RaceFinder implements Watcher {
     array: Elements,
     name: string,
     timeline: Timeline,
-    spans: readonly (Span | undefined)[],
+    spans: readonly (Whereabouts | undefined)[],
     rows: RowNames = { stride: 1, labels: [] },
   ) {
     this.rows = rows;

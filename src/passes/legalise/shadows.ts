@@ -71,12 +71,13 @@ class Shadows extends Rewriter {
     const { host } = this.program;
     const size = length.kind === 'input' ? length.expression : host.constant(length.value);
     const capacity = Math.min(2 ** Math.ceil(Math.log2(Math.max(Number(size.sample), 256))), 2 ** 31 - 1);
-    host.assume(host.apply('le', size, capacity));
+    host.require(host.apply('le', size, capacity));
     return { id: newId(), name, element: op === 'add' ? 'number' : 'f32', length: constant(capacity) };
   }
 
   protected override parallel(old: Parallel, args: Value[]): void {
-    if (this.isInside) return super.parallel(old, args);
+    // A shadow has a fixed length, so a variant for any length does without.
+    if (this.isInside || !this.program.host.trustsSample) return super.parallel(old, args);
     const { builder, memories } = this;
     const updates = this.accumulationsIn(old);
     for (const update of updates) {

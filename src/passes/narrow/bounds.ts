@@ -47,7 +47,7 @@ export class Bounds {
       if (!limits || this.relied.has(value)) continue;
       this.relied.add(value);
       if (value.kind === 'input')
-        host.assume(
+        host.require(
           host.apply('le', limits[0], value.expression),
           host.apply('le', value.expression, limits[1]),
         );
@@ -57,7 +57,9 @@ export class Bounds {
 
   private ofInput({ expression: { least, most, sample }, type }: Input): Limits | undefined {
     if (within([least, most], SMALL)) return [least, most];
-    return within(span(Number(sample)), SMALL) ? [type === 'u32' ? 0 : SMALL[0], SMALL[1]] : undefined;
+    return this.host.trustsSample && within(span(Number(sample)), SMALL)
+      ? [type === 'u32' ? 0 : SMALL[0], SMALL[1]]
+      : undefined;
   }
 
   private join(values: readonly Value[]): Limits | undefined {

@@ -412,7 +412,8 @@ class Numbers extends Rewriter {
     }
     const args = [this.bits(old, 0), ...old.args.slice(1).map((_, n) => this.operand(old, n + 1, type))];
     // In memory that only this launch can see, an atomic operation is an accumulation like any other.
-    const atomic = old.atomic && !!memory.shared && this.program.host.decide(memory.shared);
+    const { host } = this.program;
+    const atomic = old.atomic && !!memory.shared && !host.assume(host.apply('not', memory.shared));
     const [outermost, inner] = this.loops.slice(this.loops.findIndex(({ kind }) => kind === 'parallel'));
     // Inside a further loop it stays an update, which that loop can turn into lanes even if its rounds share the element.
     if (!atomic && isCombiner(old.op) && this.owned.has(old) && outermost?.kind === 'parallel' && !inner) {
@@ -448,8 +449,7 @@ class Numbers extends Rewriter {
     const { expression } = condition;
     const [taken, other] = expression.sample ? [whenTrue, whenFalse] : [whenFalse, whenTrue];
     if (taken.length > 0 || other.at(-1)?.kind !== 'fail') return false;
-    host.decide(expression);
-    return true;
+    return host.assume(expression.sample ? expression : host.apply('not', expression));
   }
 
   protected override statement(old: Statement): Value | void {

@@ -57,8 +57,10 @@ export class Ranges {
     )
       this.body(program.body);
     for (const conditions of this.invariants.values()) {
-      if (!program.host.assume(...conditions))
+      if (!program.host.trustsSample) break;
+      if (!conditions.every((one) => one.sample))
         throw new InternalError("A loop's intervals do not hold for its own launch.");
+      program.host.require(...conditions);
     }
     this.widening = false;
     for (let pass = 1; pass <= TIGHTENING_PASSES; pass++) {
@@ -386,13 +388,13 @@ export class Ranges {
     const offset = node.args.length - node.parameters.length;
     const widen = (one: Value, bound: Interval): boolean => {
       const before = coarse.get(one);
+      const [least, most] = math.host.trustsSample
+        ? [Number(bound.low.sample), Number(bound.high.sample)]
+        : [bound.low.least, bound.high.most];
       const low =
-        LOWS.find((level) => level <= Number(bound.low.sample) && level <= Number(before?.low.sample ?? 0)) ??
-        -Infinity;
+        LOWS.find((level) => level <= least && level <= Number(before?.low.sample ?? 0)) ?? -Infinity;
       const high =
-        HIGHS.find(
-          (level) => level >= Number(bound.high.sample) && level >= Number(before?.high.sample ?? 0),
-        ) ?? Infinity;
+        HIGHS.find((level) => level >= most && level >= Number(before?.high.sample ?? 0)) ?? Infinity;
       const after = math.of(low, high, bound.nan || !!before?.nan);
       coarse.set(one, after);
       return after.low !== before?.low || after.high !== before.high || after.nan !== before.nan;
