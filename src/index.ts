@@ -16,10 +16,12 @@ export {
   u32,
   u64,
 } from './data/types.ts';
+export { layout, type LayoutTree } from './data/tree.ts';
 export type { Capabilities, OpenOptions } from './device/driver.ts';
 export type { Canvas } from './device/picture.ts';
 export type { MemoryUse } from './device/pool.ts';
 export { CompileError, DeviceError, KernelError } from './diagnostics/errors.ts';
+export { bitmasked, dense, dynamic, type LayoutNode, place, pointer } from './layouts/nodes.ts';
 export type { FieldType, Struct, StructInstance, StructLayout } from './records/api.ts';
 export type { BoolType, FixedArrayType, ListType, RefType } from './records/api.ts';
 export { array, bool, list, ref, struct } from './records/struct.ts';

@@ -1,0 +1,111 @@
+/** A layout tree, as users hold it. */
+import {
+  describeNode,
+  type NodeDescription,
+  nodeFrom,
+  type TypeDescription,
+} from '../layouts/description.ts';
+import {
+  checkChildren,
+  type Declaration,
+  type Declared,
+  type FieldsOf,
+  type LayoutNode,
+} from '../layouts/nodes.ts';
+import { type Field, offsetOf, type Plan, planOf } from '../layouts/plan.ts';
+import type { FieldType } from '../records/api.ts';
+import { array, bool, struct } from '../records/struct.ts';
+import { findType } from '../records/types.ts';
+import { quat } from '../std/quaternions.ts';
+import { mat } from '../std/rectangular.ts';
+import { vec2, vec3, vec4 } from '../std/vectors.ts';
+import { codecOfElement } from './types.ts';
+
+declare const declared: unique symbol;
+
+/**
+ * Says where some fields lie in one buffer. It holds no memory: `device.fields(tree)` makes the fields.
+ *
+ * @example
+ * const tree = layout(place({ time: f32 }), dense([2, 4], place({ stress: mat(2, 3) })));
+ * tree.offsetOf('stress'); // 24
+ */
+export interface LayoutTree<Fields = Declared> {
+  /** The size of the root. The blocks of `pointer` nodes come after it, in the pool. */
+  readonly byteLength: number;
+  /** The names of its fields, in order of declaration. */
+  readonly names: readonly string[];
+  /** The byte where a field's first element lies: in the root or, under a `pointer`, in each block. */
+  offsetOf(name: keyof Fields & string): number;
+  shapeOf(name: keyof Fields & string): readonly number[];
+  readonly [declared]?: Fields;
+}
+
+export class Tree {
+  readonly plan: Plan;
+  readonly description: readonly NodeDescription[];
+  /** The same for two trees with equal descriptions. */
+  readonly key: string;
+
+  constructor(children: readonly Declaration[]) {
+    this.plan = planOf(children);
+    this.description = children.map(describeNode);
+    this.key = JSON.stringify(this.description);
+  }
+
+  get byteLength(): number {
+    return this.plan.bytes;
+  }
+
+  get names(): readonly string[] {
+    return this.plan.fields.map(({ name }) => name);
+  }
+
+  #field(name: string): Field {
+    const field = this.plan.fields.find((one) => one.name === name);
+    if (field) return field;
+    throw new RangeError(
+      `This tree has no field \`${String(name)}\`. Its fields are: ${this.names.join(', ')}.`,
+    );
+  }
+
+  offsetOf(name: string): number {
+    return offsetOf(this.#field(name));
+  }
+
+  shapeOf(name: string): readonly number[] {
+    return this.#field(name).shape;
+  }
+}
+
+/**
+ * A tree of fields that share one buffer. A kernel's text is the same however they are laid out.
+ *
+ * @example
+ * const tree = layout(pointer([512, 512], dense([8, 8], place({ mass: f32 }))));
+ * const { mass } = device.fields(tree); // 4096 by 4096, and empty
+ */
+export function layout<Children extends readonly LayoutNode<unknown>[]>(
+  ...children: Children
+): LayoutTree<FieldsOf<Children>> {
+  return new Tree(checkChildren('layout', children));
+}
+
+/** A struct becomes a class with its name and its fields, and no methods. */
+function typeFrom(type: TypeDescription): FieldType {
+  if (typeof type !== 'string') {
+    if ('item' in type) return array(typeFrom(type.item), type.length);
+    const base = struct(Object.fromEntries(type.fields.map(([name, inner]) => [name, typeFrom(inner)])));
+    return Object.defineProperty(class extends base {}, 'name', { value: type.name });
+  }
+  const [, rows, columns = rows] = /^mat\(?(\d+)(?:, (\d+)\))?$/.exec(type) ?? [];
+  if (rows) return mat(Number(rows), Number(columns));
+  return (
+    [bool, vec2, vec3, vec4, quat].find((key) => findType(key)!.name === type) ??
+    codecOfElement(type as 'f32')
+  );
+}
+
+/** The inverse of `Tree.description`. */
+export const treeFrom = (description: readonly NodeDescription[], typeFor = typeFrom): Tree =>
+  new Tree(description.map((node) => nodeFrom(node, typeFor)));
