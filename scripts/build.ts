@@ -6,6 +6,7 @@ import { rmSync } from 'node:fs';
 import { isAbsolute, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build, type BuildOptions } from 'rolldown';
+import { browserBuild } from './browser/build.ts';
 import { run } from './conda.ts';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
@@ -25,9 +26,9 @@ const common: BuildOptions = {
 const tsc = join(root, 'node_modules/typescript/bin/tsc');
 if (!process.argv[2]) rmSync(dir, { recursive: true, force: true });
 await build([
-  { ...common, platform: 'node', input: entries('index', 'cli/main') },
+  { ...common, platform: 'node', input: entries('index', 'targets', 'cli/main') },
   { ...common, platform: 'node', input: entries('plugin/index', 'plugin/preload', 'plugin/transform') },
   { ...common, platform: 'neutral', input: entries('ops/index') },
-  { ...common, platform: 'browser', input: { browser: './src/index.ts' } },
+  browserBuild(dir),
 ]);
 run(process.execPath, [tsc, '-p', join(root, 'tsconfig.build.json'), '--outDir', dir]);

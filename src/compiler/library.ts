@@ -7,7 +7,8 @@ import type { Library } from '../passes/math.ts';
 import { lowerNumbers } from '../passes/numbers/lower.ts';
 import { simplify } from '../passes/simplify.ts';
 import type { Callable } from '../reflect/locate.ts';
-import { PORTABLE_ROUTINES, type RoutineName, ROUTINES, SINGLE_ROUTINES } from '../std/math/index.ts';
+import { PORTABLE_ROUTINES, type RoutineName, ROUTINES } from '../std/math/index.ts';
+import { SINGLE_ROUTINES } from '../std/math/single.ts';
 
 const libraries = new WeakMap<Machine, Library>();
 
@@ -30,7 +31,9 @@ function makeLibrary(machine: Machine): Library {
     return compiled.get(fn)!;
   };
   const usual = machine.lanes > 1 && !machine.native.has('scale') ? PORTABLE_ROUTINES : ROUTINES;
-  const routines = machine.emulatesDoubles ? { ...usual, f32: SINGLE_ROUTINES } : usual;
+  const routines = machine.emulatesDoubles
+    ? { ...usual, f32: { ...ROUTINES.f32, ...SINGLE_ROUTINES } }
+    : usual;
   return {
     inlined: (op, precision) => routineOf(routines[precision][op as RoutineName], precision),
     called: (name) => routineOf(outOfLine.get(name)!, 'f64'),

@@ -66,7 +66,7 @@ export class Context {
   readonly builder: Builder;
   readonly state = new State();
   readonly aliases = new Aliases();
-  readonly graphs = new Graphs(this);
+  private knownGraphs: Graphs | undefined;
   readonly replacements = new Replacements(this);
   readonly hostValues: HostValues;
   readonly lessons: Lessons;
@@ -112,6 +112,10 @@ export class Context {
     this.lessons = lessons;
     this.routine = routine;
     this.frame = { path: callPath(lessons.root), depth: 0, targets: [] };
+  }
+
+  get graphs(): Graphs {
+    return (this.knownGraphs ??= new Graphs(this));
   }
 
   /** Says which syntax the next statements come from. Library code keeps the span of the user's call. */

@@ -1,17 +1,14 @@
 /** Instances of struct classes that a kernel makes. They are local objects, whose whole fields convert as stored ones do. */
 import { constant } from '../ir/constants.ts';
 import { isBig } from '../ir/types.ts';
-import { clone, unknownField } from '../records/struct.ts';
+import { unknownField } from '../records/struct.ts';
 import { type DataType, structOf, type StructType } from '../records/types.ts';
 import { CONVERSIONS } from '../std/conversions.ts';
 import { ARRAY_METHODS } from '../std/arrays.ts';
-import { mat } from '../std/rectangular.ts';
 import { allocate, lengthOf } from './arrays.ts';
-import { type Builtin, type Entry, numbers } from './builtins/builtin.ts';
 import { callLibrary } from './calls.ts';
 import type { Context } from './context.ts';
 import { dispatch } from './control.ts';
-import { push } from './growth.ts';
 import { getMember } from './members.ts';
 import { prototypeOf, publicNames } from './objects.ts';
 import { classOf } from './records.ts';
@@ -34,14 +31,11 @@ export function structOfValue(context: Context, value: Single): StructType | und
   return prototype.kind === 'host' ? structOf(prototype.sample) : structOfValue(context, prototype);
 }
 
-function converted(context: Context, type: DataType | undefined, value: Known): Known {
+/** What a field of this type holds after an assignment. */
+export function converted(context: Context, type: DataType | undefined, value: Known): Known {
   const convert = type?.kind === 'scalar' && CONVERSIONS[type.element];
   return convert ? callLibrary(context, convert, [value]) : value;
 }
-
-/** What a field of a local object holds after an assignment. */
-export const assigned = (context: Context, object: LocalObject, name: string, value: Known): Known =>
-  converted(context, structOfValue(context, object)?.fields.get(name), value);
 
 function copyOfItems(context: Context, { item, length }: DataType & { kind: 'array' }, items: Single): Known {
   const isGiven = items.kind !== 'undefined';
@@ -113,20 +107,3 @@ export const cloneOf = (context: Context, value: Single): Known =>
     structOfValue(context, value) ?? context.mistake('`clone` needs an instance of a struct.'),
     value,
   );
-
-const matrixMaker: Builtin = (context, args) => {
-  const [rows, columns] = numbers(context, args, 2).map((one) =>
-    one.kind === 'constant' ? Number(one.value) : context.refuse('The size of a matrix must be a constant.'),
-  );
-  try {
-    return context.hostValues.fixed(mat(rows, columns));
-  } catch (error) {
-    return context.refuse((error as Error).message);
-  }
-};
-
-export const recordBuiltins = (): Entry[] => [
-  [clone, (context, _, self) => dispatch(context, self, (one) => cloneOf(context, one))],
-  [Array.prototype.push, push],
-  [mat, matrixMaker],
-];

@@ -15,7 +15,7 @@ import type { Context } from './context.ts';
 import { branch, dispatch } from './control.ts';
 import { extentsOf, partOf, storeVector } from './grids.ts';
 import { shorten } from './growth.ts';
-import { assigned } from './instances.ts';
+import { converted, structOfValue } from './instances.ts';
 import { readList, writeList } from './lists.ts';
 import { type AnyObject, isPresent, ownField, prototypeOf, publicNames } from './objects.ts';
 import { refuseString, toNumber } from './operators.ts';
@@ -272,7 +272,9 @@ export function setMember(
       }
       const field = typeof name === 'string' ? name : fieldAt(holder, name);
       context.replacements.noteLocalChange(holder);
-      if (field !== undefined) context.writeField(holder, field, assigned(context, holder, field, value));
+      const type = structOfValue(context, holder)?.fields.get(field!);
+      if (field !== undefined)
+        context.writeField(holder, field, type ? converted(context, type, value) : value);
       else if (holder.length === 0)
         context.refuse(
           "A kernel's arrays cannot grow.",

@@ -4,6 +4,7 @@ import type { Capabilities, Driver, OpenOptions } from '../device/driver.ts';
 import { DeviceError } from '../diagnostics/errors.ts';
 import { type Device, deviceOf } from './device.ts';
 import { type DeviceName, GPUS, KINDS, openHost, parseName, requestedName } from './kinds.ts';
+import { fetchJs, fetchShaders, fetchWebGpu } from './parts.ts';
 
 /** A device that can be opened, or a kind of device that cannot, with what to do about that. */
 export type DeviceListing = { readonly name: DeviceName } & (
@@ -21,11 +22,20 @@ async function attempt<Result>(action: () => Promise<Result>): Promise<Result | 
   }
 }
 
+async function fetchDriver(name: string): Promise<void> {
+  if (name.startsWith('js')) await fetchJs();
+  if (/^(webgpu|metal)/.test(name)) await fetchWebGpu();
+}
+
 async function openBest(): Promise<Device> {
   for (const [name, kind] of Object.entries(GPUS)) {
+    await fetchDriver(name);
     const driver = await attempt<Driver>(() => kind.open(0));
     if (driver instanceof DeviceError) continue;
-    if (driver.capabilities.hardware) return deviceOf(name, driver);
+    if (driver.capabilities.hardware) {
+      await fetchShaders();
+      return deviceOf(name, driver);
+    }
     driver.close();
   }
   return deviceOf(...openHost());
@@ -48,6 +58,7 @@ export async function openDevice(
     throw new TypeError("Only `webgpu` and `metal` can adopt a device: `openDevice('webgpu', { device })`.");
   if (name === undefined) return openBest();
   const { kind, index } = parseName(name);
+  await Promise.all([fetchDriver(name), /^(webgpu|metal)/.test(name) && fetchShaders()]);
   return deviceOf(name, await kind.open(index, options));
 }
 
@@ -69,6 +80,7 @@ async function listingOf(name: DeviceName): Promise<DeviceListing> {
 export async function listDevices(): Promise<DeviceListing[]> {
   const listings: DeviceListing[] = [];
   for (const name of Object.keys(KINDS) as (keyof typeof KINDS)[]) {
+    await fetchDriver(name);
     const count = await attempt(() => KINDS[name].count());
     if (count instanceof DeviceError) listings.push({ name, available: false, reason: count.message });
     else

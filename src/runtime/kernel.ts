@@ -102,7 +102,7 @@ function pin<Args extends unknown[], Result>(
       else variants.launch(args, 'enqueue');
     },
     on(device) {
-      const other = OpenDevice.engineOf(device);
+      const other = device instanceof OpenDevice && OpenDevice.engineOf(device);
       if (!other) throw new TypeError('`on` needs a device: `k.on(await openDevice(name))`.');
       if (!pinned.has(device)) pinned.set(device, pin(fn, options, pinned, other));
       return pinned.get(device)!;

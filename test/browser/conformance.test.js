@@ -1,13 +1,14 @@
 /**
- * The conformance suite on the main thread of a page, built through the plugin. `wasm` runs all of it. SwiftShader is slow
- * to compile, so `webgpu` runs a seeded sample, or all with `ISOKERNEL_BROWSER_SAMPLE=all`.
+ * The conformance suite on the main thread of a page, built through the plugin. `wasm` runs all of it, as the default
+ * device. SwiftShader is slow to compile, so `webgpu` runs a seeded sample, or all with
+ * `ISOKERNEL_BROWSER_SAMPLE=all`.
  */
 import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { sample, shuffledSubarray } from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import isokernel from '../../src/plugin/index.ts';
-import { bundle, visit, withChromium } from './chromium.js';
+import { browserEntry, bundle, visit, withChromium } from './chromium.js';
 
 const SAMPLE = 30;
 const SEED = 1;
@@ -30,13 +31,15 @@ function chosenOf(names, device) {
 }
 
 await withChromium(async (browser) => {
-  const script = await bundle(new URL('conformance-page.js', import.meta.url), {
-    alias: { vitest: pathOf('page-vitest.js'), 'node:fs': pathOf('page-node.js') },
-    inject: [pathOf('page-node.js')],
-    plugins: [isokernel.esbuild()],
-  });
+  const alias = { vitest: pathOf('page-vitest.js'), 'node:fs': pathOf('page-node.js') };
+  const onDefault = { isokernel: pathOf('page-default.js'), 'isokernel-itself': await browserEntry() };
 
   for (const device of ['wasm', 'webgpu']) {
+    const script = await bundle(new URL('conformance-page.js', import.meta.url), {
+      alias: { ...alias, ...(device === 'wasm' && onDefault) },
+      inject: [pathOf('page-node.js')],
+      plugins: [isokernel.esbuild({ exclude: [/node_modules/, /isokernel-browser-/] })],
+    });
     const call = await visit(browser, script);
     const names = (await call('prepare', device, texts)).filter((name) => name !== NEEDS_NODE);
 

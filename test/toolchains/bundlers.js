@@ -63,7 +63,8 @@ const BUILDS = {
     const stats = await promisify(webpack)({
       mode: 'production',
       entry: ENTRY,
-      output: { path: resolve('out'), filename: 'webpack.js' },
+      // Node runs it, where webpack cannot ask a page for the address of its chunks.
+      output: { path: resolve('out'), filename: 'webpack.js', publicPath: '' },
       // The other builds minify the library. It would take terser a quarter of a minute.
       optimization: { minimize: false },
       performance: false,

@@ -2,9 +2,9 @@
 import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { runInNewContext } from 'node:vm';
-import { gzipSync } from 'node:zlib';
 import { build } from 'esbuild';
 import { beforeAll, describe, expect, test, vi } from 'vitest';
+import { sizesOf } from '../../scripts/browser/sizes.ts';
 import { hasTool } from '../../scripts/tools.ts';
 import { folderOf, withTools } from '../devices.js';
 import { makeProject, ROOT, STRICT, TSC } from './project.js';
@@ -87,8 +87,8 @@ describe('in a browser build', () => {
     return (await build(settings)).outputFiles[0].text;
   };
 
-  test('the library is at most 320 kB gzipped', async () => {
-    expect(gzipSync(await bundled({ format: 'esm' }), { level: 9 }).length).toBeLessThan(320_000);
+  test('a page that launches kernels downloads at most 150 kB', async () => {
+    expect((await sizesOf(path(), 'Vite', 'kernel, parallel')).first).toBeLessThan(150_000);
   });
 
   test('importing needs only the language, and changes no global; every target has source', async () => {
@@ -98,7 +98,8 @@ describe('in a browser build', () => {
       ({ library, added: Reflect.ownKeys(globalThis).length - before })`;
     expect(runInNewContext(load).added).toBe(0);
     write({
-      'targets.js': `import { kernel, listDevices, parallel } from 'isokernel';
+      'targets.js': `import 'isokernel/targets';
+        import { kernel, listDevices, parallel } from 'isokernel';
         const fill = kernel((x) => { for (const i of parallel(x.length)) x[i] = Math.exp(i); }, { uses: () => ({ parallel }) });
         const listed = await listDevices();
         console.log(JSON.stringify(listed.map(({ name, reason }) => [name, fill.source(name, new Float32Array(9)).length > 99, reason])));`,

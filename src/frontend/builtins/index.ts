@@ -1,7 +1,6 @@
 /** The functions that the compiler knows by value. */
 import type { Value } from '../../ir/nodes.ts';
 import { constructorOf, elementOfName } from '../../ir/views.ts';
-import { recordBuiltins } from '../instances.ts';
 import { concatenate } from '../operators.ts';
 import { shapeOf } from '../shapes.ts';
 import { text, UNDEFINED } from '../values.ts';
@@ -11,6 +10,7 @@ import type { Builtin } from './builtin.ts';
 import { loopBuiltins } from './loops.ts';
 import { numberBuiltins } from './numbers.ts';
 import { objectBuiltins } from './objects.ts';
+import { recordBuiltinFor } from './records.ts';
 
 /** Made at first use, because these modules and the evaluator import one another. */
 let table: Map<unknown, Builtin> | undefined;
@@ -22,7 +22,6 @@ const makeTable = (): Map<unknown, Builtin> =>
     ...loopBuiltins(),
     ...arrayBuiltins(),
     ...objectBuiltins(),
-    ...recordBuiltins(),
   ]);
 
 const notLog: Builtin = (context) =>
@@ -48,7 +47,11 @@ export function builtinFor(fn: object): Builtin | undefined {
   if (fn === console.log) return log;
   if (fn === String) return (_, args) => concatenate(...args.slice(0, 1));
   if (isErrorClass(fn)) return message;
-  return (table ??= makeTable()).get(fn) ?? (Object.values(console).includes(fn) ? notLog : undefined);
+  return (
+    (table ??= makeTable()).get(fn) ??
+    recordBuiltinFor(fn) ??
+    (Object.values(console).includes(fn) ? notLog : undefined)
+  );
 }
 
 export function builtinConstructorFor(fn: object): Builtin | undefined {

@@ -17,7 +17,6 @@ import * as portable from './portable.ts';
 import * as power from './power.ts';
 import * as remainder from './remainder.ts';
 import * as roots from './roots.ts';
-import * as single from './single.ts';
 import * as trigonometric from './trigonometric.ts';
 
 export type RoutineName = MathFunction | 'rem' | 'scale' | 'exponent' | 'mantissa';
@@ -79,16 +78,6 @@ export const ROUTINES: Record<Precision, Record<RoutineName, (...args: number[])
     exponent: portable.exponentF64,
     mantissa: portable.mantissaF64,
   },
-};
-
-/** For a device with no f64. */
-export const SINGLE_ROUTINES: (typeof ROUTINES)['f32'] = {
-  ...ROUTINES.f32,
-  cos: single.cosSingle,
-  pow: single.powSingle,
-  rem: single.remSingle,
-  sin: single.sinSingle,
-  tan: single.tanSingle,
 };
 
 /** For vector units with no instruction for `scale`. */

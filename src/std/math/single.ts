@@ -139,3 +139,12 @@ library(() => ({
   INFINITY_BITS, wholeParts, remSingle, inversePiWord, inversePiBits, upperProduct, foldSingle, sinSingle, cosSingle,
   tanSingle, leading, longLogarithmSingle, longPowerSingle, sizeOfPower, powSingle,
 }));
+
+/** What replaces the usual f32 routines on a device with no f64. */
+export const SINGLE_ROUTINES = {
+  cos: cosSingle,
+  pow: powSingle,
+  rem: remSingle,
+  sin: sinSingle,
+  tan: tanSingle,
+};

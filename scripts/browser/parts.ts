@@ -1,0 +1,89 @@
+/**
+ * What a page that only launches kernels on the default device does not download.
+ *
+ * The core is all that `kernel` imports, short of the doors that are listed here. Its imports from a door are bound once
+ * that file has run, and until then are the stand-ins of `src/runtime/late.ts`. So the core may use a door only once it
+ * has met a value of that part, apart from `instanceof` and the part's `answers`.
+ */
+
+export interface Part {
+  /** Files of `src`. What only they import goes with them. */
+  readonly doors: readonly string[];
+  /** Names that the core may call or read at any time, with what is right as long as their door has not run. */
+  readonly answers?: Readonly<Record<string, unknown>>;
+  /** The part comes with each export of the main entry that imports one of these files. */
+  readonly comesWith?: readonly string[];
+  /** The function of `src/runtime/parts.ts` that fetches it. A part that comes with nothing is in `isokernel/targets`. */
+  readonly fetchedBy?: string;
+}
+
+export const CORE = 'runtime/kernel.ts';
+
+export const PARTS: Record<string, Part> = {
+  structs: {
+    comesWith: ['records/struct.ts', 'runtime/device.ts'],
+    doors: [
+      'data/record-handle.ts',
+      'frontend/graphs.ts',
+      'frontend/growth.ts',
+      'frontend/instances.ts',
+      'frontend/record-stores.ts',
+      'frontend/records.ts',
+      'records/seat.ts',
+      'records/struct.ts',
+      'records/types.ts',
+      'runtime/checked-graphs.ts',
+      'runtime/instances.ts',
+      'runtime/twins.ts',
+    ],
+    answers: {
+      graphsOf: [],
+      isBase: false,
+      isFieldGetter: false,
+      structIn: undefined,
+      structOfValue: undefined,
+    },
+  },
+  arrays: {
+    comesWith: ['runtime/device.ts'],
+    doors: [
+      'data/array.ts',
+      'data/contents.ts',
+      'data/host-data.ts',
+      'data/transfers.ts',
+      'frontend/grids.ts',
+      'runtime/device.ts',
+      'runtime/graph.ts',
+    ],
+    answers: { extentsOf: undefined, recording: undefined },
+  },
+  matrices: { comesWith: [], doors: ['std/rectangular.ts'] },
+  js: { fetchedBy: 'fetchJs', doors: ['drivers/js/driver.ts', 'emit/js.ts'] },
+  webgpu: {
+    fetchedBy: 'fetchWebGpu',
+    doors: ['drivers/webgpu/driver.ts', 'runtime/early-runner.ts', 'runtime/plan-runner.ts'],
+  },
+  shaders: {
+    fetchedBy: 'fetchShaders',
+    doors: [
+      'compiler/gpu.ts',
+      'passes/legalise/fractions.ts',
+      'passes/legalise/locals.ts',
+      'passes/legalise/shadows.ts',
+      'passes/legalise/shortcuts.ts',
+      'passes/legalise/wholes.ts',
+      'std/math/single.ts',
+    ],
+  },
+  printers: {
+    doors: [
+      'emit/c/program.ts',
+      'emit/gpu/cuda.ts',
+      'emit/gpu/glsl.ts',
+      'emit/gpu/sycl.ts',
+      'ir/print.ts',
+      'ir/verify.ts',
+    ],
+    answers: { isVerifying: false },
+  },
+};

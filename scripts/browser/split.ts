@@ -1,0 +1,146 @@
+/** Cuts the browser build along the lines of `parts.ts`, so that a user's bundler can leave out whole files. */
+import type { Plugin } from 'rolldown';
+import { CORE, type Part, PARTS } from './parts.ts';
+import { fileAt, type Import, importsOf, pathOf, reach, resolveFrom } from './sources.ts';
+
+const MAIN = 'index.ts';
+const LATE = 'runtime/late.ts';
+const parts = Object.entries(PARTS);
+const partAt = new Map(parts.flatMap(([, part]) => part.doors.map((door) => [door, part] as const)));
+const core = reach([CORE], (_, { file, isDynamic }) => !isDynamic && !partAt.has(file));
+
+function isLate(importer: string, file: string): boolean {
+  const [from, to] = [partAt.get(importer), partAt.get(file)];
+  return !!to && (core.has(importer) || (!!from && from !== to && !from.comesWith));
+}
+
+const follows = (importer: string, { file, isDynamic }: Import): boolean =>
+  !isDynamic && !isLate(importer, file);
+
+const namesTaken = (importers: Iterable<string>, file: string): string[] => [
+  ...new Set(
+    [...importers].flatMap((one) => importsOf(one).flatMap((from) => (from.file === file ? from.names : []))),
+  ),
+];
+
+const lateNames = (door: string): string[] =>
+  namesTaken(
+    [...core, ...partAt.keys()].filter((one) => isLate(one, door)),
+    door,
+  );
+
+function brought(file: string): [string, Part][] {
+  const reached = reach([file], follows);
+  return parts.filter(([, part]) => part.comesWith?.some((one) => reached.has(one)));
+}
+
+const quote = JSON.stringify;
+const source = (file: string): string => quote(pathOf(file));
+
+/** The package says that it has no side effects, so a module is sure to run only if one of its exports is used. */
+const callEach = (name: string, modules: readonly string[]): [imports: string, calls: string] => [
+  modules.map((module, n) => `import { ${name} as call${n} } from ${module};`).join('\n'),
+  modules.map((_, n) => `call${n}();`).join(' '),
+];
+
+const install = (chosen: readonly [string, Part][]): string =>
+  callEach(
+    'install',
+    chosen.map(([name]) => quote(`part:${name}`)),
+  ).join('\n');
+
+/** The text of each kind of generated module, whose id is `kind:name`. */
+const GENERATED: Record<string, (name: string) => string> = {
+  late(door) {
+    const [names, { answers = {}, comesWith }] = [lateNames(door), partAt.get(door)!];
+    const otherwise = (name: string): string =>
+      name in answers ? `() => (${quote(answers[name])})` : comesWith ? 'unimported' : 'unfetched';
+    return `import { late as $late, unfetched, unimported } from ${source(LATE)};
+      ${names.map((name) => `export let ${name} = /* @__PURE__ */ $late(() => ${name}, ${otherwise(name)});`).join('\n')}
+      export function $set(...values) { [${names}] = values; }`;
+  },
+  part(name) {
+    const [imports, calls] = callEach('$bind', PARTS[name].doors.map(source));
+    return `${imports}\nexport function install() { ${calls} }`;
+  },
+  public: (file) => `import * as all from ${source(file)};
+    ${install(brought(file))}
+    ${namesTaken([MAIN], file)
+      .map((name) => `export const ${name} = all.${name};`)
+      .join('\n')}`,
+};
+
+const REPLACED: Record<string, () => string> = {
+  'targets.ts': () => install(parts.filter(([, part]) => !part.comesWith)),
+  'runtime/parts.ts': () =>
+    parts
+      .filter(([, part]) => part.fetchedBy)
+      .map(
+        ([name, part]) =>
+          `export const ${part.fetchedBy} = () => import('part:${name}').then((part) => part.install());`,
+      )
+      .join('\n'),
+};
+
+export const splitting: Plugin = {
+  name: 'parts',
+  resolveId(specifier, importer) {
+    if (Object.hasOwn(GENERATED, specifier.split(':')[0])) return `\0${specifier}`;
+    if (!importer || !specifier.startsWith('.')) return undefined;
+    const from = fileAt(importer);
+    const file = resolveFrom(from, specifier);
+    if (isLate(from, file)) return `\0late:${file}`;
+    return from === MAIN && brought(file).length > 0 ? `\0public:${file}` : undefined;
+  },
+  load(id) {
+    const [kind, name] = id.slice(1).split(':');
+    const code = id.startsWith('\0') ? GENERATED[kind]?.(name) : REPLACED[fileAt(id)]?.();
+    return code === undefined ? undefined : { code, moduleType: 'js' };
+  },
+  transform(code, id) {
+    if (id.startsWith('\0') || !partAt.has(fileAt(id))) return undefined;
+    return `${code}
+      import { $set } from ${quote(`late:${fileAt(id)}`)};
+      export function $bind() { $set(${lateNames(fileAt(id))}); }
+      $bind();`;
+  },
+};
+
+/** The files that hold what an entry exports. */
+const exportedBy = (entry: string): string[] =>
+  importsOf(entry).flatMap(({ file, isDynamic }) =>
+    isDynamic ? [] : file.endsWith('index.ts') ? exportedBy(file) : file,
+  );
+
+/** Names the chunk of each module. Modules share one if the same exports and parts need them. */
+export function chunksFor(entries: readonly string[]): (id: string) => string | undefined {
+  const dynamic = [...reach(entries, () => true)].flatMap((file) =>
+    importsOf(file).filter((one) => one.isDynamic),
+  );
+  // The core is needed whole, unless by an entry that has no compiler.
+  const coarse = [
+    [CORE],
+    [LATE],
+    ...entries.filter((one) => one !== MAIN).map((one) => [one]),
+    ...dynamic.map(({ file }) => [file]),
+  ];
+  const fine = [...parts.map(([, part]) => part.doors), ...entries.flatMap(exportedBy).map((file) => [file])];
+  const reached = [...coarse, ...fine].map((starts) => reach(starts, follows));
+  const names = new Map<string, string>();
+
+  function chunkOf(file: string): string | undefined {
+    const roots = reached.slice(0, core.has(file) ? coarse.length : undefined);
+    const key = roots.map((files) => Number(files.has(file))).join('');
+    if (!key.includes('1') || entries.includes(file)) return undefined;
+    if (!names.has(key)) names.set(key, file.slice(0, -3).replaceAll('/', '-'));
+    return names.get(key);
+  }
+
+  [CORE, ...partAt.keys()].forEach(chunkOf);
+  return (id) => {
+    const [kind, name] = id.startsWith('\0') ? id.slice(1).split(':') : ['file', fileAt(id)];
+    if (kind === 'late' || name === LATE) return 'late';
+    if (name === 'runtime/parts.ts') return 'parts';
+    return kind === 'file' ? chunkOf(name) : `${kind}-${name?.replace(/^.*\/|\.ts$/g, '')}`;
+  };
+}

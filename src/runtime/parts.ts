@@ -1,0 +1,11 @@
+/**
+ * Fetches the parts of the library that a page does not download at first. Only the published browser build leaves any
+ * out, and it replaces this file: see `scripts/browser`.
+ */
+type Fetch = () => Promise<void> | undefined;
+
+const present: Fetch = () => undefined;
+
+export const fetchJs: Fetch = present;
+export const fetchWebGpu: Fetch = present;
+export const fetchShaders: Fetch = present;
