@@ -64,7 +64,7 @@ const BUILDS = {
       mode: 'production',
       entry: ENTRY,
       // Node runs it, where webpack cannot ask a page for the address of its chunks.
-      output: { path: resolve('out'), filename: 'webpack.js', publicPath: '' },
+      output: { path: resolve('out'), filename: 'webpack.js', publicPath: '', globalObject: 'globalThis' },
       // The other builds minify the library. It would take terser a quarter of a minute.
       optimization: { minimize: false },
       performance: false,
