@@ -1,10 +1,9 @@
 /** The few functions of the C library that Node does not offer. */
+import { constants } from 'node:fs';
 import { koffi, type LibraryHandle } from './koffi.ts';
 
 let library: LibraryHandle | undefined;
 export const libc = (): LibraryHandle => (library ??= koffi.load(null));
-
-const MAC = globalThis.process?.platform === 'darwin';
 
 /** Keeps a library mapped for the life of the process. koffi unloads at exit, even under running threads. */
 export function pin(path: string): void {
@@ -12,16 +11,58 @@ export function pin(path: string): void {
   libc().func('void *dlopen(const char *, int)')(path, RTLD_NOW);
 }
 
-/** Blocks until a child has ended, and gives its exit code, or null if it was killed. Node still reaps it. */
+/**
+ * Starts a program that reads one file and prints to another, and gives its process id, or nothing if it cannot start. Node's own `spawn`
+ * forks, which takes milliseconds, more in a large process, and then slows this one's first write to every page.
+ */
+export function startProgram(
+  path: string,
+  args: readonly string[],
+  environment: NodeJS.ProcessEnv,
+  input: string,
+  output: string,
+): number | undefined {
+  if (process.permission?.has('child') === false) return undefined;
+  const call = (name: string, parameters: string, ...values: unknown[]): number =>
+    libc().func(`int posix_spawn${name}(${parameters})`)(...values);
+  // Room for a `posix_spawn_file_actions_t` of any C library.
+  const [actions, pid] = [Buffer.alloc(256), new Int32Array(1)];
+  const open = (descriptor: number, file: string, flags: number): number =>
+    call(
+      '_file_actions_addopen',
+      'void *, int, const char *, int, int',
+      actions,
+      descriptor,
+      file,
+      flags,
+      0o600,
+    );
+  const settings = Object.entries(environment).map(([name, value]) => `${name}=${value}`);
+  if (call('_file_actions_init', 'void *', actions)) return undefined;
+  const error =
+    open(0, input, constants.O_RDONLY) ||
+    open(1, output, constants.O_WRONLY | constants.O_CREAT | constants.O_TRUNC) ||
+    call('_file_actions_adddup2', 'void *, int, int', actions, 1, 2) ||
+    call(
+      '',
+      'void *, const char *, void *, void *, const char **, const char **',
+      pid,
+      path,
+      actions,
+      null,
+      [path, ...args, null],
+      [...settings, null],
+    );
+  call('_file_actions_destroy', 'void *', actions);
+  return error ? undefined : pid[0];
+}
+
+/** Blocks until such a program has ended, and gives its exit code, or null if it was killed. Call it once. */
 export function waitFor(pid: number): number | null {
-  const [P_PID, CLD_EXITED, WEXITED, WNOWAIT] = [1, 1, 4, MAC ? 0x20 : 0x1000000];
-  const waitid = libc().func('int waitid(int, int, void *, int)');
-  const information = new Int32Array(32);
-  const [code, status] = [2, MAC ? 5 : 6];
-  while (waitid(P_PID, pid, information, WEXITED | WNOWAIT) !== 0) {
-    if (koffi.errno() !== koffi.os.errno.EINTR) return null;
-  }
-  return information[code] === CLD_EXITED ? information[status] : null;
+  const waitpid = libc().func('int waitpid(int, void *, int)');
+  const status = new Int32Array(1);
+  while (waitpid(pid, status, 0) < 0) if (koffi.errno() !== koffi.os.errno.EINTR) return null;
+  return status[0] & 0x7f ? null : (status[0] >> 8) & 0xff;
 }
 
 /** macOS: whether an integer `sysctl` exists and is not zero. */

@@ -120,3 +120,17 @@ export function defaultEngine(): Engine | Opening {
     ? new Engine(name, kind.openSync(index))
     : { name, target: kind.target, task: new Task(openLater(name, kind.open(index))) });
 }
+
+/**
+ * Opens the CPU for a launch that is all but sure to need it, so that its pool is built while the kernel is read. A
+ * failure is left for `defaultEngine` to meet again.
+ */
+export function anticipateHost(args: readonly unknown[]): void {
+  const isPlain = args.every((one) => typeof one !== 'object' || ArrayBuffer.isView(one));
+  if (fallback || !isPlain || !args.some(ArrayBuffer.isView) || (requestedName() ?? 'cpu') !== 'cpu') return;
+  try {
+    defaultEngine();
+  } catch (error) {
+    if (!(error instanceof DeviceError)) throw error;
+  }
+}

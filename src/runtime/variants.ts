@@ -7,7 +7,7 @@ import type { Signature } from '../ir/signature.ts';
 import type { Callable } from '../reflect/locate.ts';
 import { prepareCaptures, REFLECTION } from './closures.ts';
 import { EarlyRunner } from './early-runner.ts';
-import { defaultEngine, type Opening } from './kinds.ts';
+import { anticipateHost, defaultEngine, type Opening } from './kinds.ts';
 import { type Launcher, makeLauncher } from './launcher.ts';
 import { loadOn } from './load.ts';
 import { engineFor } from './placement.ts';
@@ -60,7 +60,8 @@ export class Variants {
   }
 
   private launchAnew(args: readonly unknown[], mode: Mode): unknown {
-    this.pinned?.requireOpen();
+    if (this.pinned) this.pinned.requireOpen();
+    else anticipateHost(args);
     for (let tries = 0; tries < MOST_TRIES; tries++) {
       const result = this.add(args)(args, mode);
       if (result !== MISS) return result;

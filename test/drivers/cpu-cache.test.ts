@@ -74,7 +74,7 @@ test('damaged entries are rebuilt', async () => {
 
 test('a kill during a compile leaves only drafts, which go when they are stale', async () => {
   wrapCompiler(
-    'if [ -n "$DIE" ] && [ "$1" != --version ]; then echo half > content; kill -9 $PPID; exit 1; fi',
+    'if [ -n "$DIE" ] && [ "$1" != --version ]; then echo half > "$TMPDIR/content"; kill -9 $PPID; exit 1; fi',
   );
   await expect(inProcess(ANSWER, { DIE: 'yes' })).rejects.toMatchObject({ signal: 'SIGKILL' });
   expect(await inProcess(ANSWER)).toBe('42');

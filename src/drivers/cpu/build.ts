@@ -1,10 +1,10 @@
 /** Turns C into a loaded library, by way of the cache. */
-import { existsSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, unlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { koffi, type LibraryHandle } from '../koffi.ts';
 import { DeviceError } from '../../diagnostics/errors.ts';
 import { attempt, type Cache, CONTENT, discard, keyOf } from '../cache/cache.ts';
-import { type Compiler, startCompiler } from './compiler.ts';
+import { askVersion, type Compiler, startCompiler } from './compiler.ts';
 
 export interface Workshop {
   readonly cache: Cache;
@@ -42,24 +42,38 @@ function onDisk<Result>(step: () => Result): Result {
   }
 }
 
+/** What the compiler says of itself, which it is asked once. */
+export function versionOf({ cache, compiler }: Workshop): string {
+  const ask = (): string => {
+    const folder = cache.draft();
+    try {
+      return askVersion(compiler, folder);
+    } finally {
+      discard(folder);
+    }
+  };
+  return String(cache.remember(keyOf('version', compiler.identity), () => onDisk(ask)));
+}
+
 /** Starts a compile, and gives a function that waits for it and gives the library's path. */
 function compile({ cache, compiler }: Workshop, recipe: Recipe, key: string): () => string {
   const draft = cache.draft();
-  writeFileSync(join(draft, SOURCE), recipe.source);
-  const compilation = startCompiler(compiler, [...recipe.flags, SOURCE, '-o', CONTENT], draft);
+  const [source, library] = [join(draft, SOURCE), join(draft, CONTENT)];
+  writeFileSync(source, recipe.source);
+  const compilation = startCompiler(compiler, recipe.flags, source, library);
   const finish = (): string => {
     unfinished.delete(finish);
     // A draft that waited long for its first use may have been cleared away as stale.
-    if (!existsSync(draft)) return join(draft, CONTENT);
+    if (!existsSync(draft)) return library;
     try {
       const messages = compilation.wait();
       if (messages !== undefined) throw recipe.failure(messages);
-      if (!existsSync(join(draft, CONTENT))) throw recipe.failure('The compiler wrote no library.');
+      if (!existsSync(library)) throw recipe.failure('The compiler wrote no library.');
     } catch (error) {
       discard(draft);
       throw error;
     }
-    rmSync(join(draft, SOURCE));
+    unlinkSync(source);
     return cache.publish(key, draft);
   };
   unfinished.add(finish);

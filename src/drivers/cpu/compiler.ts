@@ -1,10 +1,10 @@
 /** Finds the system's C compiler and runs it. No shell is involved, so paths stay text. */
-import { spawn, spawnSync } from 'node:child_process';
-import { accessSync, closeSync, constants, openSync, readFileSync, realpathSync, statSync } from 'node:fs';
-import { delimiter, join, resolve } from 'node:path';
+import { accessSync, constants, readFileSync, realpathSync, statSync } from 'node:fs';
+import { delimiter, dirname, join, resolve } from 'node:path';
 import { DeviceError } from '../../diagnostics/errors.ts';
+import { attempt } from '../cache/cache.ts';
 import type { Family } from './flags.ts';
-import { waitFor } from '../system.ts';
+import { startProgram, waitFor } from '../system.ts';
 
 export interface Compiler {
   readonly path: string;
@@ -58,14 +58,28 @@ export function findCompiler(): Compiler {
   throw compilerError('The cpu device needs a C compiler, and PATH has no cc, gcc or clang.');
 }
 
+/** Starts the compiler with a folder for its messages and its temporary files. Gives a function that waits for it. */
+function start(
+  { path, words }: Compiler,
+  args: readonly string[],
+  folder: string,
+  input = '/dev/null',
+): () => { code: number | null; text: string } {
+  const messages = join(folder, 'messages');
+  const pid = startProgram(path, [...words, ...args], { ...process.env, TMPDIR: folder }, input, messages);
+  return () => {
+    if (pid === undefined) throw compilerError(`The C compiler ${path} does not run.`);
+    return { code: waitFor(pid), text: attempt(() => readFileSync(messages, 'utf8')) ?? '' };
+  };
+}
+
 /** What the compiler says of itself. */
-export function askVersion({ path, words }: Compiler): string {
-  const { status, stdout, stderr, error } = spawnSync(path, [...words, '--version'], { encoding: 'utf8' });
-  if (status !== 0) throw compilerError(`The C compiler ${path} does not run.`, error?.message ?? stderr);
-  if (!/clang|gcc|Free Software Foundation/i.test(stdout)) {
-    throw compilerError(`${path} is neither GCC nor Clang.`, stdout);
-  }
-  return stdout;
+export function askVersion(compiler: Compiler, folder: string): string {
+  const { code, text } = start(compiler, ['--version'], folder)();
+  if (code !== 0) throw compilerError(`The C compiler ${compiler.path} does not run.`, text);
+  if (!/clang|gcc|Free Software Foundation/i.test(text))
+    throw compilerError(`${compiler.path} is neither GCC nor Clang.`, text);
+  return text;
 }
 
 export const familyOf = (version: string): Family => (/clang/i.test(version) ? 'clang' : 'gcc');
@@ -80,31 +94,22 @@ export interface Compilation {
   wait(): string | undefined;
 }
 
-/** Runs the compiler in a folder, which also takes its messages and its temporary files. */
+/** The source goes in as standard input, because GCC copies a file's path into its assembly unescaped. */
 export function startCompiler(
-  { path, words }: Compiler,
-  args: readonly string[],
-  folder: string,
+  compiler: Compiler,
+  flags: readonly string[],
+  source: string,
+  output: string,
 ): Compilation {
-  const messages = join(folder, 'messages');
-  const file = openSync(messages, 'w');
-  try {
-    const env = { ...process.env, TMPDIR: folder };
-    const child = spawn(path, [...words, ...args], { cwd: folder, env, stdio: ['ignore', file, file] });
-    // A failure to start shows as a missing process id; the event would otherwise be thrown later.
-    child.on('error', () => {}).unref();
-    return {
-      wait() {
-        if (child.pid === undefined) throw compilerError(`The C compiler ${path} could not be started.`);
-        const reaped = child.exitCode !== null || child.signalCode !== null;
-        const code = reaped ? child.exitCode : waitFor(child.pid);
-        if (code === 0) return undefined;
-        const text = readFileSync(messages, 'utf8');
-        if (code !== null && !EXHAUSTED.test(text)) return text;
-        throw new DeviceError(`The C compiler ${path} was stopped before it finished.\n${text}`.trim());
-      },
-    };
-  } finally {
-    closeSync(file);
-  }
+  const finish = start(compiler, [...flags, '-x', 'c', '-', '-o', output], dirname(output), source);
+  return {
+    wait() {
+      const { code, text } = finish();
+      if (code === 0) return undefined;
+      if (code !== null && !EXHAUSTED.test(text)) return text;
+      throw new DeviceError(
+        `The C compiler ${compiler.path} was stopped before it finished.\n${text}`.trim(),
+      );
+    },
+  };
 }

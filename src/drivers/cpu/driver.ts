@@ -5,9 +5,9 @@ import { koffi } from '../koffi.ts';
 import type { HostDriver } from '../../device/driver.ts';
 import { hostMemory } from '../../device/host-memory.ts';
 import { InternalError } from '../../diagnostics/errors.ts';
-import { type Library, startBuild, type Workshop } from './build.ts';
-import { Cache, keyOf } from '../cache/cache.ts';
-import { askVersion, compilerError, familyOf, findCompiler } from './compiler.ts';
+import { type Library, startBuild, versionOf, type Workshop } from './build.ts';
+import { Cache } from '../cache/cache.ts';
+import { compilerError, familyOf, findCompiler } from './compiler.ts';
 import { connect, sourceOf } from './entry.ts';
 import { kernelFlags, poolFlags } from './flags.ts';
 import { POOL_SOURCE, POOL_SYMBOL } from './pool-source.ts';
@@ -46,9 +46,7 @@ export function openCpu(): HostDriver {
   const { features } = processor;
   const workshop: Workshop = { cache: new Cache(), compiler, features };
 
-  const version = String(
-    workshop.cache.remember(keyOf('version', compiler.identity), () => askVersion(compiler)),
-  );
+  const version = versionOf(workshop);
   const flags = kernelFlags(familyOf(version), level, features);
   const finishPool = startBuild(workshop, {
     source: POOL_SOURCE,

@@ -12,6 +12,7 @@ const NOTHING_TO_FIND = [
   'tree-bit-ccp',
   'tree-slsr',
   'ipa-pure-const',
+  'tree-reassoc',
   'if-conversion2',
 ];
 
@@ -24,6 +25,8 @@ export const OPTIMISATION: Readonly<Record<Family, readonly string[]>> = {
     '-O1',
     '-fexpensive-optimizations',
     '-falign-loops=32',
+    '-fno-use-linker-plugin',
+    '-ftrack-macro-expansion=0',
     ...NOTHING_TO_FIND.map((pass) => `-fno-${pass}`),
   ],
   clang: ['-O2', '-fno-vectorize', '-fno-slp-vectorize'],
@@ -71,9 +74,12 @@ function architecture(features: readonly string[]): string[] {
  */
 const LIBRARY = [
   '-pipe',
+  '-fno-builtin',
   '-fPIC',
   '-fno-stack-protector',
-  ...(MAC ? ['-dynamiclib'] : ['-shared', '-nostdlib', '-fno-asynchronous-unwind-tables', '-Wl,-Bsymbolic']),
+  ...(MAC
+    ? ['-dynamiclib']
+    : ['-shared', '-nostdlib', '-fno-asynchronous-unwind-tables', '-Wl,-Bsymbolic,--build-id=none']),
 ];
 
 export function kernelFlags(family: Family, level: VectorLevel, features: readonly string[]): string[] {
