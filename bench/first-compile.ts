@@ -19,14 +19,22 @@ export function buildPackage(): void {
     throw new Error(`The package does not build, so its compile times cannot be measured.\n${stdout}`);
 }
 
-const literal = (input: Argument): string =>
-  typeof input === 'number' ? String(input) : `new ${input.constructor.name}([${input.join()}])`;
+/** Arrays come from files: as literals they would make the script far longer than any that a person writes. */
+function sourceOf(input: Argument, file: string): string {
+  if (typeof input === 'number') return String(input);
+  writeFileSync(file, input);
+  return `new ${input.constructor.name}(new Uint8Array(readFileSync(${JSON.stringify(file)})).buffer)`;
+}
 
-const program = (benchmark: Case): string => `
+const program = (benchmark: Case, directory: string): string => `
+import { readFileSync } from 'node:fs';
 import { kernel, parallel } from ${JSON.stringify(pathToFileURL(join(ROOT_DIRECTORY, 'dist', 'index.js')))};
 ${helperText(benchmark)}
 const body = ${benchmark.body};
-const inputs = [${benchmark.inputs(smallSize).map(literal).join(', ')}];
+const inputs = [${benchmark
+  .inputs(smallSize)
+  .map((input, n) => sourceOf(input, join(directory, `${n}.bin`)))
+  .join(', ')}];
 const start = performance.now();
 kernel(body, ${JSON.stringify({ precision: benchmark.precision })}).sync(...inputs);
 console.log(performance.now() - start);
@@ -37,7 +45,7 @@ export function firstCompileTime(benchmark: Case, device: string): number {
   const directory = mkdtempSync(join(tmpdir(), 'isokernel-compile-'));
   try {
     const file = join(directory, `${benchmark.name}.mjs`);
-    writeFileSync(file, program(benchmark));
+    writeFileSync(file, program(benchmark, directory));
     const times = Array.from({ length: COMPILE_RUNS }, () => {
       const env = {
         ...process.env,

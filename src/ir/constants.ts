@@ -48,10 +48,11 @@ export const typeOfScalar = (value: Scalar): Type =>
 export function constant(raw: Scalar, type: Type = typeOfScalar(raw), lanes = 1): Constant {
   const value = normalise(raw, type);
   const key = Object.is(value, -0) ? '-0' : value;
-  if (!interned.has(type)) interned.set(type, new Map());
-  const ofType = interned.get(type)!;
-  if (!ofType.has(key)) ofType.set(key, []);
-  return (ofType.get(key)![lanes] ??= { kind: 'constant', id: newId(), type, lanes, value });
+  let ofType = interned.get(type);
+  if (!ofType) interned.set(type, (ofType = new Map()));
+  let byLanes = ofType.get(key);
+  if (!byLanes) ofType.set(key, (byLanes = []));
+  return (byLanes[lanes] ??= { kind: 'constant', id: newId(), type, lanes, value });
 }
 
 export const TRUE = constant(true);

@@ -35,8 +35,11 @@ export function inferKinds(
     if (Object.is(value.value, -0)) return staysWhole(value) ? WHOLE : FLOAT;
     return Math.abs(Number(value.value) % 1) > 0 ? FLOAT : WHOLE;
   };
-  const greatest = (values: readonly Value[], least: Kind = WHOLE): Kind =>
-    values.reduce<number>((most, one) => Math.max(most, of(one)), least) as Kind;
+  const greatest = (values: readonly Value[], least: Kind = WHOLE): Kind => {
+    let most = least;
+    for (let n = 0; n < values.length; n++) most = Math.max(most, of(values[n])) as Kind;
+    return most;
+  };
   const ofElements = (memory: Memory): Kind =>
     memory.element === 'number' && memory.binding === undefined
       ? (kinds.get(memory) ?? WHOLE)
@@ -98,6 +101,7 @@ export function inferKinds(
   const values: Value[] = [];
   const writes: { memory: Memory; value: Value }[] = [];
   walk(body, (statement) => {
+    if (statement.kind === 'operation') return void values.push(statement);
     if (statement.kind === 'loop' || statement.kind === 'parallel') values.push(...statement.parameters);
     if (statement.kind === 'parallel') values.push(...statement.indices, ...statement.results);
     if (statement.kind === 'jump') values.push(...statement.label.parameters);

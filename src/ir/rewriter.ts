@@ -54,7 +54,7 @@ export class Rewriter {
   }
 
   protected args(statement: Statement): Value[] {
-    return statement.args.map((one) => this.value(one));
+    return statement.args.map(this.value, this);
   }
 
   protected memory(old: Memory): Memory {
@@ -77,12 +77,14 @@ export class Rewriter {
   }
 
   protected body(statements: readonly Statement[]): void {
-    for (const statement of statements) {
-      this.builder.span = statement.span ?? this.builder.span;
-      const before = this.builder.body.length;
+    const { builder } = this;
+    for (let at = 0; at < statements.length; at++) {
+      const statement = statements[at];
+      builder.span = statement.span ?? builder.span;
+      const before = builder.body.length;
       const result = this.statement(statement);
       if (result) this.values.set(statement as Value, result);
-      if (this.builder.body.length !== before && !this.builder.reachable) return;
+      if (builder.body.length !== before && !builder.reachable) return;
     }
   }
 

@@ -19,16 +19,36 @@ export function bodiesOf(statement: Statement): readonly Statement[][] {
   return 'body' in statement ? [statement.body] : NONE;
 }
 
+// A first compile runs these before the engine has optimised them, when an iterator or a list of bodies costs dearly.
+
 /** Visits every statement, each before the ones that it holds. */
 export function walk(body: readonly Statement[], visit: (statement: Statement) => void): void {
-  for (const statement of body) {
+  for (let at = 0; at < body.length; at++) {
+    const statement = body[at];
     visit(statement);
-    for (const inner of bodiesOf(statement)) walk(inner, visit);
+    const { kind } = statement;
+    if (kind === 'operation') continue;
+    if (kind === 'if') {
+      walk(statement.whenTrue, visit);
+      walk(statement.whenFalse, visit);
+    } else if ('body' in statement) walk(statement.body, visit);
   }
 }
 
 export function some(body: readonly Statement[], test: (statement: Statement) => boolean): boolean {
-  return body.some((statement) => test(statement) || bodiesOf(statement).some((inner) => some(inner, test)));
+  for (let at = 0; at < body.length; at++) {
+    const statement = body[at];
+    if (test(statement)) return true;
+    const { kind } = statement;
+    if (kind === 'operation') continue;
+    if (
+      kind === 'if'
+        ? some(statement.whenTrue, test) || some(statement.whenFalse, test)
+        : 'body' in statement && some(statement.body, test)
+    )
+      return true;
+  }
+  return false;
 }
 
 export function size(body: readonly Statement[]): number {
@@ -66,7 +86,10 @@ export function definedBy(statement: Statement): readonly Value[] {
 /** Every value that these statements define, at any depth. */
 export function definedIn(body: readonly Statement[]): Set<Value> {
   const values = new Set<Value>();
-  walk(body, (statement) => definedBy(statement).forEach((value) => values.add(value)));
+  walk(body, (statement) => {
+    if (statement.kind === 'operation') values.add(statement);
+    else for (const value of definedBy(statement)) values.add(value);
+  });
   return values;
 }
 
@@ -131,8 +154,9 @@ export function indirectIn(body: readonly Statement[]): Set<Value> {
 
 /** True when control never passes the end of the body. */
 export function terminates(body: readonly Statement[]): boolean {
-  const last = body.at(-1);
-  switch (last?.kind) {
+  if (body.length === 0) return false;
+  const last = body[body.length - 1];
+  switch (last.kind) {
     case 'jump':
     case 'fail':
     case 'return':
@@ -171,6 +195,7 @@ export function sourcesOf(body: readonly Statement[]): Map<Value, Value[]> {
   const declare = (parameters: Label['parameters']): void =>
     parameters.forEach((one) => sources.set(one, []));
   walk(body, (statement) => {
+    if (statement.kind === 'operation') return;
     if (statement.kind === 'block') declare(statement.label.parameters);
     else if (statement.kind === 'jump') {
       if (sources.has(statement.label.parameters[0])) flow(statement.label.parameters, statement.args);
@@ -191,10 +216,11 @@ export function sourcesOf(body: readonly Statement[]): Map<Value, Value[]> {
 export function usersOf(body: readonly Statement[]): Map<Value, Statement[]> {
   const users = new Map<Value, Statement[]>();
   walk(body, (statement) => {
-    for (const value of statement.args) {
-      const list = users.get(value);
+    const { args } = statement;
+    for (let n = 0; n < args.length; n++) {
+      const list = users.get(args[n]);
       if (list) list.push(statement);
-      else users.set(value, [statement]);
+      else users.set(args[n], [statement]);
     }
   });
   return users;

@@ -252,11 +252,11 @@ export function prune(program: Program): Program {
     let kept = body.length;
     for (let at = body.length - 1; at >= 0; at--) {
       const one = body[at];
-      const isPure =
-        one.kind === 'operation' || one.kind === 'load' || one.kind === 'call' || one.kind === 'read';
-      if (isPure && !used.has(one)) continue;
-      bodiesOf(one).forEach(sweep);
-      for (const value of one.args) used.add(value);
+      const { kind, args } = one;
+      if (kind !== 'operation' && kind !== 'load' && kind !== 'call' && kind !== 'read')
+        bodiesOf(one).forEach(sweep);
+      else if (!used.has(one)) continue;
+      for (let n = 0; n < args.length; n++) used.add(args[n]);
       body[--kept] = one;
     }
     body.splice(0, kept);

@@ -120,14 +120,14 @@ export class Avx2 extends Portable {
     if (op === 'mulHigh') return this.same('vpmulhuw', type, args);
     if (ROUNDINGS[op]) return this.same(`${this.rounding}${floatSuffix(type)}`, type, args, ROUNDINGS[op]);
     if (op !== 'fma') return super.operation(op, type, args, constants);
-    const body = `\n#if __has_builtin(__builtin_elementwise_fma)\n  return __builtin_elementwise_fma(a, b, c);\n#else\n  return ${this.fma(type)};\n#endif\n`;
-    return this.helpers.call(
-      `fma_v${type}`,
-      `v${type}`,
-      args.map(() => `v${type}`),
-      body,
-      args,
-    );
+    // A macro, as inlining hundreds of calls takes GCC a tenth of its time.
+    const name = `fma_v${type}`;
+    const definition = `#if __has_builtin(__builtin_elementwise_fma)
+#define ${name}(a, b, c) __builtin_elementwise_fma(a, b, c)
+#else
+#define ${name}(a, b, c) ${this.fma(type)}
+#endif`;
+    return `${this.helpers.define(name, definition)}(${args.join(', ')})`;
   }
 
   protected override convertRegister(from: Type, to: Type, value: string): string {
