@@ -3,7 +3,7 @@
  * depths, layers or faces, and a slice is its rows. Only an image of one level may have gaps between rows.
  */
 import { checkOptions } from '../data/options.ts';
-import { EXTENT_LIMITS } from '../std/images/modes.ts';
+import { MOST_EXTENT } from '../std/images/modes.ts';
 import { type Format, formatOf, type ImageFormat, modeOf } from './formats.ts';
 
 /**
@@ -92,9 +92,9 @@ export function layoutOf(
   checkOptions(caller, given, [...DESCRIPTION, ...(others as [])]);
   const format = formatOf(given.format);
   const cube = checkFlag('cube', given.cube);
-  const width = checkWhole('width', given.width, 1, EXTENT_LIMITS.width - 1);
+  const width = checkWhole('width', given.width, 1, MOST_EXTENT);
   const extent = (name: 'height' | 'depth' | 'layers', otherwise = 1, times = 1): number =>
-    checkWhole(name, given[name] ?? otherwise, 1, Math.floor((EXTENT_LIMITS.other - 1) / times));
+    checkWhole(name, given[name] ?? otherwise, 1, Math.floor(MOST_EXTENT / times));
   const faces = cube ? 6 : 1;
   const [height, depth, layers] = [
     extent('height', cube ? width : 1),

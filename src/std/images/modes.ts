@@ -47,5 +47,5 @@ export const DESCRIPTOR = /* @__PURE__ */ Object.freeze({
   words: 12,
 });
 
-/** An extent is below these, so that no product in an address needs more than 53 bits. */
-export const EXTENT_LIMITS = /* @__PURE__ */ Object.freeze({ width: 2 ** 24, other: 2 ** 17 });
+/** The greatest extent. An f32 holds every whole number up to it, and it is a mask. */
+export const MOST_EXTENT = 2 ** 24 - 1;

@@ -1,0 +1,25 @@
+/** What the library of images needs of the compiler, which recognises each by value. The bodies run on the host. */
+
+export const inKernel = (): boolean => false;
+
+/** Faults as `array[index]` would for an array of that name and length, and is proved at launch in the same way. */
+export function checkIndex(name: string, index: number, length: number): number {
+  if (Number.isInteger(index) && index >= 0 && index < length) return index;
+  throw new RangeError(`Index ${index} is outside \`${name}\`, which has ${length} elements.`);
+}
+
+export interface Traits {
+  readonly mode: number;
+  /** The `|` and the `&` of all that the mode can be. In a kernel these are constants. */
+  readonly some: number;
+  readonly every: number;
+}
+
+/**
+ * Takes a mode in decimal, as each value of a string is compiled separately. A kernel that calls this counts as
+ * touching f32 data.
+ */
+export function traitsOf(digits: string): Traits {
+  const mode = Number(digits);
+  return { mode, some: mode, every: mode };
+}
