@@ -71,8 +71,8 @@ export interface Compiled {
   readonly ir: string | undefined;
 }
 
-function precisionOf(program: Program): Precision {
-  const touched = new Set<string>();
+function precisionOf(program: Program, usesImages: boolean): Precision {
+  const touched = new Set<string>(usesImages ? ['f32'] : []);
   walk(program.body, (statement) => 'memory' in statement && touched.add(statement.memory.element));
   return (touched.has('f32') || touched.has('f16')) && !touched.has('f64') ? 'f32' : 'f64';
 }
@@ -161,9 +161,9 @@ export function compile(
   memo: Memo,
 ): Compiled {
   forgetConstants();
-  const { program: source, signature } = lowerKernel(fn, args, memo, options.breadth);
+  const { program: source, signature, usesImages } = lowerKernel(fn, args, memo, options.breadth);
   const target = typeof choice === 'function' ? choice(signature) : choice;
-  const precision = options.precision ?? precisionOf(source);
+  const precision = options.precision ?? precisionOf(source, usesImages);
 
   let program = simplify(simplify(source, 'none'), 'none');
   program = findReductions(program);

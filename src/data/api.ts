@@ -1,4 +1,5 @@
 /** The public face of device arrays. */
+import type { ImageHandle } from '../images/api.ts';
 import type { StructInstance } from '../records/api.ts';
 import type { RankOf } from '../runtime/arguments.ts';
 import type { Device } from '../runtime/device.ts';
@@ -20,7 +21,7 @@ export type Disposes = { [Key in DisposeKey]: () => void };
 export const DISPOSE = ((Symbol as { dispose?: symbol }).dispose ?? Symbol.for('Symbol.dispose')) as symbol;
 
 /** The objects that a device array can hold. */
-export type Compound = Vec2 | Vec3 | Vec4 | Mat2 | Mat3 | Mat4 | Mat | Quat | StructInstance;
+export type Compound = Vec2 | Vec3 | Vec4 | Mat2 | Mat3 | Mat4 | Mat | Quat | StructInstance | ImageHandle;
 
 export type Item = number | bigint | boolean | null | Compound;
 

@@ -99,6 +99,8 @@ export class Context {
   readonly entry: Statement[] = [];
   /** The key and the counter of `Math.random`. */
   random: { readonly key: Cell; readonly counter: Cell } | undefined;
+  /** Images count as f32 data, whatever their memory is held as. */
+  usesImages = false;
   /** Positive while looking at one of a union's options, where a mistake may never happen at run time. */
   guessing = 0;
   /** The expression being evaluated. */

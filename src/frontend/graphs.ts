@@ -8,10 +8,11 @@ import type { Binding, Path } from '../ir/signature.ts';
 import { MAX_LENGTH } from '../ir/types.ts';
 import { EXTENTS, type Layout } from '../records/layout.ts';
 import type { Column, Place } from '../records/schema.ts';
-import { censusOf, type Seat } from '../records/seat.ts';
+import { censusOf, type Seat, type Seated } from '../records/seat.ts';
 import type { Context } from './context.ts';
+import { listingOf } from './handles.ts';
 import { START_AGAIN } from './lessons.ts';
-import type { Sequence } from './values.ts';
+import type { HostValue, Sequence } from './values.ts';
 
 /** Gives one of the numbers of `Layout.extentsOf`. */
 type Extents = (axis: number) => Input;
@@ -40,6 +41,11 @@ export class Graph {
     this.layout = layout;
     this.path = path;
     this.extents = extents;
+  }
+
+  /** True for the copy of plain arrays. */
+  get isStaged(): boolean {
+    return this.path.expectation.kind === 'instances';
   }
 
   nameOf(table: number): string {
@@ -100,6 +106,8 @@ export class Graph {
 }
 
 export class Graphs {
+  /** What describes the image handles that its arrays hold. A launch has one device, and so needs only one. */
+  listing: HostValue | undefined;
   private readonly context: Context;
   private readonly byLayout = new Map<Layout, Graph>();
   /** Of the plain arrays of instances. */
@@ -109,7 +117,8 @@ export class Graphs {
     this.context = context;
   }
 
-  adoptResident(path: Path, seat: Seat): Sequence {
+  adoptResident(path: Path, sample: Seated): Sequence {
+    const { seat } = sample;
     const { layout, range } = seat;
     const known = [...this.byLayout.keys()].indexOf(layout);
     path.expectation = {
@@ -120,7 +129,7 @@ export class Graphs {
       grows: range.counter !== undefined,
       block: known < 0 ? this.byLayout.size : known,
     };
-    return this.sequenceOf(path, seat);
+    return this.sequenceOf(path, sample, seat);
   }
 
   /** Every such array is needed to lay out any of them, so the kernel is read again when another turns up. */
@@ -137,11 +146,13 @@ export class Graphs {
     const order = [...instanceLists.keys()].indexOf(path.key);
     const seat = this.staged[order];
     path.expectation = { kind: 'instances', schema: seat.layout.schema, table: seat.range.table, order };
-    return this.sequenceOf(path, seat);
+    return this.sequenceOf(path, sample, seat);
   }
 
-  private sequenceOf(path: Path, { layout, range }: Seat): Sequence {
+  private sequenceOf(path: Path, sample: object, { layout, range }: Seat): Sequence {
     const { context } = this;
+    const listing = layout.schema.holdsHandles ? listingOf(context, path, sample) : undefined;
+    if (listing?.kind === 'host') this.listing ??= listing;
     const { host } = context.builder;
     const [binding, samples] = [bind(context, { path, part: 'extents' }), layout.extentsOf(range)];
     const extents: Extents = (axis) => host.input(host.length(binding, samples[axis], axis), 'number');

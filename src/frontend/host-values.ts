@@ -31,6 +31,7 @@ import { parseFunction } from '../reflect/parse.ts';
 import { isLibrary } from '../std/library.ts';
 import type { Context } from './context.ts';
 import { gridOf } from './grids.ts';
+import { START_AGAIN } from './lessons.ts';
 import { LIMITS } from './limits.ts';
 import {
   type ArrayValue,
@@ -129,6 +130,14 @@ export class HostValues {
       { kind: 'member', of: of.path, name },
       () => value,
     );
+  }
+
+  derived(of: HostValue, name: string, derive: (value: unknown) => unknown): Single {
+    return this.reach(`${of.path.key}>${name}`, `${of.path.name}.${name}`, { kind: 'derived', of: of.path, derive }, () => {
+      const value = derive(of.sample);
+      if (value === undefined) throw START_AGAIN;
+      return value;
+    });
   }
 
   /** Undefined if the field cannot be read. */
@@ -241,7 +250,7 @@ export class HostValues {
       return path.route.kind === 'fixed' ? { kind: 'host', sample, path } : this.fixed(value, path.name);
     if (typeof value === 'function') path.expectation = { kind: 'code', fn: value as Callable };
     else if (value instanceof Resident) return this.adoptResident(path, value);
-    else if (value instanceof Seated) return this.context.graphs.adoptResident(path, value.seat);
+    else if (value instanceof Seated) return this.context.graphs.adoptResident(path, value);
     else if (structIn(value)) return this.adoptInstances(path, value as unknown[]);
     else if (elementOf(value) || isNumbers(value) || isSparse(value))
       return this.adoptArray(path, value as TypedArray | number[]);

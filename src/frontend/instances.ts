@@ -9,6 +9,7 @@ import { allocate, lengthOf } from './arrays.ts';
 import { callLibrary } from './calls.ts';
 import type { Context } from './context.ts';
 import { dispatch } from './control.ts';
+import { handleOf } from './handles.ts';
 import { getMember } from './members.ts';
 import { prototypeOf, publicNames } from './objects.ts';
 import { classOf } from './records.ts';
@@ -58,6 +59,7 @@ function copyOfItems(context: Context, { item, length }: DataType & { kind: 'arr
 function zeroOf(context: Context, type: DataType): Known {
   if (type.kind === 'scalar') return literal(isBig(type.element) ? 0n : 0);
   if (type.kind === 'value') return callLibrary(context, type.make, []);
+  if (type.kind === 'handle') return handleOf(context, type);
   return type.kind === 'bool' ? literal(false) : type.kind === 'list' ? context.list([]) : NULL;
 }
 

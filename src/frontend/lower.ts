@@ -67,7 +67,7 @@ export function lowerKernel(
   args: readonly unknown[],
   memo: Memo,
   breadth?: Breadth,
-): { program: Program; signature: Signature } {
+): { program: Program; signature: Signature; usesImages: boolean } {
   const { program, context } = readUntilSettled(
     fn,
     memo,
@@ -76,7 +76,7 @@ export function lowerKernel(
       args.map((value, n) => hostValues.argument(n, names[n] ?? `argument ${n + 1}`, value)),
     breadth,
   );
-  return { program, signature: context.hostValues.signature };
+  return { program, signature: context.hostValues.signature, usesImages: context.usesImages };
 }
 
 /** A maths routine of `std`: a function of numbers alone. Its body uses the parameters without defining them. */

@@ -7,6 +7,7 @@ import { store, type Stored } from './accumulations.ts';
 import { lengthOf } from './arrays.ts';
 import type { Context } from './context.ts';
 import { dispatch } from './control.ts';
+import { wordsOf } from './handles.ts';
 import { getMember } from './members.ts';
 import { prototypeOf } from './objects.ts';
 import { toBigInt, toNumber, truthy } from './operators.ts';
@@ -144,6 +145,10 @@ function writesOf(context: Context, at: Anchor, value: Known): Write[] {
       const link = dispatch(context, value, (target) => linkTo(context, at, target));
       return scalars(toNumber(context, link));
     }
+    case 'handle':
+      if (at.graph.isStaged && at.place === at.graph.placeOf(at.place.table))
+        context.refuse(`A kernel cannot change ${nameOf(at)}, a plain array of handles.`, 'Upload it with `device.from`.');
+      return scalars(...wordsOf(context, type, value, (one) => mismatch(context, at, describe(one))));
     case 'list':
       return scalars(...extentOf(context, at, value));
     case 'array':

@@ -8,6 +8,7 @@ import type { StructType } from '../records/types.ts';
 import { callLibrary } from './calls.ts';
 import type { Context } from './context.ts';
 import { boundOf } from './growth.ts';
+import { handleOf } from './handles.ts';
 import {
   type Anchor,
   type HostValue,
@@ -112,6 +113,8 @@ export function load(context: Context, at: Anchor): Known {
       return { kind: 'record', ...at, loose: false };
     case 'ref':
       return follow(context, at);
+    case 'handle':
+      return handleOf(context, type, [0, 1].map((n) => loadColumn(context, at, n)));
     case 'list':
       return listAt(context, at);
     case 'array': {

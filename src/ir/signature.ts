@@ -12,6 +12,8 @@ export type Route =
   | { readonly kind: 'fixed'; readonly value: unknown }
   | { readonly kind: 'member' | 'private'; readonly of: Path; readonly name: string }
   | { readonly kind: 'accessor'; readonly of: Path; readonly name: string; readonly part: 'get' | 'set' }
+  /** What a function makes of a value. Undefined means that it changed what earlier paths gave, so all are read again. */
+  | { readonly kind: 'derived'; readonly of: Path; readonly derive: (value: unknown) => unknown }
   | { readonly kind: 'capture'; readonly of: Path; readonly spelling: string };
 
 export type Expectation =
@@ -54,7 +56,7 @@ export interface Path {
 
 /** False for an argument, and for whatever is reached through its fields. */
 export function isCaptured({ route }: Path): boolean {
-  return route.kind === 'member' || route.kind === 'private'
+  return route.kind === 'member' || route.kind === 'private' || route.kind === 'derived'
     ? isCaptured(route.of)
     : route.kind !== 'argument';
 }

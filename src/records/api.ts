@@ -20,16 +20,24 @@ export interface FixedArrayType<Item = unknown> {
   readonly item: Item;
 }
 
+declare const held: unique symbol;
+
+export interface HandleField<Handle = unknown> {
+  readonly kind: 'handle';
+  readonly [held]?: Handle;
+}
+
 /** What a field of a struct can be declared as. */
 export type FieldType =
   | ScalarType
-  | { readonly kind: 'bool' | 'ref' | 'list' | 'array' }
+  | { readonly kind: 'bool' | 'ref' | 'list' | 'array' | 'handle' }
   | ((...components: never) => object)
   | (abstract new (...args: never[]) => StructInstance);
 
 /** What a field of a type holds. */
 export type ValueOf<Type> = Type extends BoolType
   ? boolean
+  : Type extends HandleField<infer Handle> ? Handle
   : Type extends RefType<() => abstract new (...args: never[]) => infer Target>
     ? Target | null
     : Type extends ListType<infer Item>

@@ -109,6 +109,8 @@ export class Decoder {
         return type.make(...columns.map((_, n) => at(n)));
       case 'ref':
         return at(0) === 0 ? null : this.objectAt(target, this.layout.firsts[target] + at(0) - 1);
+      case 'handle':
+        return type.find(at(1));
       case 'list':
         return this.listAt(target, at(0), at(1));
       case 'array': {

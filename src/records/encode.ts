@@ -152,6 +152,12 @@ export class Census {
         if (target.kind !== 'struct' || !hasPrototype(value, target.owner.prototype)) break;
         return put(views, columns[0], indices, this.positionOf(place, value) + 1);
       }
+      case 'handle': {
+        if (value !== null && !(value instanceof type.owner)) break;
+        const { slot, stamp } = type.enter(value ?? type.find(0));
+        put(views, columns[0], indices, slot);
+        return put(views, columns[1], indices, stamp);
+      }
       case 'list':
         if (!isList(value)) break;
         put(views, columns[0], indices, this.positionOf(place, value));

@@ -2,7 +2,7 @@
 import { Census, hasPrototype } from './encode.ts';
 import type { Layout, Range } from './layout.ts';
 import { Schema } from './schema.ts';
-import { structOf, type StructType } from './types.ts';
+import { type HandleType, handleTypeOf, structOf, type StructType } from './types.ts';
 
 /** Where an array is in its block, for the time being. */
 export interface Seat {
@@ -16,11 +16,14 @@ export abstract class Seated {
   abstract get seat(): Seat;
 }
 
-/** The struct of which every element of a plain array is an instance. */
-export function structIn(value: unknown): StructType | undefined {
+/** A list of so many handles is used in place, with code for each. A longer one is copied into a table. */
+const FEW_HANDLES = 4;
+
+/** The struct of which every element of a plain array is an instance, or the type of the handles that they all are. */
+export function structIn(value: unknown): StructType | HandleType | undefined {
   if (!Array.isArray(value) || typeof value[0] !== 'object' || value[0] === null) return undefined;
   const prototype = Object.getPrototypeOf(value[0]);
-  const type = structOf(prototype);
+  const type = structOf(prototype) ?? (value.length > FEW_HANDLES ? handleTypeOf(value[0]) : undefined);
   return type && value.findIndex((item) => !hasPrototype(item, prototype)) < 0 ? type : undefined;
 }
 

@@ -36,6 +36,8 @@ function zeroOf(type: DataType): unknown {
       return type.make();
     case 'ref':
       return null;
+    case 'handle':
+      return type.find(0);
     case 'list':
       return [];
     default:

@@ -25,9 +25,23 @@ export interface ValueType {
   readonly paths: readonly (readonly string[])[];
 }
 
+/** The handle of an image. Memory holds the two words of its entry in its device's listing. */
+export interface HandleType {
+  readonly kind: 'handle';
+  readonly name: string;
+  readonly owner: abstract new (...args: never[]) => object;
+  /** Zeros for a handle that is not valid. `isNew` is set if it had no entry until now. */
+  enter(handle: object): { readonly slot: number; readonly stamp: number; readonly isNew?: boolean };
+  find(stamp: number): object;
+  listingOf(handle: object): object | undefined;
+  /** What a kernel calls with a slot, a stamp and the listing. */
+  readonly make: (...args: never[]) => object;
+}
+
 export type DataType =
   | StructType
   | ValueType
+  | HandleType
   | { readonly kind: 'scalar'; readonly name: string; readonly element: Element }
   | { readonly kind: 'bool'; readonly name: string }
   | { readonly kind: 'array'; readonly name: string; readonly item: DataType; readonly length: number }
@@ -95,14 +109,19 @@ export function structOf(prototype: object | null): StructType | undefined {
   return type?.kind === 'struct' ? type : undefined;
 }
 
-/** The struct, vector or matrix that a host value is. */
+export function handleTypeOf(value: unknown): HandleType | undefined {
+  const type = findType(Object.getPrototypeOf(value ?? 0)?.constructor);
+  return type?.kind === 'handle' ? type : undefined;
+}
+
+/** The struct, vector, matrix or handle that a host value is. */
 export function typeOfValue(value: unknown): DataType | undefined {
   if (typeof value !== 'object' || value === null) return undefined;
   const prototype = Object.getPrototypeOf(value);
   const known = [...Object.values(VALUES), ...MATRIX_SIZES.keys()].map((make) => findType(make) as ValueType);
   const count = (): string => `${pathsIn(value)}`;
   return (
-    structOf(prototype) ?? known.find((one) => one.prototype === prototype && `${one.paths}` === count())
+    structOf(prototype) ?? handleTypeOf(value) ?? known.find((one) => one.prototype === prototype && `${one.paths}` === count())
   );
 }
 
@@ -118,6 +137,7 @@ export function scalarsIn(type: DataType): readonly Element[] {
     case 'ref':
       return ['i32'];
     case 'list':
+    case 'handle':
       return ['i32', 'i32'];
     default:
       return [];

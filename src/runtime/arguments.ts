@@ -1,6 +1,7 @@
 /** The types that say which device arrays can stand for which parameters. */
 import type { ArrayData, Compound, DeviceArray, DeviceList } from '../data/api.ts';
 import type { ScalarType } from '../data/types.ts';
+import type { ImageHandle } from '../images/api.ts';
 import type { StructInstance } from '../records/api.ts';
 
 type Indexed<Element> = { readonly [index: number]: Element };
@@ -76,7 +77,7 @@ export type Argument<Parameter> = Parameter extends (...args: never[]) => unknow
       ? ResidentFor<NonNullable<Parameter[typeof shaped]>>
       : | Parameter
         | ResidentFor<Parameter>
-        | (Parameter extends ArrayBufferView | StructInstance ? never : Arguments<Parameter>)
+        | (Parameter extends ArrayBufferView | StructInstance | ImageHandle ? never : Arguments<Parameter>)
     : Parameter;
 
 export type Arguments<Parameters> = { [Key in keyof Parameters]: Argument<Parameters[Key]> };

@@ -29,6 +29,11 @@ import type { Canvas } from '../device/picture.ts';
 import type { MemoryUse } from '../device/pool.ts';
 import type { Place } from '../device/queue.ts';
 import { DeviceError } from '../diagnostics/errors.ts';
+import type { DeviceImage } from '../images/api.ts';
+import { Directory } from '../images/directory.ts';
+import type { ImageFormat } from '../images/formats.ts';
+import { ImageMemory } from '../images/image.ts';
+import { type ImageDescription, layoutOf } from '../images/layout.ts';
 import type { StructInstance } from '../records/api.ts';
 import type { DataFrom, DepthOf, RankOf } from './arguments.ts';
 import { type Graph, RecordedGraph } from './graph.ts';
@@ -97,6 +102,13 @@ export interface Device extends Disposes {
     capacity: number,
     options?: ArrayOptions,
   ): DeviceList<Extract<DataOf<Type>, ArrayData>>;
+  /**
+   * A zeroed image. Kernels reach it through the handles that `sampled` and `unsampled` give.
+   *
+   * @example
+   * const image = device.image({ width: 640, height: 360, format: 'rgba8unorm' });
+   */
+  image<Name extends ImageFormat>(description: ImageDescription<Name>): DeviceImage<Name>;
   /**
    * Shows an array of shape `[height, width]` on a canvas, which takes that size. It comes after earlier work, and waits
    * for it as `read` does. On `webgpu` the pixels never leave the GPU.
@@ -191,6 +203,15 @@ export class OpenDevice {
     const given = hostData(data, type === undefined ? undefined : codecOf(type));
     const extents = checkSize(checkShape(shape ?? given.shape, given.codec.components), given.size);
     return new ArrayHandle(this, site.engine, given.codec, extents, site.place, given);
+  }
+
+  image(description: ImageDescription): object {
+    return new ImageMemory(this, this.#open(), layoutOf('image', description));
+  }
+
+  /** What a launch reads to follow the handles in this device's arrays. */
+  get images(): object {
+    return Directory.of(this, this.#engine).listing;
   }
 
   async present(array: unknown, canvas: unknown): Promise<void> {

@@ -1,4 +1,5 @@
 import type { Engine } from '../device/engine.ts';
+import { ownKernels } from '../device/own-kernels.ts';
 import type { Label } from '../device/timer.ts';
 import type { Precision } from '../ir/types.ts';
 import { markLaunches } from '../reflect/launches.ts';
@@ -132,6 +133,8 @@ export function kernel<Args extends unknown[], Result>(
   declare('kernel', fn, options);
   return pin(fn, { ...options }, new WeakMap());
 }
+
+ownKernels.make = kernel;
 
 /**
  * Says what a helper function or a class captures, where that cannot be read from its closure. Gives it back.

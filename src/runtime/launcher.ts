@@ -94,7 +94,7 @@ class Writer {
   }
 }
 
-function writeRoute(writer: Writer, { route }: Path, paths: readonly Path[]): string {
+function writeRoute(writer: Writer, { id, route }: Path, paths: readonly Path[]): string {
   switch (route.kind) {
     case 'argument':
       return `args[${route.position}]`;
@@ -106,6 +106,12 @@ function writeRoute(writer: Writer, { route }: Path, paths: readonly Path[]): st
       return `${writer.hold(writer.reflection!.readPrivateField)}(path${route.of.id}, ${JSON.stringify(route.name)})`;
     case 'accessor':
       return `Object.getOwnPropertyDescriptor(path${route.of.id}, ${JSON.stringify(route.name)})?.${route.part}`;
+    case 'derived':
+      writer.lines.push(
+        `const derived${id} = ${writer.hold(route.derive)}(path${route.of.id});`,
+        `if (derived${id} === undefined) return launch(args, mode);`,
+      );
+      return `derived${id}`;
     case 'capture': {
       const { of } = route;
       const spellings = paths.flatMap((one) =>

@@ -16,6 +16,8 @@ export function follow({ route }: Path, args: readonly unknown[]): unknown {
       return readPrivateField(follow(route.of, args) as object, route.name);
     case 'accessor':
       return Object.getOwnPropertyDescriptor(follow(route.of, args), route.name)?.[route.part];
+    case 'derived':
+      return route.derive(follow(route.of, args));
     case 'capture':
       return readCapture(follow(route.of, args) as Callable, route.spelling);
   }

@@ -82,6 +82,7 @@ export class Twin {
     const summarise = (type: DataType, value: unknown): unknown => {
       if (value === null || value === undefined || type.kind === 'value') return value;
       if (type.kind === 'bool') return Boolean(value);
+      if (type.kind === 'handle') return new Whole(type.enter(value).stamp);
       if (type.kind === 'ref') return names.get(value) ?? 'a new object';
       if (type.kind === 'scalar') {
         const stored = storedAs(type.element, value);

@@ -1,5 +1,6 @@
 /** The public part of the library. */
 export type { Eigen, Polar, Svd } from './decompositions.ts';
+export type { Coordinates } from './images/sampling.ts';
 export { library } from './library.ts';
 export { type Extent, groups, parallel } from './loops.ts';
 export { Mat2, mat2, Mat3, mat3, Mat4, mat4 } from './matrices.ts';

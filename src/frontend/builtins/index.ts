@@ -7,6 +7,7 @@ import { text, UNDEFINED } from '../values.ts';
 import { arrayBuiltins, plainArray, typedArray } from './arrays.ts';
 import { atomicBuiltins } from './atomics.ts';
 import type { Builtin } from './builtin.ts';
+import { imageBuiltins } from './images.ts';
 import { loopBuiltins } from './loops.ts';
 import { numberBuiltins } from './numbers.ts';
 import { objectBuiltins } from './objects.ts';
@@ -22,6 +23,7 @@ const makeTable = (): Map<unknown, Builtin> =>
     ...loopBuiltins(),
     ...arrayBuiltins(),
     ...objectBuiltins(),
+    ...imageBuiltins(),
   ]);
 
 const notLog: Builtin = (context) =>

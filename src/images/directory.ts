@@ -1,0 +1,163 @@
+/**
+ * The images of one device, and the descriptors of their handles. A handle gets a slot when it is first put in a table,
+ * and a stamp that no other handle of the process ever has. A table holds those two numbers.
+ */
+import { ArrayHandle } from '../data/array.ts';
+import { write } from '../data/transfers.ts';
+import { type Engine, finalisers } from '../device/engine.ts';
+import { DeviceError } from '../diagnostics/errors.ts';
+import { bytesOf } from '../ir/views.ts';
+import { DESCRIPTOR, MODE } from '../std/images/modes.ts';
+import { Heaps, type Home, type Segment } from './heap.ts';
+
+export interface Entry {
+  readonly slot: number;
+  readonly stamp: number;
+  readonly mode: number;
+  readonly home: Home;
+  readonly handle: object;
+}
+
+/** What a kernel takes for a `Listing`. */
+interface Listed {
+  readonly descriptors: ArrayHandle;
+  readonly some: string;
+  readonly every: string;
+  readonly readable: readonly Pick<Segment, 'id' | 'memory'>[];
+  readonly writable: readonly Pick<Segment, 'id' | 'memory'>[];
+}
+
+/** By stamp. A table on a device may be all that refers to a handle, so this keeps it and its image. */
+export const entries = new Map<number, Entry>();
+let lastStamp = 0;
+
+const directories = new WeakMap<Engine, Directory>();
+
+function tally<Key>(counts: Map<Key, number>, key: Key, change: number): void {
+  const count = (counts.get(key) ?? 0) + change;
+  if (count > 0) counts.set(key, count);
+  else counts.delete(key);
+}
+
+export class Directory {
+  readonly device: object;
+  readonly engine: Engine;
+  readonly heaps: Heaps;
+  private readonly byHome = new Map<Home, Set<Entry>>();
+  /** How many entries have each mode, lead to each segment, and could store to each. */
+  private readonly modes = new Map<number, number>();
+  private readonly readers = new Map<Segment, number>();
+  private readonly writers = new Map<Segment, number>();
+  /** The segment that each slot was counted in. */
+  private counted: (Segment | undefined)[] = [];
+  private vacant: number[] = [];
+  private words = new Int32Array(0);
+  /** The words that the device has not seen. */
+  private stale = { from: Infinity, to: 0 };
+  private descriptors: ArrayHandle | undefined;
+  private known: Listed | undefined;
+
+  private constructor(device: object, engine: Engine) {
+    this.device = device;
+    this.engine = engine;
+    this.heaps = new Heaps(device, engine, (home) => this.byHome.get(home)?.forEach((one) => this.describe(one)));
+    engine.own(engine, { release: () => this.byHome.forEach((_, home) => this.unlistAll(home)) });
+  }
+
+  static of(device: object, engine: Engine): Directory {
+    if (!directories.has(engine)) directories.set(engine, new Directory(device, engine));
+    return directories.get(engine)!;
+  }
+
+  /** A block of its own is reclaimed as an array is. Room in a heap is given back once `image` has been collected. */
+  watch(image: object, home: Home): void {
+    finalisers.unregister(home);
+    if (home.segment?.isHeap) finalisers.register(image, this.release.bind(this, home), home);
+  }
+
+  release(home: Home): void {
+    finalisers.unregister(home);
+    this.unlistAll(home);
+    this.heaps.release(home);
+  }
+
+  list(handle: object, image: object, home: Home, mode: number): Entry {
+    if (lastStamp === 2 ** 31 - 1) throw new DeviceError('This process has put 2^31 image handles in tables.');
+    this.heaps.share(home);
+    this.watch(image, home);
+    const entry = { slot: this.vacant.pop() ?? this.counted.length, stamp: ++lastStamp, mode, home, handle };
+    if (entry.slot * DESCRIPTOR.words === this.words.length) {
+      const { words } = this;
+      (this.words = new Int32Array(Math.max(2 * words.length, 16 * DESCRIPTOR.words))).set(words);
+    }
+    entries.set(entry.stamp, entry);
+    this.byHome.set(home, (this.byHome.get(home) ?? new Set()).add(entry));
+    tally(this.modes, mode, 1);
+    this.describe(entry);
+    return entry;
+  }
+
+  unlist(entry: Entry): void {
+    if (!entries.delete(entry.stamp)) return;
+    const siblings = this.byHome.get(entry.home)!;
+    siblings.delete(entry);
+    if (siblings.size === 0) this.byHome.delete(entry.home);
+    tally(this.modes, entry.mode, -1);
+    this.describe(entry);
+    this.vacant.push(entry.slot);
+    if (this.byHome.size > 0) return;
+    this.descriptors?.free();
+    [this.descriptors, this.words, this.counted, this.vacant] = [undefined, new Int32Array(0), [], []];
+  }
+
+  private unlistAll(home: Home): void {
+    this.byHome.get(home)?.forEach((entry) => this.unlist(entry));
+  }
+
+  /** Brings an entry's slot up to date, which for one that is no longer listed is zeros. */
+  private describe({ slot, stamp, mode, home }: Entry): void {
+    const segment = entries.has(stamp) ? home.segment : undefined;
+    for (const counts of mode & MODE.unsampled ? [this.readers, this.writers] : [this.readers]) {
+      if (segment) tally(counts, segment, 1);
+      if (this.counted[slot]) tally(counts, this.counted[slot], -1);
+    }
+    this.counted[slot] = segment;
+    const [at, { offset, width, height, slices, pitch, levels }] = [slot * DESCRIPTOR.words, home.place];
+    if (segment) this.words.set([stamp, mode, segment.id, offset, width, height, slices, pitch, levels], at);
+    else this.words.fill(0, at, at + DESCRIPTOR.words);
+    this.stale = { from: Math.min(this.stale.from, at), to: Math.max(this.stale.to, at + DESCRIPTOR.words) };
+    this.known = undefined;
+  }
+
+  /** Queues the changes to the descriptors. Launches that were queued earlier keep what they were given. */
+  private upload(): ArrayHandle {
+    const { words } = this;
+    if (words.length === 0) return this.heaps.voidOf('i32');
+    if (this.descriptors?.size !== words.length) {
+      const descriptors = this.heaps.allocate('i32', [words.length / DESCRIPTOR.words, DESCRIPTOR.words]);
+      this.descriptors?.free();
+      [this.descriptors, this.stale] = [descriptors, { from: 0, to: words.length }];
+    }
+    const { from, to } = this.stale;
+    write(ArrayHandle.require(this.descriptors), from, bytesOf(words.subarray(from, to)));
+    this.stale = { from: Infinity, to: 0 };
+    return this.descriptors;
+  }
+
+  get listing(): Listed {
+    if (this.known) return this.known;
+    const modes = [...this.modes.keys()];
+    const some = modes.reduce((all, mode) => all | mode, 0);
+    const inOrder = (counts: Map<Segment, number>): Listed['readable'] =>
+      Array.from(counts.keys(), ({ id, memory }) => ({ id, memory })).sort(
+        (a, b) => a.memory.itemType.bytes - b.memory.itemType.bytes || a.id - b.id,
+      );
+    return (this.known = {
+      descriptors: this.upload(),
+      some: String(some),
+      every: String(modes.reduce((all, mode) => all & mode, some)),
+      readable: inOrder(this.readers),
+      writable: inOrder(this.writers),
+    });
+  }
+}
