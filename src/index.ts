@@ -22,7 +22,14 @@ export type { Canvas } from './device/picture.ts';
 export type { MemoryUse } from './device/pool.ts';
 export { CompileError, DeviceError, KernelError } from './diagnostics/errors.ts';
 export { bitmasked, dense, dynamic, type LayoutNode, place, pointer } from './layouts/nodes.ts';
-export type { DeviceImage, ImageHandle, ImageOrigin, ImageRegion, SampledImage, UnsampledImage } from './images/api.ts';
+export type {
+  DeviceImage,
+  ImageHandle,
+  ImageOrigin,
+  ImageRegion,
+  SampledImage,
+  UnsampledImage,
+} from './images/api.ts';
 export type { ImageFormat } from './images/formats.ts';
 export { sampledImage, unsampledImage } from './images/handle.ts';
 export type { ImageDescription } from './images/layout.ts';

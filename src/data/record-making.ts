@@ -41,7 +41,11 @@ export function keyOfData(data: unknown): unknown {
   let first = data;
   for (let depth = 0; Array.isArray(first) && depth < 16; depth++) first = first[0];
   const type = first === data ? undefined : typeOfValue(first);
-  return type?.kind === 'struct' || type?.kind === 'handle' ? type.owner : type?.kind === 'value' ? type.make : undefined;
+  return type?.kind === 'struct' || type?.kind === 'handle'
+    ? type.owner
+    : type?.kind === 'value'
+      ? type.make
+      : undefined;
 }
 
 function neighbourOf(site: Site): Store {

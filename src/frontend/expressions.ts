@@ -157,8 +157,16 @@ function member(
   return { self, value: () => of(self), of };
 }
 
+/** To keep names, esbuild writes `helper(fn, 'name')`. A library's thunk cannot list that helper, which gives `fn` back. */
+function isNaming({ callee, arguments: args }: CallExpression, scope: Scope): boolean {
+  if (!scope.unit.library || callee.type !== 'Identifier' || args.length !== 2) return false;
+  const isName = args[1].type === 'Literal' && typeof args[1].value === 'string';
+  return isName && !scope.find(callee.name) && !isListed(scope.unit.fn.sample as Callable, callee.name);
+}
+
 function evaluateCall(context: Context, node: CallExpression, scope: Scope, chain?: Exit): Known {
-  if (isNoting(node)) return evaluate(context, node.arguments[0] as Expression, scope);
+  if (isNoting(node) || isNaming(node, scope))
+    return evaluate(context, node.arguments[0] as Expression, scope);
   const { callee } = node;
   const invoke = (fn: Known, self: Known): Known => {
     const target = present(context, fn, node.optional, chain);

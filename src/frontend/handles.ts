@@ -19,14 +19,23 @@ export function listingOf({ hostValues }: Context, path: Path, sample: object): 
 }
 
 /** With no words, it is the empty handle. */
-export function handleOf(context: Context, { make }: HandleType, words = [constant(0), constant(0)] as Value[]): Known {
+export function handleOf(
+  context: Context,
+  { make }: HandleType,
+  words = [constant(0), constant(0)] as Value[],
+): Known {
   const handle = callLibrary(context, make, [...words.map(scalar), context.graphs.listing ?? NULL]);
   if (handle.kind === 'object') context.aliases.freeze(handle);
   return handle;
 }
 
 /** `mismatch` refuses a value that is no handle. */
-export function wordsOf(context: Context, { owner }: HandleType, value: Known, mismatch: (one: Single) => never): Value[] {
+export function wordsOf(
+  context: Context,
+  { owner }: HandleType,
+  value: Known,
+  mismatch: (one: Single) => never,
+): Value[] {
   const pair = dispatch(context, value, (one) => {
     if (one.kind === 'null') return context.list([literal(0), literal(0)]);
     const isKnown = one.kind === 'host' && one.sample instanceof owner;

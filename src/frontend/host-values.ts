@@ -133,11 +133,16 @@ export class HostValues {
   }
 
   derived(of: HostValue, name: string, derive: (value: unknown) => unknown): Single {
-    return this.reach(`${of.path.key}>${name}`, `${of.path.name}.${name}`, { kind: 'derived', of: of.path, derive }, () => {
-      const value = derive(of.sample);
-      if (value === undefined) throw START_AGAIN;
-      return value;
-    });
+    return this.reach(
+      `${of.path.key}>${name}`,
+      `${of.path.name}.${name}`,
+      { kind: 'derived', of: of.path, derive },
+      () => {
+        const value = derive(of.sample);
+        if (value === undefined) throw START_AGAIN;
+        return value;
+      },
+    );
   }
 
   /** Undefined if the field cannot be read. */

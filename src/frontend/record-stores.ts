@@ -147,7 +147,10 @@ function writesOf(context: Context, at: Anchor, value: Known): Write[] {
     }
     case 'handle':
       if (at.graph.isStaged && at.place === at.graph.placeOf(at.place.table))
-        context.refuse(`A kernel cannot change ${nameOf(at)}, a plain array of handles.`, 'Upload it with `device.from`.');
+        context.refuse(
+          `A kernel cannot change ${nameOf(at)}, a plain array of handles.`,
+          'Upload it with `device.from`.',
+        );
       return scalars(...wordsOf(context, type, value, (one) => mismatch(context, at, describe(one))));
     case 'list':
       return scalars(...extentOf(context, at, value));

@@ -114,7 +114,11 @@ export function load(context: Context, at: Anchor): Known {
     case 'ref':
       return follow(context, at);
     case 'handle':
-      return handleOf(context, type, [0, 1].map((n) => loadColumn(context, at, n)));
+      return handleOf(
+        context,
+        type,
+        [0, 1].map((n) => loadColumn(context, at, n)),
+      );
     case 'list':
       return listAt(context, at);
     case 'array': {

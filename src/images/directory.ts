@@ -60,7 +60,9 @@ export class Directory {
   private constructor(device: object, engine: Engine) {
     this.device = device;
     this.engine = engine;
-    this.heaps = new Heaps(device, engine, (home) => this.byHome.get(home)?.forEach((one) => this.describe(one)));
+    this.heaps = new Heaps(device, engine, (home) =>
+      this.byHome.get(home)?.forEach((one) => this.describe(one)),
+    );
     engine.own(engine, { release: () => this.byHome.forEach((_, home) => this.unlistAll(home)) });
   }
 
@@ -82,7 +84,8 @@ export class Directory {
   }
 
   list(handle: object, image: object, home: Home, mode: number): Entry {
-    if (lastStamp === 2 ** 31 - 1) throw new DeviceError('This process has put 2^31 image handles in tables.');
+    if (lastStamp === 2 ** 31 - 1)
+      throw new DeviceError('This process has put 2^31 image handles in tables.');
     this.heaps.share(home);
     this.watch(image, home);
     const entry = { slot: this.vacant.pop() ?? this.counted.length, stamp: ++lastStamp, mode, home, handle };

@@ -96,7 +96,8 @@ export class Heaps {
   /** Zeroed, unless the memory is given. */
   create(layout: ImageLayout, given?: { memory: ArrayHandle; offset?: number }): Home {
     const home = new Home(layout, this.voidOf(layout.format.unit));
-    const heap = !given && this.blocks >= MANY.blocks && layout.byteLength <= MANY.bytes && this.heapFor(home);
+    const heap =
+      !given && this.blocks >= MANY.blocks && layout.byteLength <= MANY.bytes && this.heapFor(home);
     this.settle(home, heap || this.blockFor(home, given?.memory), given?.offset);
     home.isPinned = !!given;
     return home;
@@ -130,7 +131,8 @@ export class Heaps {
     const most = Math.min(this.engine.driver.capabilities.arrayBytes / unitBytes, MAX_LENGTH) - LEAST_HEAP;
     // With less than this to spare, each new image could move all the others.
     const fullest = most * (7 / 8);
-    const lengthFor = (used: number): number => Math.floor(Math.min(Math.max(used * GROWTH, LEAST_HEAP), most));
+    const lengthFor = (used: number): number =>
+      Math.floor(Math.min(Math.max(used * GROWTH, LEAST_HEAP), most));
     if (room > fullest) return undefined;
     for (const heap of this.heaps) {
       if (heap.memory.itemType.element !== unit) continue;

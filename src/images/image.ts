@@ -17,7 +17,16 @@ import { checkWhole, type ImageLayout } from './layout.ts';
 import { halve } from './mipmaps.ts';
 import { type Box, boxOf, ORIGIN, packed, spanOf } from './regions.ts';
 import { samplerMode, type SamplerOptions } from './sampler.ts';
-import { bytesFor, copyBox, copyBoxAcross, crop, type End, requireSize, unitsIn, writeBox } from './transfers.ts';
+import {
+  bytesFor,
+  copyBox,
+  copyBoxAcross,
+  crop,
+  type End,
+  requireSize,
+  unitsIn,
+  writeBox,
+} from './transfers.ts';
 
 let halving: { enqueue(...args: unknown[]): void } | undefined;
 
@@ -36,7 +45,12 @@ export class ImageMemory {
   readonly #home: Home;
 
   /** Zeroed, unless `over` gives it an array of its format's unit, which it then owns, and the unit where it starts. */
-  constructor(device: object, engine: Engine, layout: ImageLayout, over?: { memory: ArrayHandle; offset?: number }) {
+  constructor(
+    device: object,
+    engine: Engine,
+    layout: ImageLayout,
+    over?: { memory: ArrayHandle; offset?: number },
+  ) {
     engine.refuseRecording('Making an image');
     const [first] = layout.levels;
     this.device = device;
@@ -113,11 +127,18 @@ export class ImageMemory {
     const { layout } = this.#live();
     const { engine } = this.#directory;
     const box = boxOf('write', layout, options, ['rowPitch']);
-    const source = packed(box, checkWhole('rowPitch', options.rowPitch ?? box.rowBytes, box.rowBytes, 2 ** 31));
+    const source = packed(
+      box,
+      checkWhole('rowPitch', options.rowPitch ?? box.rowBytes, box.rowBytes, 2 ** 31),
+    );
     if (data instanceof ArrayHandle) {
       if (source.rowPitch % layout.format.unitBytes !== 0)
-        throw new RangeError(`For a device array, \`rowPitch\` must be a multiple of ${layout.format.unitBytes}.`);
-      return void this.#copy(() => [this.#endOf(box), this.#endIn(data, source)])?.catch((error) => engine.defer(error));
+        throw new RangeError(
+          `For a device array, \`rowPitch\` must be a multiple of ${layout.format.unitBytes}.`,
+        );
+      return void this.#copy(() => [this.#endOf(box), this.#endIn(data, source)])?.catch((error) =>
+        engine.defer(error),
+      );
     }
     engine.refuseRecording('`write`');
     const bytes = bytesFor(layout.format, data);
@@ -147,7 +168,10 @@ export class ImageMemory {
     return finish();
   }
 
-  async copyTo(target: unknown, options: ImageRegion & { readonly to?: ImageOrigin | undefined } = {}): Promise<void> {
+  async copyTo(
+    target: unknown,
+    options: ImageRegion & { readonly to?: ImageOrigin | undefined } = {},
+  ): Promise<void> {
     const { layout } = this.#home;
     const box = boxOf('copyTo', layout, options, target instanceof ArrayHandle ? [] : ['to']);
     if (target instanceof ArrayHandle)
@@ -157,20 +181,28 @@ export class ImageMemory {
     if (target.format.replace('-srgb', '') !== this.format.replace('-srgb', ''))
       throw new TypeError(`An image of ${this.format} cannot be copied to one of ${target.format}.`);
     const size = { width: box.rowBytes / layout.format.bytes, height: box.height, depth: box.depth };
-    const there = boxOf('copyTo', target.#home.layout, { ...checkOptions('to', options.to ?? {}, ORIGIN), ...size });
+    const there = boxOf('copyTo', target.#home.layout, {
+      ...checkOptions('to', options.to ?? {}, ORIGIN),
+      ...size,
+    });
     await this.#copy(() => [target.#endOf(there), this.#endOf(box)]);
   }
 
   generateMipmaps(): void {
     const { format, levels, dimensions } = this.#live().layout;
     if (!(format.mode & (MODE.norm | MODE.float)))
-      throw new TypeError(`The texels of ${format.name} are whole numbers, which have no average. Write each level.`);
+      throw new TypeError(
+        `The texels of ${format.name} are whole numbers, which have no average. Write each level.`,
+      );
     if (!(halving ??= ownKernels.make?.(halve)))
-      throw new DeviceError("`generateMipmaps` needs the compiler. Import from 'isokernel', or write each level.");
+      throw new DeviceError(
+        "`generateMipmaps` needs the compiler. Import from 'isokernel', or write each level.",
+      );
     const volume = dimensions === 3;
     const shape = modeOf({ unsampled: true, mipmapped: true, plane: true, volume, layered: !volume });
     const handle = this.#handle(format.mode | shape);
-    for (let level = 1; level < levels.length; level++) halving.enqueue(handle, level, levels[level], levels[level - 1]);
+    for (let level = 1; level < levels.length; level++)
+      halving.enqueue(handle, level, levels[level], levels[level - 1]);
   }
 
   free(): void {

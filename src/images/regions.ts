@@ -16,16 +16,25 @@ export interface Box {
   readonly depth: number;
 }
 
-function slicesOf({ layers, cube }: ImageLayout, { z, depth, layer, face }: ImageRegion): (number | undefined)[] {
+function slicesOf(
+  { layers, cube }: ImageLayout,
+  { z, depth, layer, face }: ImageRegion,
+): (number | undefined)[] {
   if (layer === undefined && face === undefined) return [z, depth];
   if (z !== undefined) throw new TypeError('Give either `z`, or `layer` and `face`.');
   const faces = cube ? 6 : 1;
-  const first = faces * checkWhole('layer', layer ?? 0, 0, layers - 1) + checkWhole('face', face ?? 0, 0, faces - 1);
+  const first =
+    faces * checkWhole('layer', layer ?? 0, 0, layers - 1) + checkWhole('face', face ?? 0, 0, faces - 1);
   return [first, depth ?? (face === undefined ? faces : 1)];
 }
 
 /** `others` are the options of `caller` besides those of a region. */
-export function boxOf(caller: string, layout: ImageLayout, region: ImageRegion, others: readonly string[] = []): Box {
+export function boxOf(
+  caller: string,
+  layout: ImageLayout,
+  region: ImageRegion,
+  others: readonly string[] = [],
+): Box {
   checkOptions(caller, region, [...REGION, ...(others as [])]);
   const { levels, format } = layout;
   const level = levels[checkWhole('level', region.level ?? 0, 0, levels.length - 1)];

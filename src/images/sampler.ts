@@ -51,7 +51,9 @@ export function samplerMode(options: SamplerOptions, { dimensions, cube, levels 
   });
   const axes: readonly unknown[] = Array.isArray(address) ? address : [address, address, address];
   if (axes.length < dimensions || axes.length > 3)
-    throw new RangeError(`The option \`address\` lists ${axes.length} modes, and this image has ${dimensions} axes.`);
+    throw new RangeError(
+      `The option \`address\` lists ${axes.length} modes, and this image has ${dimensions} axes.`,
+    );
   const modes = { 'clamp-to-edge': 0, 'clamp-to-border': MODE.border, repeat: MODE.repeat, 'mirror-repeat': MODE.mirror }; // prettier-ignore
   return Array.from(axes, (one) => choose('address', one, modes))
     .slice(0, cube ? 0 : dimensions)

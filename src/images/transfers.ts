@@ -26,7 +26,8 @@ export function bytesFor({ name, channel }: Format, data: unknown): Uint8Array {
   const { range } = ELEMENTS[channel];
   if (range && element !== channel) {
     for (const value of (element ? data : [data].flat(4)) as Iterable<number>) {
-      if (typeof value !== 'number' || (Number.isInteger(value) && value >= range[0] && value <= range[1])) continue;
+      if (typeof value !== 'number' || (Number.isInteger(value) && value >= range[0] && value <= range[1]))
+        continue;
       throw new RangeError(
         `An image of ${name} is written as it is stored, in whole numbers from ${range[0]} to ${range[1]}, and the data has ${value}.`,
       );
@@ -40,14 +41,18 @@ export function requireSize(box: Box, bytes: number, { name, bytes: texelBytes }
   const least = spanOf(box);
   if (bytes >= least && bytes <= box.slicePitch * box.depth) return;
   const extents = [box.rowBytes / texelBytes, box.height, ...(box.depth === 1 ? [] : [box.depth])];
-  throw new RangeError(`${extents.join(' x ')} texels of ${name} take ${least} bytes, but the data has ${bytes}.`);
+  throw new RangeError(
+    `${extents.join(' x ')} texels of ${name} take ${least} bytes, but the data has ${bytes}.`,
+  );
 }
 
 /** The bytes of a device array as a format's units. It must hold the channels, or be bytes or packed words. */
 export function unitsIn(array: ArrayHandle, whole: Contents, format: Format): Contents {
   const { element, name } = array.itemType;
   if (![format.channel, 'u8', 'u8c', 'u32'].includes(element))
-    throw new TypeError(`An array of ${name} cannot hold the texels of ${format.name}, whose channels are ${format.channel}.`);
+    throw new TypeError(
+      `An array of ${name} cannot hold the texels of ${format.name}, whose channels are ${format.channel}.`,
+    );
   const length = Math.floor(array.byteLength / format.unitBytes);
   return new Contents(whole.engine, codecOfElement(format.unit), [length], { whole, start: 0 });
 }
@@ -62,7 +67,8 @@ export function crop(span: Uint8Array, box: Box): Uint8Array {
   const target = packed(box);
   if (spanOf(target) === span.length) return span;
   const bytes = new Uint8Array(spanOf(target));
-  for (const run of runsOf(target, { ...box, start: 0 })) bytes.set(span.subarray(run.from, run.from + run.bytes), run.to);
+  for (const run of runsOf(target, { ...box, start: 0 }))
+    bytes.set(span.subarray(run.from, run.from + run.bytes), run.to);
   return bytes;
 }
 
@@ -75,7 +81,9 @@ function argumentsOf(to: Contents, from: Contents, run: Run): Parameters<typeof 
 export function copyBox(to: End, from: End): Command {
   const { engine, codec, allocation } = from.contents;
   if (to.contents.allocation !== allocation) {
-    const copies = runsOf(to.box, from.box).map((run) => copy(...argumentsOf(to.contents, from.contents, run)));
+    const copies = runsOf(to.box, from.box).map((run) =>
+      copy(...argumentsOf(to.contents, from.contents, run)),
+    );
     return copies.length === 1 ? copies[0] : { run: () => copies.forEach((one) => one.run()) };
   }
   const run = (): void => {
@@ -93,4 +101,6 @@ export function copyBox(to: End, from: End): Command {
 
 /** Between two devices, through the host. */
 export const copyBoxAcross = (to: End, from: End): Task<void>[] =>
-  runsOf(to.box, from.box).flatMap((run) => copyAcross(...argumentsOf(to.contents, from.contents, run)) ?? []);
+  runsOf(to.box, from.box).flatMap(
+    (run) => copyAcross(...argumentsOf(to.contents, from.contents, run)) ?? [],
+  );

@@ -37,22 +37,23 @@ export type FieldType =
 /** What a field of a type holds. */
 export type ValueOf<Type> = Type extends BoolType
   ? boolean
-  : Type extends HandleField<infer Handle> ? Handle
-  : Type extends RefType<() => abstract new (...args: never[]) => infer Target>
-    ? Target | null
-    : Type extends ListType<infer Item>
-      ? ValueOf<Item>[]
-      : Type extends FixedArrayType<infer Item>
-        ? Item extends ScalarType<infer Data>
-          ? Data
-          : ValueOf<Item>[]
-        : Type extends abstract new (...args: never[]) => infer Instance
-          ? Instance
-          : Type extends (...components: never) => infer Value
-            ? Value
-            : Type extends ScalarType<ArrayLike<infer Element>>
-              ? Element
-              : never;
+  : Type extends HandleField<infer Handle>
+    ? Handle
+    : Type extends RefType<() => abstract new (...args: never[]) => infer Target>
+      ? Target | null
+      : Type extends ListType<infer Item>
+        ? ValueOf<Item>[]
+        : Type extends FixedArrayType<infer Item>
+          ? Item extends ScalarType<infer Data>
+            ? Data
+            : ValueOf<Item>[]
+          : Type extends abstract new (...args: never[]) => infer Instance
+            ? Instance
+            : Type extends (...components: never) => infer Value
+              ? Value
+              : Type extends ScalarType<ArrayLike<infer Element>>
+                ? Element
+                : never;
 
 /** What the constructor takes for such a field. */
 type Initial<Type> = Type extends FixedArrayType<infer Item> ? ArrayLike<Initial<Item>> : ValueOf<Type>;

@@ -121,7 +121,9 @@ export function typeOfValue(value: unknown): DataType | undefined {
   const known = [...Object.values(VALUES), ...MATRIX_SIZES.keys()].map((make) => findType(make) as ValueType);
   const count = (): string => `${pathsIn(value)}`;
   return (
-    structOf(prototype) ?? handleTypeOf(value) ?? known.find((one) => one.prototype === prototype && `${one.paths}` === count())
+    structOf(prototype) ??
+    handleTypeOf(value) ??
+    known.find((one) => one.prototype === prototype && `${one.paths}` === count())
   );
 }
 

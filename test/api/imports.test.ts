@@ -28,6 +28,7 @@ const ALLOWED: Record<string, readonly string[]> = {
     'layouts',
     'records',
     'std',
+    'type images/api.ts',
     'type ir',
     'type runtime/arguments.ts',
     'type runtime/device.ts',

@@ -9,7 +9,11 @@ const traits: Builtin = (context, [digits]) => {
   const modes = optionsOf(digits).map(({ value }) => Number(stringOf(value)));
   const object = context.object();
   context.usesImages = true;
-  context.writeField(object, 'mode', dispatch(context, digits, (one) => literal(Number(stringOf(one)))));
+  context.writeField(
+    object,
+    'mode',
+    dispatch(context, digits, (one) => literal(Number(stringOf(one)))),
+  );
   context.writeField(object, 'some', literal(modes.reduce((all, mode) => all | mode)));
   context.writeField(object, 'every', literal(modes.reduce((all, mode) => all & mode)));
   return object;
@@ -17,6 +21,10 @@ const traits: Builtin = (context, [digits]) => {
 
 export const imageBuiltins = (): Entry[] => [
   [inKernel, () => literal(true)],
-  [checkIndex, (context, [name, ...rest]) => scalar(context.builder.checkIndex(stringOf(name)!, numbers(context, rest, 2)))],
+  [
+    checkIndex,
+    (context, [name, ...rest]) =>
+      scalar(context.builder.checkIndex(stringOf(name)!, numbers(context, rest, 2))),
+  ],
   [traitsOf, traits],
 ];

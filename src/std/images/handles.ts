@@ -94,7 +94,9 @@ export abstract class Handle {
 }
 
 export function failAsInvalid(): never {
-  throw new Error('This image handle is empty or destroyed, or its image has been freed or is on another device.');
+  throw new Error(
+    'This image handle is empty or destroyed, or its image has been freed or is on another device.',
+  );
 }
 
 class LevelHandle extends Handle {

@@ -74,7 +74,9 @@ function atLevel(texture: Texture, point: Point, level: number): Vec4 {
   const lower = texture.from(level);
   const [full, own] = [texture.geometry, lower.geometry];
   const scaled = (coordinate: number, size: number, fullSize: number): number =>
-    texture.has(MODE.normalized) || size === fullSize ? coordinate : coordinate * Math.fround(size / fullSize);
+    texture.has(MODE.normalized) || size === fullSize
+      ? coordinate
+      : coordinate * Math.fround(size / fullSize);
   return filtered(lower, {
     ...point,
     u: scaled(point.u, own.width, full.width),
@@ -86,7 +88,8 @@ function atLevel(texture: Texture, point: Point, level: number): Vec4 {
 /** Every sample goes through here. */
 export function sample(texture: Texture, at: Coordinates, level: number | undefined): Vec4 {
   const point = pointOf(texture, at);
-  if (level === undefined || !texture.mayHave(MODE.mipmapped)) return finish(texture, filtered(texture, point));
+  if (level === undefined || !texture.mayHave(MODE.mipmapped))
+    return finish(texture, filtered(texture, point));
   const blends = texture.has(MODE.mipLinear);
   const bounded = within(Math.fround(level), 0, texture.geometry.levels - 1);
   const whole = Math.floor(blends ? bounded : bounded + 0.5);

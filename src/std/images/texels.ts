@@ -101,7 +101,8 @@ function wordsOf(texture: Texture, colour: Vec4): Vec4 {
   let { x, y, z } = colour;
   if (texture.has(MODE.bgra)) [x, z] = [z, x];
   const channel = (value: number, trait: number): number => (texture.has(trait) ? encode(texture, value) : 0);
-  const code = (value: number): number => encode(texture.without(MODE.bits16 | MODE.bits32 | MODE.float), toSrgb(value));
+  const code = (value: number): number =>
+    encode(texture.without(MODE.bits16 | MODE.bits32 | MODE.float), toSrgb(value));
   const [r, g, b] = texture.has(MODE.srgb)
     ? [code(x), code(y), code(z)]
     : [encode(texture, x), channel(y, MODE.green), channel(z, MODE.alpha)];
