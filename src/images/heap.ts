@@ -3,6 +3,7 @@
  * that are in tables share heaps, one or more for each unit. Until then, an image has a block of its own.
  */
 import { ArrayHandle } from '../data/array.ts';
+import { observers } from '../data/observers.ts';
 import { copy } from '../data/transfers.ts';
 import { codecOfElement } from '../data/types.ts';
 import type { Engine } from '../device/engine.ts';
@@ -10,6 +11,7 @@ import { MAX_LENGTH } from '../ir/types.ts';
 import type { Geometry } from '../std/images/texture.ts';
 import type { Format } from './formats.ts';
 import type { ImageLayout } from './layout.ts';
+import { observe } from './observe.ts';
 
 /** In units. It keeps narrow images in separate words, and texels as aligned as in a block of their own. */
 const ALIGNMENT = 4;
@@ -30,7 +32,7 @@ export interface Place extends Geometry {
 export class Segment {
   readonly id: number;
   readonly isHeap: boolean;
-  memory: ArrayHandle;
+  memory!: ArrayHandle;
   /** In order of offset. */
   readonly homes = new Set<Home>();
   /** For a heap: where its zeroed units start, and how many before that are in use. */
@@ -40,7 +42,13 @@ export class Segment {
   constructor(id: number, isHeap: boolean, memory: ArrayHandle) {
     this.id = id;
     this.isHeap = isHeap;
-    this.memory = memory;
+    this.take(memory);
+  }
+
+  /** Starts empty in new memory. */
+  take(memory: ArrayHandle): void {
+    [this.memory, this.end, this.used] = [memory, 0, 0];
+    observers.set(memory, (bytes) => observe(this.homes, bytes));
   }
 }
 
@@ -148,7 +156,7 @@ export class Heaps {
 
   private compact(heap: Segment, memory: ArrayHandle): void {
     const [old, runs] = [heap.memory, [] as { to: number; offset: number; length: number }[]];
-    [heap.memory, heap.end, heap.used] = [memory, 0, 0];
+    heap.take(memory);
     for (const home of heap.homes) {
       const [{ offset }, last] = [home.place, runs.at(-1)];
       if (last && last.offset + last.length === offset) last.length += home.room;

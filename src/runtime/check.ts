@@ -1,6 +1,7 @@
 /** `k.check`: runs a kernel on a device and as JavaScript, and compares the two. */
 import { ArrayHandle } from '../data/array.ts';
 import { Contents, operandOf } from '../data/contents.ts';
+import { type Observation, observers } from '../data/observers.ts';
 import { read } from '../data/transfers.ts';
 import { hold, rivalsOf } from '../device/claims.ts';
 import { type Steps, Task } from '../device/task.ts';
@@ -68,13 +69,6 @@ function firstDifference(
     if (difference) return difference;
   }
   return undefined;
-}
-
-/** One thing to compare, and how far its floats may differ at least. */
-export interface Observation {
-  readonly name: string;
-  readonly value: unknown;
-  readonly tolerance?: number;
 }
 
 /** The two sides may round a value to neighbouring f16s. */
@@ -151,7 +145,9 @@ function* observe(
   const after = (run: () => unknown, mirrorOf: (contents: Contents) => Mirror): Observation[] => {
     try {
       const value = run();
-      const arrays = written.map(({ name, rows, tolerance, operand }): Observation => {
+      const arrays = written.flatMap(({ name, rows, tolerance, operand }): Observation | Observation[] => {
+        const decode = operand instanceof Contents && observers.get(snapshots.get(operand)!.array);
+        if (decode) return decode(mirrorOf(operand).bytes);
         const held = operand instanceof Contents ? [mirrorOf(operand).stored] : arraysOf(operand).map(copyOf);
         return { name, tolerance, value: rows ? held : held[0] };
       });

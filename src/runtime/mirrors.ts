@@ -22,7 +22,7 @@ export class Mirror {
   /** What the function works on in place of the array. */
   readonly value: Items;
   private readonly contents: Contents;
-  private readonly bytes: Uint8Array;
+  readonly bytes: Uint8Array;
 
   /** Takes the bytes over. */
   constructor(contents: Contents, bytes: Uint8Array) {

@@ -1,13 +1,13 @@
 /** The objects of a block of records on the host, for `k.check` to run JavaScript on and to compare. */
 import { sizeOf } from '../data/host-data.ts';
 import { countIn } from '../data/list.ts';
+import type { Observation } from '../data/observers.ts';
 import type { Image } from '../data/store.ts';
 import { isFloat } from '../ir/types.ts';
 import { Decoder } from '../records/decode.ts';
 import { type Range, unlistedPosition } from '../records/layout.ts';
 import { type Fields, storedAs } from '../records/struct.ts';
 import type { DataType } from '../records/types.ts';
-import type { Observation } from './check.ts';
 import { type Mirror, nest } from './mirrors.ts';
 
 /** A number that must be exactly the same on both sides. */

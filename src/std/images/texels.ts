@@ -98,8 +98,8 @@ export function finish(texture: Texture, texel: Vec4): Vec4 {
 }
 
 function wordsOf(texture: Texture, colour: Vec4): Vec4 {
-  let { x, y, z } = colour;
-  if (texture.has(MODE.bgra)) [x, z] = [z, x];
+  const { y } = colour;
+  const [x, z] = texture.has(MODE.bgra) ? [colour.z, colour.x] : [colour.x, colour.z];
   const channel = (value: number, trait: number): number => (texture.has(trait) ? encode(texture, value) : 0);
   const code = (value: number): number =>
     encode(texture.without(MODE.bits16 | MODE.bits32 | MODE.float), toSrgb(value));
