@@ -63,8 +63,9 @@ const BUILDS = {
     const stats = await promisify(webpack)({
       mode: 'production',
       entry: ENTRY,
-      // Node runs it, where webpack cannot ask a page for the address of its chunks.
-      output: { path: resolve('out'), filename: 'webpack.js', publicPath: '', globalObject: 'globalThis' },
+      // Node runs it, and can load chunks only as modules.
+      output: { path: resolve('out'), filename: 'webpack.js', module: true },
+      experiments: { outputModule: true },
       // The other builds minify the library. It would take terser a quarter of a minute.
       optimization: { minimize: false },
       performance: false,
