@@ -2,7 +2,7 @@
  * Jeff Jones's model of Physarum transport networks, on a surface. Nothing depends on the order of the particles: each
  * draws its random numbers by its node, and of those that want one empty node the lowest ticket gets it.
  */
-import { bool, type Device, kernel, parallel, random, ref, struct, u32, vec2 } from 'isokernel';
+import { bool, type Device, kernel, parallel, random, ref, struct, u32, type Vec2, vec2 } from 'isokernel';
 import { direction, MapNode, Pose } from './geometry.ts';
 import type { Settings } from './settings.ts';
 import type { Surface } from './surface.ts';
@@ -11,6 +11,8 @@ const DEGREE = Math.PI / 180;
 const [BIRTHS, DEATHS] = [0, 1];
 /** The `resident` of a node whose particle has just been born. */
 const NEWBORN = -1;
+
+const anyWay = (chance: number): Vec2 => direction(2 * Math.PI * chance);
 
 export class Particle extends struct({
   pose: Pose,
@@ -21,10 +23,6 @@ export class Particle extends struct({
   wanted: ref(() => MapNode),
   dying: bool,
 }) {
-  static on(node: MapNode, chance: number): Particle {
-    return new Particle({ pose: node.facing(direction(2 * Math.PI * chance)), node });
-  }
-
   /** Random number `n`, from 0 to 2, of this particle in the step that has the seed `round`. */
   draw(round: number, n: number): number {
     return random(round, (this.node!.index << 2) | n);
@@ -87,7 +85,7 @@ const move = kernel((particles: Particle[], settings: Settings, round: number) =
     const particle = particles[i];
     const [from, to] = [particle.node!, particle.wanted!];
     if (to !== from && !particle.isGranted(round)) {
-      particle.pose.heading = direction(2 * Math.PI * particle.draw(round, 1));
+      particle.pose.heading = anyWay(particle.draw(round, 1));
       continue;
     }
     if (to !== from) {
@@ -135,8 +133,11 @@ const renew = kernel(
     for (const i of parallel(nodes.length)) {
       const node = nodes[i];
       if (node.particles === 0) continue;
-      if (node.resident === NEWBORN) next.push(Particle.on(node, random(round, (i << 2) | 3)));
-      else next.push(particles[node.resident]);
+      const pose =
+        node.resident === NEWBORN
+          ? node.facing(anyWay(random(round, (i << 2) | 3)))
+          : particles[node.resident].pose.clone();
+      next.push(new Particle({ pose, node }));
     }
   },
 );
@@ -149,7 +150,9 @@ export function sow(
   const chance = (index: number, n: number): number => random(seed, -1 - (3 * index + n));
   for (const node of nodes) node.particles = Number(chance(node.index, 0) < density);
   return {
-    founders: nodes.filter((node) => node.particles).map((node) => Particle.on(node, chance(node.index, 1))),
+    founders: nodes
+      .filter((node) => node.particles)
+      .map((node) => new Particle({ pose: node.facing(anyWay(chance(node.index, 1))), node })),
     sites: Int32Array.from({ length: foodSites }, (_, n) => chance(n, 2) * nodes.length),
   };
 }

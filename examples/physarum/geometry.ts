@@ -2,7 +2,7 @@
  * The surface, as objects. Each face has a flat chart whose unit squares are the cells of the map. The host calls these
  * methods to lay the map out, and the kernels call the same ones to move particles and to draw.
  */
-import { array, f32, i32, list, mat3, ref, struct, type Vec2, vec2, type Vec3, vec3 } from 'isokernel';
+import { array, f32, i32, list, mat3, ref, struct, u8, type Vec2, vec2, type Vec3, vec3 } from 'isokernel';
 
 /** A walk that is caught at a vertex stops after this many edges. */
 const MOST_FOLDS = 1024;
@@ -121,7 +121,7 @@ export class MapNode extends struct({
     4,
   ),
   /** For each direction, the neighbour's direction that goes straight on. They differ where charts do not line up. */
-  onward: array(i32, 4),
+  onward: array(u8, 4),
   /** For each direction, the node one step that way and one to the left. */
   diagonals: array(
     ref(() => MapNode),
@@ -131,7 +131,7 @@ export class MapNode extends struct({
   /** The trail after this step's diffusion, which is what particles sense. */
   scent: f32,
   /** 0 or 1. */
-  particles: i32,
+  particles: u8,
   /** The lowest ticket that has asked for this node since it was last empty. */
   claim: i32,
   /** While the list of particles is rebuilt: the place of this node's particle in the old one. */
