@@ -112,6 +112,9 @@ type VectorOp =
   | 'all'
   /** The number of the first active lane; there must be one. */
   | 'firstActive'
+  /** How many lanes are active: in all, and for each active lane, before it. */
+  | 'activeCount'
+  | 'activeBelow'
   | 'lowHalf'
   | 'highHalf'
   /** Lane n takes lane `n ^ $1`, for a constant power of two. */

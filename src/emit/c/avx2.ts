@@ -196,6 +196,7 @@ export class Avx2 extends Portable {
     half: number,
     mask: string,
     _length: string,
+    _isNear: boolean,
   ): string {
     const [name, index] = is64(type) ? ['vpgatherdq', 'hi32'] : ['vpgatherdd', 'vi32'];
     // Unless it is volatile, GCC moves it out of a loop that stores to the same array, whatever it clobbers.
@@ -221,10 +222,11 @@ export class Avx2 extends Portable {
     half: number,
     mask: string,
     length: string,
+    isNear: boolean,
   ): string {
     const { bytes, register } = ELEMENTS[element];
     if (bytes >= 4)
-      return `(v${register})${this.gatherWords(integerOf(register), pointer, indices, half, mask, length)}`;
+      return `(v${register})${this.gatherWords(integerOf(register), pointer, indices, half, mask, length, isNear)}`;
     // The aligned word that holds an element never reaches into another page.
     const perWord = 4 / bytes;
     const words = this.gatherWords(
@@ -234,10 +236,11 @@ export class Avx2 extends Portable {
       0,
       'c',
       `(i32)(((u64)a % 4 + (u64)d * ${bytes} + 3) / 4)`,
+      isNear,
     );
     const body = `vu32 at = (vu32)b + (u32)((u64)a % 4 / ${bytes}); return ${this.extractNarrow(element, words, `(vi32)(at % ${perWord} * ${8 * bytes})`)};`;
     return this.helpers.call(
-      `gather_${storageType(element)}`,
+      `gather_${isNear ? 'near' : 'far'}_${storageType(element)}`,
       'vi32',
       ['const void *', 'vi32', 'vbool', 'i32'],
       body,

@@ -28,7 +28,7 @@ export class Avx512 extends Avx2 {
   static override readonly machine: Machine = {
     lanes: 16,
     registers: 32,
-    native: new Set(['fma', 'rsqrt', 'scale', 'exponent', 'mantissa']),
+    native: new Set(['fma', 'rsqrt', 'scale', 'exponent', 'mantissa', 'activeBelow']),
     wideConversions: true,
     narrowLanes: true,
     interleaves: true,
@@ -326,9 +326,19 @@ export class Avx512 extends Avx2 {
     });
   }
 
+  /** `vpcompress` or `vpexpand`, with zero in the lanes that are left. */
+  private moveActive(instruction: string, vector: string, mask: string, value: string): string {
+    const body = `${vector} r; __asm__("${instruction} %1, %0%{%2%}%{z%}" : "=v"(r) : "v"(a), "Yk"(b)); return r;`;
+    return this.helpers.call(`${instruction}_${vector}`, vector, [vector, 'u16'], body, [value, mask]);
+  }
+
+  override numberActive(mask: string, first: string): string {
+    return this.moveActive('vpexpandd', 'vi32', mask, `${this.constantLanes((n) => n)} + (${first})`);
+  }
+
   /**
-   * Indices often lie close together, as when an image is resampled or a small table is read. Two loads and a
-   * permutation then do in a few cycles what a gather does in twenty.
+   * Loads and a permutation do in a few cycles what a gather does in twenty. They serve a small table, and indices that
+   * lie close together, as when an image is resampled. Looking for those costs a fifth more where it fails.
    */
   protected override gatherWords(
     type: Type,
@@ -337,6 +347,7 @@ export class Avx512 extends Avx2 {
     half: number,
     mask: string,
     length: string,
+    isNear: boolean,
   ): string {
     const [width, bytes, letter] = is64(type) ? [8, 8, 'q'] : [16, 4, 'd'];
     const [vector, index] = [`v${type}`, is64(type) ? 'hi32' : 'vi32'];
@@ -348,17 +359,27 @@ export class Avx512 extends Avx2 {
         `(const ${type} *)a + start + ${at}`,
         `inside >> ${at}`,
       );
+    const pick = (at: number): string =>
+      this.helpers.call(
+        `pick_${type}`,
+        vector,
+        [vector, vector, vector],
+        `__asm__("vpermt2${letter} %2, %1, %0" : "+v"(a) : "v"(c), "v"(b)); return a;`,
+        [load(at), load(at + width), 'places'],
+      );
+    const isPast = (limit: number): string =>
+      `__builtin_ia32_ucmp${letter}512_mask(places, (${vector}){0} + ${limit}, 5, c)`;
+    const start = `last = d - ${2 * width} > 0 ? d - ${2 * width} : 0, least = (i32)(((u32)b[0] + b[${width - 1}] + 1) / 2) - ${width},
+    start = least < 0 ? 0 : least < last ? least : last`;
     const body = `
-  const i32 last = d - ${2 * width} > 0 ? d - ${2 * width} : 0, least = b[0] < b[${width - 1}] ? b[0] : b[${width - 1}];
-  const i32 start = least < 0 ? 0 : least < last ? least : last;
+  const i32 ${isNear ? start : 'start = 0'};
   const ${vector} places = ${is64(type) ? this.convertRegister('i32', type, 'b') : 'b'} - start;
-  if (__builtin_ia32_ucmp${letter}512_mask(places, (${vector}){0} + ${2 * width}, 5, c)) return __builtin_ia32_gathersiv${width}${is64(type) ? 'di' : 'si'}((${vector}){0}, a, b, c, ${bytes});
+  if (${isNear ? isPast(2 * width) : `d > ${4 * width}`}) return __builtin_ia32_gathersiv${width}${is64(type) ? 'di' : 'si'}((${vector}){0}, a, b, c, ${bytes});
   const u64 inside = __builtin_ia32_bzhi_di(~0ull, d < 64 ? d : 64);
-  ${vector} r = ${load(0)};
-  __asm__("vpermt2${letter} %2, %1, %0" : "+v"(r) : "v"(places), "v"(${load(width)}));
-  return r;`;
+  return ${isNear ? pick(0) : this.select(type, isPast(2 * width), pick(2 * width), pick(0))};`;
     const args = [pointer, is64(type) ? this.half('i32', indices, half) : indices, mask, length];
-    return this.helpers.call(`gather_${type}`, vector, ['const void *', index, 'u16', 'i32'], body, args);
+    const name = `gather_${isNear ? 'near' : 'far'}_${type}`;
+    return this.helpers.call(name, vector, ['const void *', index, 'u16', 'i32'], body, args);
   }
 
   /** Rows that are read at the same columns share the search for a window, which the C compiler then does once. */
@@ -376,7 +397,7 @@ export class Avx512 extends Avx2 {
   const i32 least = b[0] < b[15] ? b[0] : b[15];
   const vi32 places = b - least;
   const i64 start = (i64)least + e;
-  if (__builtin_ia32_ucmpd512_mask(places, (vi32){0} + 32, 5, c) || start < 0 || start + 32 > d) return ${this.gatherWords('i32', 'a', 'b + e', 0, 'c', 'd')};
+  if (__builtin_ia32_ucmpd512_mask(places, (vi32){0} + 32, 5, c) || start < 0 || start + 32 > d) return ${this.gatherWords('i32', 'a', 'b + e', 0, 'c', 'd', true)};
   const mi32 *const window = (const mi32 *)((const i32 *)a + start);
   vi32 r = window[0];
   __asm__("vpermt2d %2, %1, %0" : "+v"(r) : "v"(places), "v"(window[1]));
@@ -392,14 +413,23 @@ export class Avx512 extends Avx2 {
     half: number,
     mask: string,
     value: string,
+    isPacked: boolean,
   ): string {
     const [type, width, bytes, name] = is64(element)
       ? (['i64', 8, 8, '8di'] as const)
       : (['i32', 16, 4, '16si'] as const);
+    const storeAt = (index: string, lanes: string, values: string): string =>
+      this.storeMasked(`vmovdqu${8 * bytes}`, type, type, `(${type} *)a + ${index}`, lanes, values);
     // Indices that the compiler knows nothing of are often side by side all the same.
-    const body = `
+    const body = isPacked
+      ? storeAt(
+          `${this.moveActive('vpcompressd', 'vi32', `c << ${half * width}`, 'b')}[0]`,
+          '__builtin_ia32_bzhi_si(~0u, __builtin_popcount(c))',
+          this.moveActive(`vpcompress${suffixOf(type)}`, `v${type}`, 'c', 'd'),
+        )
+      : `
   if (__builtin_ia32_cmpd512_mask(b, ${this.constantLanes((n) => n - half * width)} + b[${half * width}], 4, c << ${half * width})) __builtin_ia32_scattersiv${name}(a, c, ${is64(type) ? this.half('i32', 'b', half) : 'b'}, d, ${bytes});
-  else ${this.storeMasked(`vmovdqu${8 * bytes}`, type, type, `(${type} *)a + b[${half * width}]`, 'c', 'd')}`;
-    return `${this.helpers.call(`scatter_${type}_${half}`, 'void', ['void *', 'vi32', 'u16', `v${type}`], body, [pointer, indices, mask, `(v${type})${value}`])};`;
+  else ${storeAt(`b[${half * width}]`, 'c', 'd')}`;
+    return `${this.helpers.call(`${isPacked ? 'pack' : 'scatter'}_${type}_${half}`, 'void', ['void *', 'vi32', 'u16', `v${type}`], body, [pointer, indices, mask, `(v${type})${value}`])};`;
   }
 }

@@ -18,6 +18,7 @@ import type {
 import { ELEMENTS, isBig, isFloat } from '../../ir/types.ts';
 import { allocatedOutsideTasks, sharedWith, size, some, usualOf, walk } from '../../ir/walk.ts';
 import type { Layout, SiteStatement } from '../layout.ts';
+import { chasedIn } from './indices.ts';
 import type { Portable } from './portable.ts';
 import { type Helpers, literal, scalarOperation, scalarType, storageType } from './scalars.ts';
 import { streamsOf } from './streams.ts';
@@ -171,6 +172,7 @@ export class FunctionPrinter extends ValuePrinter {
       return `${type}${field};`;
     });
     const scratch = task.reserve(node.body);
+    task.chased = chasedIn(node.body);
     task.bind(node.exclusive, ['exclusive']);
     task.bind(node.task, ['task']);
     task.braces('for (i64 task = from; task < to; task++) ', () => task.body(node.body));

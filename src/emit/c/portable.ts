@@ -316,7 +316,7 @@ export class Portable {
     ];
   }
 
-  /** `indices` are those of the whole pack, and `half` says which register of it is meant. */
+  /** `indices` are those of the whole pack, and `half` says which register of it is meant. `isNear` if they may well lie close together. */
   gather(
     _element: Element,
     _pointer: string,
@@ -324,6 +324,7 @@ export class Portable {
     _half: number,
     _mask: string,
     _length: string,
+    _isNear: boolean,
   ): string {
     throw new InternalError('This instruction set has no gather.');
   }
@@ -347,7 +348,13 @@ export class Portable {
     _half: number,
     _mask: string,
     _value: string,
+    _isPacked: boolean,
   ): string {
     throw new InternalError('This instruction set has no scatter.');
+  }
+
+  /** Numbers the active lanes of a register, starting at `first`. */
+  numberActive(_mask: string, _first: string): string {
+    throw new InternalError('This instruction set cannot expand a vector.');
   }
 }

@@ -4,6 +4,7 @@ import { isOp, numberOf, splitIndex } from '../../ir/constants.ts';
 import type { Load, Memory, Operation, Statement, Store, Update, Value, Variable } from '../../ir/nodes.ts';
 import { ELEMENTS, is64, isNarrow, type Type } from '../../ir/types.ts';
 import { Lines } from '../lines.ts';
+import { isPacked } from './indices.ts';
 import { type Portable, range } from './portable.ts';
 import { type Helpers, literal, scalarOperation, scalarType, storageType } from './scalars.ts';
 import type { Streams } from './streams.ts';
@@ -28,6 +29,8 @@ export class ValuePrinter extends Lines {
   protected readonly spilled = new Map<Value | Variable, string>();
   /** The accesses of the open loop that prefetch. */
   protected streams: Streams | undefined;
+  /** The vectors that come from a gather. */
+  protected chased = new Set<Value | Variable>();
   private count = 0;
 
   constructor(set: Portable, helpers: Helpers) {
@@ -162,6 +165,10 @@ export class ValuePrinter extends Lines {
     );
   }
 
+  private countActive(masks: Parts): string {
+    return masks.map((mask) => `__builtin_popcount(${this.set.bits(mask)})`).join(' + ') || '0';
+  }
+
   private acrossLanes(node: Operation): Parts | undefined {
     const { set } = this;
     const [first, second] = node.args;
@@ -190,6 +197,12 @@ export class ValuePrinter extends Lines {
         return [`${set.bits(this.of(first).join(' & '))} == ${2 ** set.lanes - 1}`];
       case 'firstActive':
         return [this.lowestBit(first, this.bits(first))];
+      case 'activeCount':
+        return [this.countActive(this.of(first))];
+      case 'activeBelow':
+        return this.of(first).map((mask, n, all) =>
+          set.numberActive(mask, this.countActive(all.slice(0, n))),
+        );
       case 'lowHalf':
       case 'highHalf':
         return registers.map((n) => this.of(first)[node.op === 'lowHalf' ? n : n + registers.length]);
@@ -413,12 +426,13 @@ export class ValuePrinter extends Lines {
         n % halves,
         masks[n],
       ];
+      const isNear = !this.chased.has(index);
       return finish(
         masks.map((_, n) =>
           value
-            ? set.scatter(element, ...where(n), value[n])
-            : (this.gatherFrom(memory, index, n, masks[n]) ??
-              set.gather(element, ...where(n), this.scalar(memory.length))),
+            ? set.scatter(element, ...where(n), value[n], isPacked(index, mask))
+            : (isNear && this.gatherFrom(memory, index, n, masks[n])) ||
+              set.gather(element, ...where(n), this.scalar(memory.length), isNear),
         ),
       );
     }

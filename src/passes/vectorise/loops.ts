@@ -70,6 +70,21 @@ function sharingOf(loop: Parallel): Pick<Tasks, 'copies' | 'contended'> {
   return { copies, contended: copies.length < shared.length };
 }
 
+/** How many cache lines an iteration may share: those that it updates, and those of the slots that a counter gives it. */
+function contentionIn(loop: Parallel): number {
+  const slots = new Set<Value>();
+  let lines = 0;
+  walk(loop.body, (one) => {
+    if (one.kind === 'update' && !one.owned) {
+      lines++;
+      slots.add(one);
+    } else if (one.kind === 'store') lines += Number(slots.has(one.args[0]));
+    else if ((one.kind === 'operation' || one.kind === 'index') && one.args.some((value) => slots.has(value)))
+      slots.add(one);
+  });
+  return lines;
+}
+
 class Loops extends Rewriter {
   private readonly machine: Machine;
   private exclusive: Value = TRUE;
@@ -336,8 +351,7 @@ class Loops extends Rewriter {
         builder.if(exclusive, run(TRUE), run(constant(false)));
       else run(exclusive)();
     });
-    let updates = 0;
-    walk(loop.body, (one) => one.kind === 'update' && !one.owned && updates++);
+    const updates = contentionIn(loop);
     const perUpdate = some(loop.body, ({ kind }) => kind === 'loop' || kind === 'parallel')
       ? builder.math('mul', nanoseconds, 0.5)
       : iterations;

@@ -18,6 +18,55 @@ export const cases = {
     args: () => [3, 137020641, new Float32Array(3), Int32Array.of(511562914, 0)],
   },
 
+  'slots from a counter are filled without gaps, by one and by a launch-time step': {
+    fn: (keys, step, counts, narrow, wide, spaced) => {
+      for (const i of parallel(keys.length)) {
+        if (keys[i] % 3 === 0) continue;
+        const slot = counts[0]++;
+        narrow[slot] = keys[i];
+        wide[slot + 1] = keys[i];
+        if (keys[i] > 500) spaced[(counts[1] += step)] = 1;
+      }
+      let [sum, mismatches] = [0, 0];
+      for (const i of parallel(narrow.length)) {
+        sum += narrow[i] * narrow[i];
+        if (narrow[i] !== wide[i + 1]) mismatches++;
+      }
+      for (const i of parallel(narrow.length)) narrow[i] = wide[i + 1] = 0;
+      return { sum, mismatches };
+    },
+    args: () => [
+      ints(Int32Array, LARGE, 1, 1000, 1),
+      2,
+      new Uint32Array(2),
+      new Int32Array(LARGE),
+      new Float64Array(LARGE + 1),
+      new Int32Array(2 * LARGE + 1),
+    ],
+  },
+
+  'links are followed through tables on both sides of what fits in registers': {
+    fn: (starts, small, medium, large, bytes, wide, wider, out, picked) => {
+      for (const i of parallel(starts.length)) {
+        const at = large[medium[small[starts[i]]]];
+        out[i] = bytes[at] + small[at % 33];
+        picked[2 * i] = wide[at & 31];
+        picked[2 * i + 1] = wider[at % 33];
+      }
+    },
+    args: () => [
+      ints(Int32Array, 999, 0, 32, 1),
+      ints(Int32Array, 33, 0, 63, 2),
+      ints(Int32Array, 64, 0, 64, 3),
+      ints(Int32Array, 65, 0, 249, 4),
+      ints(Uint8Array, 251, 0, 255, 5).subarray(1),
+      ints(Float64Array, 32, 0, 999, 6),
+      ints(Float64Array, 33, 0, 999, 7),
+      new Int32Array(999),
+      new Float64Array(2 * 999),
+    ],
+  },
+
   'products and sums that Math.fround rounds are not fused': {
     fn: (x, y) => {
       for (const i of parallel(x.length)) y[i] = Math.fround(Math.fround(x[i] * x[i]) - x[i]);
