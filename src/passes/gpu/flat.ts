@@ -1,7 +1,8 @@
 /** A parallel loop with a thread for each iteration, or for a few neighbouring ones. */
-import { isFixed } from '../../ir/constants.ts';
-import type { Combiner, Memory, Value } from '../../ir/nodes.ts';
-import { partsOf, size, some } from '../../ir/walk.ts';
+import { constant, isFixed } from '../../ir/constants.ts';
+import { costOf } from '../../ir/cost.ts';
+import type { Combiner, Memory, Parallel, Value } from '../../ir/nodes.ts';
+import { partsOf, size, some, walk } from '../../ir/walk.ts';
 import type { Reducer } from '../vectorise/totals.ts';
 import { type Copy, copiesFor } from './copies.ts';
 import { boundOf } from './extents.ts';
@@ -19,6 +20,18 @@ const LONG_ROW = 3;
 /** The most statements in a body that is written twice. A longer one does not wait on its masks. */
 const LONGEST_SPLIT = 100;
 
+/** On a processor, a body of up to this many instructions gains less from lanes than it loses to atomic updates of a copy. */
+const HEAVIEST_SERIAL = 24;
+
+/** The fewest iterations that repay a thread for a copy of its own. */
+const STRETCH = 16384;
+
+function isLight({ body, indices, parameters }: Parallel): boolean {
+  let weight = 0;
+  walk(body, (one) => (weight += one.kind === 'loop' || one.kind === 'parallel' ? Infinity : costOf(one)));
+  return indices.length === 1 && parameters.length === 0 && weight <= HEAVIEST_SERIAL;
+}
+
 export class FlatWriter extends GridWriter {
   private chunking!: Chunking;
   private copies: readonly Copy[] = [];
@@ -26,6 +39,8 @@ export class FlatWriter extends GridWriter {
   private threads = 0;
   private takesStrips = false;
   private splits = false;
+  /** True if a workgroup is one thread, which takes one stretch of the loop. */
+  private isSerial = false;
 
   private hasLongRows(perGroup: number): boolean {
     const { host } = this.program;
@@ -47,11 +62,14 @@ export class FlatWriter extends GridWriter {
     const wanted = Math.min(GROUP_SIZE[loops ? 'looping' : 'straight'], gpu.groupSize);
     this.spilled = this.overflowIn(outer.body);
     const roomFor = Math.max(Math.floor(SPILL_BYTES / totalBytes(this.spilled)), 1);
+    const mayBeSerial = !!gpu.vectorised && isLight(outer);
+    this.copies = copiesFor(program.host, outer, gpu.groupBytes / 2, mayBeSerial ? 1 : gpu.wave);
+    this.isSerial = mayBeSerial && this.copies.length > 0;
     const groupSize = Math.min(
+      this.isSerial ? 1 : Infinity,
       sizeForMerging(wanted, outer.parameters.length, gpu.wave, gpu.groupBytes / 4),
       2 ** Math.floor(Math.log2(roomFor)),
     );
-    this.copies = copiesFor(program.host, outer, gpu.groupBytes / 2, gpu.wave);
     // The earliest iteration wins a tie only if each thread meets its own in order.
     this.chunking = this.chunkingFor(
       outer,
@@ -66,11 +84,11 @@ export class FlatWriter extends GridWriter {
     const chunks = outer.indices.map(() => 1).with(axis, chunk);
     const strip = groupSize * chunks.at(-1)!;
     this.splits = !!gpu.vectorised && size(outer.body) <= LONGEST_SPLIT;
-    this.takesStrips = this.hasLongRows(strip);
+    this.takesStrips = !this.isSerial && this.hasLongRows(strip);
     return {
       groupSize,
       mostGroups,
-      perGroup: groupSize * chunk,
+      perGroup: this.isSerial ? STRETCH : groupSize * chunk,
       chunks: this.takesStrips ? chunks.with(-1, strip) : chunks,
     };
   }
@@ -82,7 +100,11 @@ export class FlatWriter extends GridWriter {
     const originals = this.copies.map(({ update }) => this.homeOf(update.memory));
     for (const copy of this.copies) {
       const { update, memory, length, identity, ways } = copy;
-      this.homes.set(update.memory, { memory, isOwn: false, place: (index) => this.placeIn(copy, index, 0) });
+      this.homes.set(update.memory, {
+        memory,
+        isOwn: this.isSerial,
+        place: (index) => this.placeIn(copy, index, 0),
+      });
       this.fill(
         { memory, isOwn: false },
         builder.math('mul', this.value(length), ways),
@@ -96,13 +118,15 @@ export class FlatWriter extends GridWriter {
     const start = reducer.start(1);
     const stride = groups && builder.math('mul', groups, workgroup.size);
     const sweep = (): Value[] =>
-      this.takesStrips
-        ? this.sweep(reducer, this.chunking, this.group, groups, {
-            thread,
-            size: workgroup.size,
-            splits: this.splits,
-          })
-        : this.sweep(reducer, this.chunking, number, stride);
+      this.isSerial
+        ? this.stretch(groups)
+        : this.takesStrips
+          ? this.sweep(reducer, this.chunking, this.group, groups, {
+              thread,
+              size: workgroup.size,
+              splits: this.splits,
+            })
+          : this.sweep(reducer, this.chunking, number, stride);
     const run = (): Value[] => this.guarded(outer.body, start, sweep);
     const own = builder.choose(this.mayRun, start, run, () => start, true);
 
@@ -110,6 +134,25 @@ export class FlatWriter extends GridWriter {
     this.copies.forEach((copy, n) => this.mergeCopy(copy, originals[n].memory));
     this.copies.forEach(({ update }, n) => this.homes.set(update.memory, originals[n]));
     return own.length > 0 ? workgroup.merge(reducer, own) : () => [];
+  }
+
+  /** Runs this thread's part of a loop that is cut into equal stretches. */
+  private stretch(groups: Value | undefined): Value[] {
+    const { builder, outer } = this;
+    const [from, to] = this.args(outer).map((one) => builder.convert(one, 'i64'));
+    const length = groups
+      ? builder.math(
+          'add',
+          builder.op('div', [builder.op('sub', [to, from]), builder.convert(groups, 'i64')]),
+          1,
+        )
+      : constant(STRETCH, 'i64');
+    const start = builder.op('add', [from, builder.op('mul', [builder.convert(this.group, 'i64'), length])]);
+    const end = builder.op('min', [builder.op('add', [start, length]), to]);
+    return builder.forRange(start, end, 1, [], (at) => {
+      this.values.set(outer.indices[0], builder.convert(at, outer.indices[0].type));
+      return this.iteration(outer, []);
+    });
   }
 
   /** Where an element is in this thread's copy, or in one that is `further` on. */
