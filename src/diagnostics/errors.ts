@@ -44,6 +44,8 @@ function asWritten(code: string, { text, names }: Location): string {
 abstract class SourceError extends Error {
   /** The first sentence of the message, without the excerpt or the hint. */
   readonly reason: string;
+  /** What to do about it. */
+  readonly hint: string | undefined;
   readonly file: string | undefined;
   readonly line: number | undefined;
   readonly column: number | undefined;
@@ -60,6 +62,7 @@ abstract class SourceError extends Error {
     ];
     super(lines.filter(Boolean).join('\n'));
     this.reason = restore(reason);
+    this.hint = hint && restore(hint);
     this.file = place?.file;
     this.line = place?.line;
     this.column = place?.column;

@@ -144,7 +144,7 @@ function callHost(
     if (!isLost || !span || !isUsersFile(locate(span).file)) throw thrown;
     return context.refuse(
       `${label} cannot be compiled. ${thrown.reason}`,
-      'Call it before the launch, and pass the result.',
+      thrown.hint?.includes('func(fn') ? thrown.hint : 'Call it before the launch, and pass the result.',
       span,
     );
   }

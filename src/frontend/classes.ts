@@ -64,8 +64,8 @@ function defineFields(
       context.at(member, scope);
       if (member.key.type === 'PrivateIdentifier' && object.fields.has(name))
         context.refuse(
-          `A class and one that it extends both have a private field \`${name}\`.`,
-          'Rename one of them.',
+          'A class with private fields extends another that has the same text.',
+          'Make the fields public.',
         );
       context.writeField(object, name, member.value ? evaluate(context, member.value, scope) : UNDEFINED);
     }

@@ -38,6 +38,7 @@ import {
   truthy,
 } from './operators.ts';
 import { bindPattern, type Place, spread, withPlace } from './patterns.ts';
+import { writtenKey } from './privates.ts';
 import type { Scope } from './scope.ts';
 import {
   type Closure,
@@ -100,7 +101,7 @@ export function evaluateKey(
   scope: Scope,
 ): Known {
   const key = 'key' in node ? node.key : node.property;
-  if (key.type === 'PrivateIdentifier') return text(`#${key.name}`);
+  if (key.type === 'PrivateIdentifier') return text(writtenKey(key, scope));
   return key.type === 'Identifier' && !node.computed ? text(key.name) : evaluate(context, key, scope);
 }
 
@@ -335,7 +336,8 @@ export function evaluate(context: Context, node: Expression, scope: Scope, chain
     case 'AssignmentExpression':
       return assign(context, node, scope);
     case 'BinaryExpression': {
-      const left = node.left.type === 'PrivateIdentifier' ? text(`#${node.left.name}`) : inner(node.left);
+      const left =
+        node.left.type === 'PrivateIdentifier' ? text(writtenKey(node.left, scope)) : inner(node.left);
       const right = inner(node.right);
       context.at(node, scope);
       if (node.operator === 'instanceof') {

@@ -24,10 +24,11 @@ import {
 } from '../ir/views.ts';
 import { Seated, structIn } from '../records/seat.ts';
 import { MissingCapture, readCapture } from '../reflect/captures.ts';
-import { readPrivateField } from '../reflect/engine.ts';
+import { readPrivateField } from '../reflect/fields.ts';
 import type { Callable } from '../reflect/locate.ts';
 import { UNREADABLE } from '../reflect/missing.ts';
 import { parseFunction } from '../reflect/parse.ts';
+import { nameIn } from '../reflect/privates.ts';
 import { isLibrary } from '../std/library.ts';
 import type { Context } from './context.ts';
 import { gridOf } from './grids.ts';
@@ -151,7 +152,7 @@ export class HostValues {
     if (value === UNREADABLE) return undefined;
     return this.reach(
       `${of.path.key}.${name}`,
-      `${of.path.name}.${name}`,
+      `${of.path.name}.${nameIn(name)}`,
       { kind: 'private', of: of.path, name },
       () => value,
     );

@@ -6,6 +6,7 @@ import { isFieldGetter, unknownField } from '../records/struct.ts';
 import type { StructType } from '../records/types.ts';
 import type { Callable } from '../reflect/locate.ts';
 import { parseFunction, textOf } from '../reflect/parse.ts';
+import { classesWith, nameIn } from '../reflect/privates.ts';
 import { ARRAY_METHODS } from '../std/arrays.ts';
 import type { Stored } from './accumulations.ts';
 import { lengthOf, loadElement, rowOf, storeElement } from './arrays.ts';
@@ -19,6 +20,7 @@ import { converted, structOfValue } from './instances.ts';
 import { readList, writeList } from './lists.ts';
 import { type AnyObject, isPresent, ownField, prototypeOf, publicNames } from './objects.ts';
 import { refuseString, toNumber } from './operators.ts';
+import { keyOn } from './privates.ts';
 import { assign } from './record-stores.ts';
 import { classOf, fieldOf, itemOf, load, loadItem } from './records.ts';
 import {
@@ -56,7 +58,7 @@ function hostMember(context: Context, object: HostValue, name: string): Member {
         value:
           hostValues.privateField(object, name) ??
           context.refuse(
-            `The private field \`${name}\` of \`${object.path.name}\` cannot be read here.`,
+            `The private field \`${nameIn(name)}\` of \`${object.path.name}\` cannot be read here.`,
             'Make the field public.',
           ),
       }
@@ -133,6 +135,7 @@ function keyFor(context: Context, target: Single, key: Single): string | Value {
   const indexed = isIndexed(target);
   if (key.kind === 'text') {
     const name = stringOf(key) ?? refuseString(context);
+    if (name.startsWith('#')) return keyOn(context, objectOf(context, target), name);
     return indexed && String(Number(name)) === name ? literal(Number(name)).value : name;
   }
   if (key.kind !== 'scalar' || key.value.type === 'bool')
@@ -298,8 +301,10 @@ function setterOf(context: Context, object: AnyObject | undefined, name: string)
 }
 
 /** `name in target`. */
-export function hasMember(context: Context, target: Single, name: string): Value {
+export function hasMember(context: Context, target: Single, written: string): Value {
+  const name = keyOn(context, objectOf(context, target), written);
   if (target.kind === 'host') {
+    if (/^#.*@/.test(name)) return constant(classesWith(target.sample, name).length > 0);
     context.hostValues.member(target, name);
     return constant(name in target.sample);
   }

@@ -4,6 +4,6 @@ import { UNREADABLE } from './missing.ts';
 
 export const globalGetter: typeof OnNode.globalGetter = () => undefined;
 export const readClosure: typeof OnNode.readClosure = () => undefined;
-export const readPrivateField: typeof OnNode.readPrivateField = () => UNREADABLE;
+export const inspectPrivateField: typeof OnNode.inspectPrivateField = () => UNREADABLE;
 export const mutabilityOf: typeof OnNode.mutabilityOf = () => 'reassignable';
 export const locateInScript: typeof OnNode.locateInScript = () => undefined;

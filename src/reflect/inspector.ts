@@ -135,7 +135,7 @@ export function readClosure(fn: Callable): Closure | undefined {
 }
 
 /** The value of a private field, such as `#data`. It is unreadable without an inspector, or unless one field has the name. */
-export function readPrivateField(object: object, name: string): unknown {
+export function inspectPrivateField(object: object, name: string): unknown {
   const found = inspect(object, ({ privateProperties = [] }, fetch) =>
     privateProperties.flatMap((one) => (one.name === name && one.value ? [fetch(one.value)] : [])),
   );

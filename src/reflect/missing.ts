@@ -1,6 +1,7 @@
 /** The ways in which a captured name can fail to resolve, and what to tell the user about each. */
 import { freeNames } from './free-names.ts';
 import type { Callable } from './locate.ts';
+import { REGISTRY } from './notes.ts';
 
 /** Stands for the value of a private field that cannot be read. */
 export const UNREADABLE = Symbol('unreadable');
@@ -68,6 +69,13 @@ export function unreadable(fn: Callable, spelling: string): MissingCapture {
     (name) => !standardGlobals.has(name) && name !== '__name' && name !== 'arguments',
   );
   const options = `{ uses: () => ({ ${names.join(', ')} }) }`;
+  if (Symbol.for(REGISTRY) in globalThis) {
+    return new MissingCapture(
+      spelling,
+      `\`${spelling}\` is captured, and \`isokernel/plugin\` has not recorded it.`,
+      `Check the plugin's \`include\`, and give \`exclude: []\` for code in \`node_modules\`. Or write \`func(fn, ${options})\`.`,
+    );
+  }
   return new MissingCapture(
     spelling,
     `\`${spelling}\` is captured, and closures cannot be read here, because \`node:inspector\` is not available.`,

@@ -13,6 +13,9 @@ export const REGISTRY = 'isokernel.notes.1';
 /** Starts a note's `place`. Minifiers rename the function that records a note, but leave this as it is. */
 export const TAG = '@isokernel';
 
+/** The static method that the plugin gives a class with private fields. It gives an `(object) => object.#name` for each. */
+export const READERS = '__isokernelFields';
+
 type Getter = () => unknown;
 
 /** The arguments of the call that recorded a function, a class, or a method of an object. */

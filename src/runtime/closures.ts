@@ -1,7 +1,7 @@
 /** How a launcher looks into functions and private fields. A module's launchers never do. */
 import type { Signature } from '../ir/signature.ts';
 import { captureReader, MissingCapture } from '../reflect/captures.ts';
-import { readPrivateField } from '../reflect/engine.ts';
+import { readPrivateField } from '../reflect/fields.ts';
 import type { Callable } from '../reflect/locate.ts';
 import { textOf } from '../reflect/parse.ts';
 import { functionAt, type Reflection } from './launcher.ts';

@@ -1,7 +1,7 @@
 /** Finds the host values that a signature's paths lead to, outside any launcher. */
 import type { Path } from '../ir/signature.ts';
 import { readCapture } from '../reflect/captures.ts';
-import { readPrivateField } from '../reflect/engine.ts';
+import { readPrivateField } from '../reflect/fields.ts';
 import type { Callable } from '../reflect/locate.ts';
 
 export function follow({ route }: Path, args: readonly unknown[]): unknown {

@@ -73,6 +73,29 @@ describe('arguments', () => {
     expect(() => k.sync([[1]], Object.freeze([0]))).toThrow('`sums` is frozen');
   });
 
+  test('a class and one that it extends each have their own private members', () => {
+    class Base {
+      #part() {
+        return 1;
+      }
+      low() {
+        return this.#part();
+      }
+      static owns(value) {
+        return #part in value;
+      }
+    }
+    class Derived extends Base {
+      #part() {
+        return 20;
+      }
+      sum() {
+        return this.low() + this.#part() + (Base.owns(this) ? 300 : 0);
+      }
+    }
+    expect(onJs((made) => [made.sum(), new Derived().sum()]).sync(new Derived())).toEqual([321, 321]);
+  });
+
   test('private fields and own getters are read at each launch', () => {
     class Gain {
       #factor;
