@@ -30,13 +30,24 @@ function openNamespaces(node: AnyNode): void {
   childrenOf(node).forEach(openNamespaces);
 }
 
+/** Only TypeScript's parser knows decorators. CommonJS may be sloppy, and may return from its top level. */
+function parseEither(parser: typeof Parser, code: string, file: string): Program {
+  const options = { ecmaVersion: 'latest', locations: true, ranges: true } as const;
+  try {
+    return parser.parse(code, { ...options, sourceType: 'module' });
+  } catch (error) {
+    if (parser === Parser && /^\s*@/m.test(code)) return parseEither(TYPESCRIPT, code, file);
+    if (!/\.c?js$/.test(file) || /^(import|export)\b/m.test(code)) throw error;
+    return parser.parse(code, { ...options, sourceType: 'script', allowReturnOutsideFunction: true });
+  }
+}
+
 /** Throws a `SyntaxError`. */
 export function parseModule(code: string, file: string): Module {
-  const options = { ecmaVersion: 'latest', sourceType: 'module', locations: true, ranges: true } as const;
   // Some projects write JSX in `.js` files, and only `.ts` files have casts that look like it.
   const mayHoldJsx = /\.[jt]sx$/.test(file) || (file.endsWith('.js') && /<\/|\/>/.test(code));
   const parser = mayHoldJsx ? WITH_JSX : /\.[cm]?js$/.test(file) ? Parser : TYPESCRIPT;
-  const program = parser.parse(code, options);
+  const program = parseEither(parser, code, file);
   openNamespaces(program);
   const settings = { ecmaVersion: 2026, sourceType: 'module', ignoreEval: true, fallback: valueKeys };
   return { program, scopes: analyze(program as never, settings as never).scopes as unknown as Scope[] };

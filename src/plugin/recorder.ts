@@ -3,13 +3,14 @@ import { REGISTRY } from '../reflect/notes.ts';
 /**
  * The text of the function that records a `Note`. Each module gets its own, which is hoisted, so it needs no import and
  * works in a cycle of modules. `name` restores the name that a function would have taken from its surroundings, and
- * `key` and `part` pick a method of an object. Its use of `arguments` keeps minifiers from merging it into a caller.
+ * `key` and `part` pick a method of an object, or its only one. Its use of `arguments` keeps
+ * minifiers from merging it into a caller.
  */
-export const recorder = (identifier: string): string => `
+export const recorder = (identifier: string, global: string): string => `
 function ${identifier}(value, place, uses, source, name, key, part) {
-  const { Object, Reflect, Symbol, WeakMap } = globalThis;
-  const notes = (globalThis[Symbol.for('${REGISTRY}')] ??= new WeakMap());
-  const fn = part ? Object.getOwnPropertyDescriptor(value, key)[part] : value;
+  const { Object, Reflect, Symbol, WeakMap } = ${global};
+  const notes = (${global}[Symbol.for('${REGISTRY}')] ??= new WeakMap());
+  const fn = part ? Object.getOwnPropertyDescriptor(value, key ?? Reflect.ownKeys(value)[0])[part] : value;
   if (typeof fn !== 'function') return value;
   notes.set(fn, arguments);
   if (name && Object.getOwnPropertyDescriptor(fn, 'name')?.writable === false)

@@ -25,8 +25,7 @@ const HOST_GLOBALS =
   /^(document|window|navigator|localStorage|fetch|Promise|JSON|set(Timeout|Interval)|requestAnimationFrame)$/;
 
 /** A bundler acts on the mere mention of these. */
-const UNMENTIONABLE =
-  /^(arguments|eval|require|module|exports|define|process|global|Buffer|__dirname|__filename)$/;
+const UNMENTIONABLE = /^(arguments|eval|require|define|process|global|Buffer|__dirname|__filename)$/;
 
 export const isOwnImport = (specifier: unknown): boolean => /^isokernel($|\/)/.test(String(specifier));
 
@@ -34,6 +33,12 @@ const holdsHostSyntax = (node: AnyNode): boolean =>
   HOST_SYNTAX.test(node.type) ||
   (FUNCTION.test(node.type) && 'async' in node && (node.async || node.generator)) ||
   childrenOf(node).some(holdsHostSyntax);
+
+/** An attribute such as `onClick`, whose function is made at every render and is no kernel's. */
+function isHandler(node: Node | undefined): boolean {
+  const { type, name } = (node ?? {}) as { type?: string; name?: { name?: unknown } };
+  return type === 'JSXAttribute' && /^(on[A-Z]|ref$)/.test(String(name?.name));
+}
 
 const usesThis = (node: AnyNode): boolean =>
   node.type === 'ThisExpression' ||
@@ -112,7 +117,7 @@ class Survey {
   /** A closure that is made at each call of a function is left alone unless it needs a note. */
   #mayEscape(node: AnyNode, ancestors: readonly AnyNode[], captures: readonly string[]): boolean {
     const [parent] = ancestors;
-    if (this.#isCalled(node) || (parent.type as string) === 'JSXExpressionContainer') return false;
+    if (this.#isCalled(node) || isHandler(ancestors[1])) return false;
     if (!ancestors.some(({ type }) => FUNCTION.test(type))) return true;
     if (captures.length === 0 && !CLASS.test(node.type)) return false;
     const isNamed = parent.type === 'VariableDeclarator' && parent.id.type === 'Identifier';
@@ -138,11 +143,12 @@ class Survey {
   /** An import may be a namespace, which a bundler replaces with its members, so those are listed too. */
   #spellings({ identifier, resolved }: Reference): string[] {
     const { name } = identifier;
+    const isCommonJs = !resolved && (name === 'exports' || name === 'module');
     if (name === 'arguments' || (!resolved && (standardGlobals.has(name) || UNMENTIONABLE.test(name))))
       return [];
     const definition = resolved?.defs[0];
     const chain = [name];
-    if (definition?.parent?.type !== 'ImportDeclaration') return chain;
+    if (!isCommonJs && definition?.parent?.type !== 'ImportDeclaration') return chain;
     for (let owner: Node = identifier; ;) {
       const access = this.#parents.get(owner);
       if (access?.type !== 'MemberExpression' || access.object !== owner || access.optional) break;
@@ -150,8 +156,10 @@ class Survey {
       chain.push(`${chain.at(-1)}.${access.property.name}`);
       owner = access;
     }
+    // A bundler treats `module` alone as a use that it cannot follow.
+    if (isCommonJs) return chain.slice(name === 'module' ? 1 : 0);
     // To mention a whole namespace would keep every export of its module.
-    return definition.node.type === 'ImportNamespaceSpecifier' && chain.length > 1 ? chain.slice(1) : chain;
+    return definition!.node.type === 'ImportNamespaceSpecifier' && chain.length > 1 ? chain.slice(1) : chain;
   }
 }
 

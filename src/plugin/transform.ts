@@ -1,7 +1,7 @@
 /** The plugin's rewriting of one module. It uses nothing from Node, so an editor in a page can run it too. */
-import type { AnyNode, Node, ObjectExpression, Property } from 'acorn';
+import type { AnyNode, Class, Node, ObjectExpression, Property } from 'acorn';
 import MagicString from 'magic-string';
-import { REGISTRY, TAG } from '../reflect/notes.ts';
+import { READERS, REGISTRY, TAG } from '../reflect/notes.ts';
 import { inferredName, keyOf } from './names.ts';
 import { isTypeWrapper, type Module, parseModule } from './parse.ts';
 import { recorder } from './recorder.ts';
@@ -36,6 +36,8 @@ class Rewriter {
   readonly #file: string;
   readonly #sources: boolean;
   readonly #record: string;
+  /** An expression for the global object. */
+  readonly #global: string;
   readonly #statements: readonly AnyNode[];
   /** With no other module to start a cycle, none can call a function of this one before this one runs. */
   readonly #isLeaf: boolean;
@@ -44,11 +46,14 @@ class Rewriter {
   /** Statements for the start of a block. */
   readonly #firsts: [at: number, statement: string][] = [];
 
-  constructor(code: string, file: string, { program }: Module, sources: boolean) {
+  constructor(code: string, file: string, { program, scopes }: Module, sources: boolean) {
     [this.text, this.#code, this.#file, this.#sources] = [new MagicString(code), code, file, sources];
     let record = '__isokernel';
     while (code.includes(record)) record += '_';
     this.#record = record;
+    this.#global = scopes.some(({ block, set }) => block === program && set.has('globalThis'))
+      ? `(() => {}).constructor('return this')()`
+      : 'globalThis';
     this.#statements = program.body;
     this.#isLeaf = program.body.every(
       (one) =>
@@ -96,9 +101,12 @@ class Rewriter {
   add(subject: Subject): void {
     const { node, ancestors } = subject;
     const parent = ancestors.find((one) => !isTypeWrapper(one))!;
+    if (isClass(node)) this.#addReaders(node as Class);
     if (node.type.endsWith('Declaration')) return this.#declaration(subject);
-    if (parent.type === 'Property' && parent.value === node && (parent.method || parent.kind !== 'init'))
-      return this.#method(subject, parent, ancestors[1] as ObjectExpression);
+    const isMember =
+      parent.type === 'Property' && parent.value === node && ancestors[1].type === 'ObjectExpression';
+    if (isMember && (parent.method || parent.kind !== 'init' || keyOf(parent) === undefined))
+      return this.#method(subject, parent as Property, ancestors[1] as ObjectExpression);
     const name = idOf(node) ? '' : inferredName(parent);
     // An arrow function's block may end its statement with no semicolon, where a call would run on into the next line.
     const after =
@@ -120,12 +128,33 @@ class Rewriter {
       return keyOf(later) === key && ![later.kind, method.kind].toSorted().join().includes('get,set');
     });
     if (key !== undefined && !isReplaced) this.#wrap(object, this.#rest(subject, '', method));
+    // Failing that it is recorded in an object of its own, and spread back, which would call a getter and mislead `super`.
+    else if (
+      method.kind === 'init' &&
+      !isClass(subject.node) &&
+      !/\bsuper\b/.test(this.#code.slice(method.start, method.end))
+    ) {
+      this.text.appendRight(method.start, `...${PURE} ${this.#record}({ `);
+      this.text.prependLeft(method.end, ` }${this.#rest(subject, '', method)}`);
+    }
+  }
+
+  /** Only code inside a class can read its private fields. */
+  #addReaders({ body }: Class): void {
+    const readers = body.body.flatMap((member) =>
+      member.type === 'PropertyDefinition' && member.key.type === 'PrivateIdentifier'
+        ? `(one) => one.${keyOf(member)}`
+        : [],
+    );
+    if (readers.length > 0)
+      this.text.appendLeft(body.start + 1, `static ${READERS}() { return [${readers.join(', ')}]; }`);
   }
 
   #declaration(subject: Subject): void {
     const { node, ancestors, variable } = subject;
     const [statement, owner] = isExport(ancestors[0]) ? ancestors : [node, ancestors[0]];
-    const siblings = 'body' in owner && Array.isArray(owner.body) ? (owner.body as AnyNode[]) : undefined;
+    const list = owner.type === 'SwitchCase' ? owner.consequent : 'body' in owner && owner.body;
+    const siblings = Array.isArray(list) ? (list as AnyNode[]) : undefined;
     if (!siblings || (idOf(node) && variable?.defs.length !== 1)) return;
     const name = idOf(node)?.name;
     if (!name) return this.#wrap(node, this.#rest(subject, 'default'), '', ';');
@@ -162,7 +191,7 @@ class Rewriter {
     this.text.appendLeft(top, `;${sources.join('')}`);
     for (const [at, statement] of this.#firsts) this.text.appendLeft(at, `;${statement}`);
     for (const { start, end } of this.#hoisted) this.text.appendLeft(start, ';').move(start, end, top);
-    this.text.append(recorder(this.#record));
+    this.text.append(recorder(this.#record, this.#global));
     return true;
   }
 }

@@ -1,15 +1,12 @@
 /** Runs scripts in pages of the Chromium that `CHROMIUM` names, or else of the one on the `PATH`. */
 import { once } from 'node:events';
-import { cpSync, existsSync, mkdtempSync, rmSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { createServer } from 'node:http';
-import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 import { chromium } from 'playwright-core';
-import { build as rolldown } from 'rolldown';
 import { afterAll, test } from 'vitest';
-import { browserBuild } from '../../scripts/browser/build.ts';
 
 const executablePath =
   process.env.CHROMIUM ??
@@ -50,21 +47,9 @@ export async function withChromium(body) {
   await body(browser);
 }
 
-let published;
-
-/** The path of the package's entry for browsers, newly built. It lasts as long as the test file. */
-export function browserEntry() {
-  return (published ??= (async () => {
-    const folder = mkdtempSync(join(tmpdir(), 'isokernel-browser-'));
-    afterAll(() => rmSync(folder, { recursive: true }));
-    cpSync(new URL('../../package.json', import.meta.url), join(folder, 'package.json'));
-    await rolldown(browserBuild(join(folder, 'dist')));
-    return join(folder, 'dist/browser.js');
-  })());
-}
-
 /** A module, bundled for a page with the package as it is published. `options` are esbuild's. */
 export async function bundle(url, options = {}) {
+  const { BROWSER_ENTRY } = await import('./published.js');
   const { outputFiles } = await build({
     entryPoints: [fileURLToPath(url)],
     bundle: true,
@@ -72,7 +57,7 @@ export async function bundle(url, options = {}) {
     format: 'esm',
     platform: 'browser',
     ...options,
-    alias: { isokernel: await browserEntry(), ...options.alias },
+    alias: { isokernel: BROWSER_ENTRY, ...options.alias },
   });
   return outputFiles[0].text;
 }

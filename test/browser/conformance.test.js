@@ -8,7 +8,8 @@ import { fileURLToPath } from 'node:url';
 import { sample, shuffledSubarray } from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import isokernel from '../../src/plugin/index.ts';
-import { browserEntry, bundle, visit, withChromium } from './chromium.js';
+import { bundle, visit, withChromium } from './chromium.js';
+import { BROWSER_ENTRY } from './published.js';
 
 const SAMPLE = 30;
 const SEED = 1;
@@ -32,7 +33,7 @@ function chosenOf(names, device) {
 
 await withChromium(async (browser) => {
   const alias = { vitest: pathOf('page-vitest.js'), 'node:fs': pathOf('page-node.js') };
-  const onDefault = { isokernel: pathOf('page-default.js'), 'isokernel-itself': await browserEntry() };
+  const onDefault = { isokernel: pathOf('page-default.js'), 'isokernel-itself': BROWSER_ENTRY };
 
   for (const device of ['wasm', 'webgpu']) {
     const script = await bundle(new URL('conformance-page.js', import.meta.url), {

@@ -6,9 +6,9 @@ import { makeProject } from '../toolchains/project.js';
 const { path, write } = makeProject();
 
 write({
-  'main.js': `export * from 'helpers'; export * from './own.ts'; export * from './sloppy.cjs';`,
+  'main.js': `export * from 'helpers'; export * from './own.ts'; export * from './broken.cjs';`,
   'own.ts': 'export const own = (x: number) => x;',
-  'sloppy.cjs': 'with (Math) exports.circle = () => PI;',
+  'broken.cjs': 'exports.pattern = () => /(/;',
   'node_modules/helpers/index.js': 'export const helper = (x) => x;',
 });
 
@@ -27,6 +27,6 @@ test('node_modules is left alone unless it is asked for', async () => {
 });
 
 test('a file that does not parse is a warning, and an unknown option an error', async () => {
-  expect((await noted()).warnings).toEqual([expect.stringMatching(/left \S*sloppy\.cjs alone/)]);
+  expect((await noted()).warnings).toEqual([expect.stringMatching(/left \S*broken\.cjs alone/)]);
   expect(() => isokernel.esbuild({ source: false })).toThrow('has no option `source`');
 });
