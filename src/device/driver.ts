@@ -106,6 +106,8 @@ export interface HostDriver extends DriverBase {
    * another process, `meanwhile` is called during the wait; it must not throw.
    */
   load(artifact: Artifact, onLog: LogListener, meanwhile?: () => void): Entry;
+  /** Waits for what opening has left running, and throws a `DeviceError` if no artifact could be loaded. */
+  prove?(): void;
 }
 
 export type Driver = HostDriver | GpuDriver;

@@ -1,7 +1,7 @@
 /** The device of launches that are not pinned and have no device array. */
 import { Engine } from '../device/engine.ts';
 import { type Device, OpenDevice } from './device.ts';
-import { defaultEngine } from './kinds.ts';
+import { defaultEngine, replaceIfBroken } from './kinds.ts';
 
 let known: Device | undefined;
 
@@ -21,6 +21,7 @@ function deviceOn(engine: Engine): Device {
  */
 export function defaultDevice(): Device | Promise<Device> {
   if (known) return known;
+  replaceIfBroken(defaultEngine());
   const place = defaultEngine();
   return place instanceof Engine ? deviceOn(place) : place.task.promise().then(deviceOn);
 }

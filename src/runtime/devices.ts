@@ -3,7 +3,7 @@ import { checkOptions } from '../data/options.ts';
 import type { Capabilities, Driver, OpenOptions } from '../device/driver.ts';
 import { DeviceError } from '../diagnostics/errors.ts';
 import { type Device, deviceOf } from './device.ts';
-import { type DeviceName, GPUS, KINDS, openHost, parseName, requestedName } from './kinds.ts';
+import { type DeviceName, GPUS, KINDS, openHost, parseName, proven, requestedName } from './kinds.ts';
 import { fetchJs, fetchShaders, fetchWebGpu } from './parts.ts';
 
 /** A device that can be opened, or a kind of device that cannot, with what to do about that. */
@@ -64,7 +64,7 @@ export async function openDevice(
 
 async function listingOf(name: DeviceName): Promise<DeviceListing> {
   const { kind, index } = parseName(name);
-  const driver = await attempt(() => kind.open(index));
+  const driver = await attempt(async () => proven(await kind.open(index)));
   if (driver instanceof DeviceError) return { name, available: false, reason: driver.message };
   const { description, capabilities } = driver;
   driver.close();

@@ -73,15 +73,29 @@ export const targetOf = (name: string): Target => parseName(name).kind.target;
 /** The device that the environment asks for, if any. */
 export const requestedName = (): string | undefined => globalThis.process?.env?.ISOKERNEL_DEVICE || undefined;
 
-/** The CPU, where no device was asked for: `cpu`, or `wasm` if that cannot be opened. */
-export function openHost(): [name: KindName, driver: Driver] {
+/** Gives the driver back once it is known to work, which on `cpu` with a cold cache means waiting for the compiler. */
+export function proven(driver: Driver): Driver {
   try {
-    return ['cpu', KINDS.cpu.openSync!(0)];
+    if ('prove' in driver) driver.prove?.();
+    return driver;
+  } catch (error) {
+    driver.close();
+    throw error;
+  }
+}
+
+function cpuOrWasm(open: () => Driver): [name: KindName, driver: Driver] {
+  try {
+    return ['cpu', open()];
   } catch (error) {
     if (!(error instanceof DeviceError)) throw error;
     return ['wasm', KINDS.wasm.openSync!(0)];
   }
 }
+
+/** The CPU, where no device was asked for: `cpu`, or `wasm` if that does not work. */
+export const openHost = (): [name: KindName, driver: Driver] =>
+  cpuOrWasm(() => proven(KINDS.cpu.openSync!(0)));
 
 /** A default device that cannot be opened without waiting. */
 export interface Opening {
@@ -91,6 +105,8 @@ export interface Opening {
 }
 
 let fallback: Engine | Opening | undefined;
+/** The default device that nobody named, until it is known to work. A first launch does not wait to learn that. */
+let unproven: Engine | undefined;
 
 function* openLater(name: string, opened: Promise<Driver>): Steps<Engine> {
   let driver!: Driver;
@@ -114,11 +130,21 @@ function* openLater(name: string, opened: Promise<Driver>): Steps<Engine> {
 export function defaultEngine(): Engine | Opening {
   if (fallback) return fallback;
   const name = requestedName();
-  if (!name) return (fallback = new Engine(...openHost()));
+  if (!name) return (fallback = unproven = new Engine(...cpuOrWasm(() => KINDS.cpu.openSync!(0))));
   const { kind, index } = parseName(name);
   return (fallback = kind.openSync
     ? new Engine(name, kind.openSync(index))
     : { name, target: kind.target, task: new Task(openLater(name, kind.open(index))) });
+}
+
+/** Makes `wasm` the default if this is the default and its compiler cannot build. Gives true if it has. */
+export function replaceIfBroken(place: Engine | Opening): boolean {
+  if (place !== unproven) return false;
+  const { driver } = unproven;
+  const [name, chosen] = cpuOrWasm(() => proven(driver));
+  if (chosen !== driver) fallback = new Engine(name, chosen);
+  unproven = undefined;
+  return chosen !== driver;
 }
 
 /**

@@ -7,7 +7,7 @@ import type { Signature } from '../ir/signature.ts';
 import type { Callable } from '../reflect/locate.ts';
 import { prepareCaptures, REFLECTION } from './closures.ts';
 import { EarlyRunner } from './early-runner.ts';
-import { anticipateHost, defaultEngine, type Opening } from './kinds.ts';
+import { anticipateHost, defaultEngine, type Opening, replaceIfBroken } from './kinds.ts';
 import { type Launcher, makeLauncher } from './launcher.ts';
 import { loadOn } from './load.ts';
 import { engineFor } from './placement.ts';
@@ -83,10 +83,16 @@ export class Variants {
     // The older variants hold a captured number as a constant, and it has now been seen to change.
     if (countChanged(this.memo) !== changed) this.variants = [];
     const { label } = this;
-    const runner =
-      place instanceof Engine
-        ? loadOn(place, compiled, label, () => prepareCaptures(compiled.signature))
-        : new EarlyRunner(place, compiled, label);
+    let runner: Runner;
+    try {
+      runner =
+        place instanceof Engine
+          ? loadOn(place, compiled, label, () => prepareCaptures(compiled.signature))
+          : new EarlyRunner(place, compiled, label);
+    } catch (error) {
+      if (replaceIfBroken(place)) return this.add(args);
+      throw error;
+    }
     const launcher = makeLauncher(runner, REFLECTION);
     const oldest = this.variants.filter((one) => one.runner.place === place).at(-MOST_VARIANTS.onOneDevice);
     const kept = this.variants.filter((one) => one !== oldest && !one.runner.expired);

@@ -44,6 +44,20 @@ test.each([
   expect(output).toContain(reason);
 });
 
+test('it is the default where the compiler runs but cannot build', async () => {
+  const env = { ISOKERNEL_CC: 'cc -lno-such-library' };
+  const output = await run(
+    `const { defaultDevice, listDevices } = await import('isokernel');
+    const [total, best, [cpu]] = [sum.sync(70), await openDevice(), await listDevices()];
+    const named = await sum.on(await openDevice('cpu'))(70).catch(String);
+    console.log(total, defaultDevice().name, best.threads > 0 ? best.name : 'GPU', cpu.available, cpu.reason, named);`,
+    env,
+  );
+  expect(output).toMatch(
+    /^210 wasm (wasm|GPU) false The C compiler \S+ cannot build[^]*DeviceError: The C compiler/,
+  );
+});
+
 test('workers do not keep the process alive', async () => {
   const script = `
     const together = kernel(meet).on(await openDevice('wasm'));

@@ -35,7 +35,7 @@ function runnerOf({ path, handle }: Library, threads: number): bigint {
 
 /**
  * Opens the device, or throws a `DeviceError`. With a cold cache the pool compiles in the background from here until
- * the first `load`, which is therefore where a compiler that runs but cannot build a library is reported.
+ * `prove` or the first `load`, which is therefore where a compiler that runs but cannot build a library is reported.
  */
 export function openCpu(): HostDriver {
   const processor = detectProcessor();
@@ -69,6 +69,7 @@ export function openCpu(): HostDriver {
     target: { language: 'c', level },
     description: `${processor.name} (${level}), ${version.split('\n')[0]}, ${threads} thread${threads === 1 ? '' : 's'}`,
     threads,
+    prove: pool,
     load(artifact, onLog, meanwhile) {
       const finish = startBuild(workshop, { source: sourceOf(artifact), flags, failure });
       meanwhile?.();
