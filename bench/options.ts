@@ -2,6 +2,7 @@ import { parseArgs } from 'node:util';
 import type { Case } from './case.ts';
 import { suite } from './cases/suite.ts';
 import { wider } from './cases/wider.ts';
+import { linear } from './ops/linear.ts';
 import { primitives } from './ops/primitives.ts';
 
 export const USAGE = `Usage: npm run bench -- [options]
@@ -19,7 +20,7 @@ ISOKERNEL_BENCH_PYTHON names a Python with the packages in bench/environment.ts.
 under ~/.cache/isokernel-tools, as gpu.js and jax-js are from npm.`;
 
 const PEERS = ['wasm', 'numba', 'warp', 'gpu.js', 'jax-js', 'js', 'numpy', 'pytorch'];
-const SETS = { suite, wider, ops: [...primitives] };
+const SETS = { suite, wider, ops: [...primitives, ...linear] };
 
 export interface Options {
   readonly sets: readonly { readonly title: string; readonly cases: readonly Case[] }[];

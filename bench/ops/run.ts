@@ -4,7 +4,7 @@ import { type Argument, type Case, fullSize } from '../case.ts';
 import { type Contender, OURS } from '../contenders/contender.ts';
 import { blocking, local } from '../contenders/node.ts';
 import { startPeer } from '../contenders/python.ts';
-import { findPython } from '../environment.ts';
+import { findOperatorsPython } from '../environment.ts';
 import { measure, type Measurement } from '../measure.ts';
 import { labelled, tableHead, tableRow, times } from '../report.ts';
 import { BUILT_IN, COPY, NUMPY, type OperatorCase, PYTORCH } from './case.ts';
@@ -53,7 +53,7 @@ export async function printOperators(
   try {
     for (const { option, name, module } of PYTHON_PEERS)
       if (peers.includes(option))
-        python.push(await startPeer(name, module, findPython(), { server: 'peers/serve_ops.py' }));
+        python.push(await startPeer(name, module, findOperatorsPython(), { server: 'peers/serve_ops.py' }));
     const contenders = [
       bound(OURS, 'op.sync on typed arrays, on the default device', ({ body }) => body),
       ...python,

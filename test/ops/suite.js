@@ -14,6 +14,8 @@ export function operators(deviceName, options = {}) {
     });
     afterAll(() => device?.close());
 
+    describe('linear', () => fixtures('linear', use, options));
+    if (deviceName === 'js') describe('variety', () => fixtures('variety', use, options));
     describe('primitives', () => fixtures('primitives', use, options));
   });
 }

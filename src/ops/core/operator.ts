@@ -10,8 +10,8 @@ export type Plan = (call: Call, ...args: never[]) => unknown;
 /** The device of the first device array among some arguments and their fields. */
 function deviceIn(values: readonly unknown[], depth: number): Device | undefined {
   for (const value of values) {
-    if (typeof value !== 'object' || value === null || ArrayBuffer.isView(value) || Array.isArray(value))
-      continue;
+    if (typeof value !== 'object' || value === null || ArrayBuffer.isView(value)) continue;
+    if (Array.isArray(value) && typeof value[0] !== 'object') continue;
     const device = isDeviceArray(value)
       ? value.device
       : depth > 0 && deviceIn(Object.values(value), depth - 1);

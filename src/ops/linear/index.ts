@@ -1,0 +1,10 @@
+export type { Activation } from './activations.ts';
+export { attention, type AttentionOptions } from './attention.ts';
+export { gruCell, type GruOptions, lstmCell, type LstmOptions } from './cells.ts';
+export { embeddingLayerNorm, type EmbeddingOptions } from './embedding.ts';
+export { layerNorm, type LayerNormOptions } from './layer-norm.ts';
+export { linear, linearLayerNorm, type LinearLayerNormOptions, type LinearOptions } from './linear.ts';
+export { gemv, type GemvOptions, matmul, type MatmulOptions } from './matmul.ts';
+export { softmax, type SoftmaxOptions } from './softmax.ts';
+export { trsm, type TrsmOptions } from './trsm.ts';
+export { axpy, dot, scale } from './vectors.ts';

@@ -1,0 +1,80 @@
+/** Chooses how a product is computed. */
+import { f16, kernel, library, parallel, f32, f64 } from 'isokernel';
+import type { Call } from '../core/call.ts';
+import { type Flat, isDeviceArray } from '../core/tensor.ts';
+import { conclude, elementOf, type Matrix, matrixOf, type Product, transposed } from './matrix.ts';
+import { blockingFor, multiplyPanels } from './panels.ts';
+import { dots, fixed } from './parts.ts';
+import { multiplyTiles } from './tiles.ts';
+import { typeOfArray } from '../core/elements.ts';
+
+/** With up to this many rows or columns, packing the other operand costs more than it saves. */
+const THIN = 4;
+/** The same for a matrix of up to this many elements. */
+const TINY = 64;
+
+/** Reads both operands where they are, for `height` rows at once. The compiler runs lanes or threads along `b`'s order. */
+function multiplyDirectly(product: Product, height: number): void {
+  const { a, b, m } = product;
+  const rows = fixed(height);
+  for (const [z, band, j] of parallel(product.count, Math.ceil(m / rows), product.n)) {
+    const top = band * rows;
+    const sums = dots(
+      rows,
+      product.k,
+      (r, p) => elementOf(a, z, Math.min(top + r, m - 1), p),
+      (p) => elementOf(b, z, p, j),
+    );
+    for (let r = 0; r < rows; r++) if (top + r < m) conclude(product, z, top + r, j, sums[r]);
+  }
+}
+
+function copyByRows(from: Matrix, to: Flat, count: number, rows: number, columns: number): void {
+  for (const [z, i, j] of parallel(count, rows, columns))
+    to[(z * rows + i) * columns + j] = elementOf(from, z, i, j);
+}
+
+// Every extent has been checked against its array. The ranges cannot show that a block ends within its matrix.
+const [directly, inPanels, inTiles] = [
+  kernel(multiplyDirectly, { unchecked: true }),
+  kernel(multiplyPanels, { unchecked: true }),
+  kernel(multiplyTiles, { unchecked: true }),
+];
+
+/** The same product, written for the transpose of the result. */
+function flipped(product: Product): Product {
+  const { a, b, out, addend, residual, m, n } = product;
+  return {
+    ...product,
+    m: n,
+    n: m,
+    a: transposed(b),
+    b: transposed(a),
+    out: transposed(out),
+    addend: addend && transposed(addend),
+    residual: residual && transposed(residual),
+  };
+}
+
+/** Every panel reads all of `a`, an element at a time, so it pays to put that in order and convert it first. */
+function withPlainRows(call: Call, product: Product): Product {
+  const { a, m, k } = product;
+  const type = isDeviceArray(a.data) ? a.data.type : typeOfArray(a.data);
+  if (a.order === 'rows' && type !== f16) return product;
+  const count = a.step === 0 ? 1 : product.count;
+  const { data } = call.scratch(product.precision === 'f64' ? f64 : f32, count * m * k);
+  call.launch(copyByRows, a, data, count, m, k);
+  return { ...product, a: matrixOf(data, k, a.step === 0 ? 0 : m * k) };
+}
+
+export function multiply(call: Call, given: Product): void {
+  const product = given.out.order === 'rows' ? given : flipped(given);
+  const { count, m, n, k } = product;
+  if (count * m * n === 0) return;
+  if (n <= THIN && n < m) call.launch(directly, flipped(product), n);
+  else if (m <= THIN || m * n <= TINY || k === 0) call.launch(directly, product, Math.min(m, THIN));
+  else if (call.isGpu) call.launch(inTiles, product);
+  else call.launch(inPanels, withPlainRows(call, product), blockingFor(product, call.device.threads));
+}
+
+library(() => ({ parallel, conclude, elementOf, dots, fixed, multiplyDirectly, copyByRows }));

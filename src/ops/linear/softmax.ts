@@ -1,0 +1,65 @@
+/** The softmax along an axis. */
+import { library } from 'isokernel';
+import type { Call } from '../core/call.ts';
+import { operator } from '../core/operator.ts';
+import { type Flat, showShape, sizeOf, type Tensor } from '../core/tensor.ts';
+import type { Gives, Input, Like, Mode, Operator, OutOptions, ShapeOptions } from '../core/types.ts';
+import { firstInput, keptFrom, typesLike } from './operands.ts';
+import { lowest } from './parts.ts';
+import { eachRow, type Rows, rowsOf } from './rows.ts';
+
+export interface SoftmaxOptions extends OutOptions, ShapeOptions {
+  /** By default the last, which is -1. */
+  readonly axis?: number | undefined;
+}
+
+export interface Softmax<How extends Mode> {
+  <X extends Input>(x: X, options?: SoftmaxOptions): Gives<How, Like<X>>;
+}
+
+function softmaxRows(rows: Rows, x: Flat, out: Flat): void {
+  eachRow(rows, (row) => {
+    let [most, total] = [lowest(rows.precision), 0];
+    row.load(
+      (column) => x[row.at(column)],
+      (value) => (most = Math.max(most, value)),
+    );
+    row.pass((value) => {
+      const weight = Math.exp(value - most);
+      total += weight;
+      return weight;
+    });
+    const factor = 1 / total;
+    row.pass((weight, column) => void (out[row.at(column)] = weight * factor));
+  });
+}
+
+function plan(call: Call, given: unknown, options?: SoftmaxOptions): Tensor {
+  const { shape, axis = -1, out: target } = call.options(options, ['axis', 'shape', 'out']);
+  const x = firstInput(call, 'x', given, shape);
+  const rank = x.shape.length;
+  if (!Number.isInteger(axis) || axis < -rank || axis >= rank)
+    throw new RangeError(
+      `\`softmax\` has no axis ${axis} in \`x\`, which has the shape ${showShape(x.shape)}.`,
+    );
+  const out = call.output(target, typesLike(x), x.shape);
+  if (out.size === 0) return out;
+  const [width, ...inner] = x.shape.slice(axis);
+  call.launch(
+    softmaxRows,
+    rowsOf(call, out, width, sizeOf(inner)),
+    keptFrom(call, out, x, true).data,
+    out.data,
+  );
+  return out;
+}
+
+/**
+ * `exp(x)` over its sum along an axis, with no overflow. As in PyTorch, a row of `-Infinity` gives NaN.
+ *
+ * @example
+ * const chances = await softmax(logits, { shape: [batch, classes] });
+ */
+export const softmax: Operator<Softmax<'await'>, Softmax<'sync'>> = operator('softmax', plan);
+
+library(() => ({ lowest, eachRow, softmaxRows }));
