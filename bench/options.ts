@@ -1,5 +1,6 @@
 import { parseArgs } from 'node:util';
 import type { Case } from './case.ts';
+import { applied } from './cases/applied.ts';
 import { suite } from './cases/suite.ts';
 import { wider } from './cases/wider.ts';
 import { linear } from './ops/linear.ts';
@@ -7,7 +8,7 @@ import { primitives } from './ops/primitives.ts';
 
 export const USAGE = `Usage: npm run bench -- [options]
 
-  --set NAME              What to time: suite, wider, ops or all. The default is suite, or all with --only.
+  --set NAME              What to time: suite, wider, applied, ops or all. The default is suite, or all with --only.
   --only a,b              Only these kernels or operators.
   --size TEXT             Only the sizes whose label holds this.
   --peers a,b             What to time beside isokernel: wasm, numba, warp, gpu.js, jax-js, js, numpy, pytorch, or none.
@@ -20,7 +21,7 @@ ISOKERNEL_BENCH_PYTHON names a Python with the packages in bench/environment.ts.
 under ~/.cache/isokernel-tools, as gpu.js and jax-js are from npm.`;
 
 const PEERS = ['wasm', 'numba', 'warp', 'gpu.js', 'jax-js', 'js', 'numpy', 'pytorch'];
-const SETS = { suite, wider, ops: [...primitives, ...linear] };
+const SETS = { suite, wider, applied, ops: [...primitives, ...linear] };
 
 export interface Options {
   readonly sets: readonly { readonly title: string; readonly cases: readonly Case[] }[];

@@ -4,10 +4,11 @@ They keep the algorithm, and use whatever helps LLVM's vectoriser: row slices an
 for a negative index), interchanged and blocked loops, peeled edges, and private copies of shared counters.
 """
 
+import numba_applied
 import numba_suite
 import numba_wider
 from numba_support import bind, settings as describe
 
-KERNELS = numba_suite.KERNELS | numba_wider.KERNELS
+KERNELS = numba_suite.KERNELS | numba_wider.KERNELS | numba_applied.KERNELS
 
 __all__ = ["KERNELS", "bind", "describe"]
