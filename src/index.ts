@@ -20,8 +20,15 @@ export { layout, type LayoutTree } from './data/tree.ts';
 export type { Capabilities, OpenOptions } from './device/driver.ts';
 export type { Canvas } from './device/picture.ts';
 export type { MemoryUse } from './device/pool.ts';
+export type { ExternalMemoryType, ExternalSemaphoreType } from './device/sharing.ts';
 export { CompileError, DeviceError, KernelError } from './diagnostics/errors.ts';
 export { bitmasked, dense, dynamic, type LayoutNode, place, pointer } from './layouts/nodes.ts';
+export type {
+  ExportedMemory,
+  ExternalMemory,
+  ExternalMemoryDescriptor,
+  ExternalSemaphore,
+} from './external/api.ts';
 export type {
   DeviceImage,
   ImageHandle,

@@ -99,7 +99,7 @@ export interface DeviceArray<
   resize(shape: number | readonly number[]): void;
   /** Waits for earlier work, and lends the elements to the host until `unmap`. With no copy, if the host can reach them. */
   map(): Promise<Data>;
-  /** Hands the elements back to the device. What `map` gave must not be used again. */
+  /** Hands the elements back to the device. What `map` gave must not be used again. With no `map` to end, it frees an array in external memory. */
   unmap(): void;
   /** Gives the memory back once queued work is done with it. Any later use is an error, but for another `free`. */
   free(): void;

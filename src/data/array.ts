@@ -1,6 +1,7 @@
 /** The handle of a device array: checks each call, and knows whether the array is live, mapped or freed. */
 import type { Command } from '../device/command.ts';
 import type { Engine } from '../device/engine.ts';
+import type { Allocation } from '../device/pool.ts';
 import type { Place } from '../device/queue.ts';
 import { DeviceError } from '../diagnostics/errors.ts';
 import { Resident } from '../ir/views.ts';
@@ -41,6 +42,7 @@ export class ArrayHandle extends Resident {
   readonly #base: ArrayHandle | undefined;
   /** If it was made while a graph was recorded: what that graph frees. */
   readonly #temporaries: Engine['temporaries'];
+  readonly #isExternal: boolean = false;
 
   /** Zeroed, unless `data` is given: all its elements, `null` for any, or the array that it is a view of. */
   constructor(
@@ -48,7 +50,7 @@ export class ArrayHandle extends Resident {
     engine: Engine,
     codec: Codec,
     shape: readonly number[],
-    place: Place,
+    place: Place | Allocation,
     data?: HostData | ArrayHandle | null,
   ) {
     super();
@@ -62,6 +64,7 @@ export class ArrayHandle extends Resident {
       return;
     }
     this.#temporaries = engine.temporaries;
+    this.#isExternal = typeof place === 'object';
     const bytes = data?.encode();
     this.#replace(place, shape, (contents) =>
       bytes ? write(contents, 0, bytes) : data === null || clear(contents),
@@ -83,12 +86,16 @@ export class ArrayHandle extends Resident {
       ArrayHandle.require(array.#base, name);
       throw new DeviceError(`${name} is a view of an array that has been resized.`);
     }
-    throw new DeviceError(
-      array.#owned ? `${name} is mapped. Call \`unmap()\` first.` : `${name} has been freed.`,
-    );
+    if (array.#owned) throw new DeviceError(`${name} is mapped. Call \`unmap()\` first.`);
+    const how = array.#isExternal ? ': it was unmapped, or its external memory was released' : '';
+    throw new DeviceError(`${name} has been freed${how}.`);
   }
 
-  #replace(place: Place, shape: readonly number[], initialise: (contents: Contents) => void): void {
+  #replace(
+    place: Place | Allocation,
+    shape: readonly number[],
+    initialise: (contents: Contents) => void,
+  ): void {
     const contents = new Contents(this.#engine, this.#codec, shape, place);
     try {
       initialise(contents);
@@ -125,6 +132,10 @@ export class ArrayHandle extends Resident {
 
   get itemType(): Codec {
     return this.#codec;
+  }
+
+  get isShared(): boolean {
+    return !!this.#usable?.isShared;
   }
 
   get type(): ElementType {
@@ -214,13 +225,15 @@ export class ArrayHandle extends Resident {
   resize(shape: number | readonly number[]): void {
     const old = this.#ownContentsFor('`resize`');
     const wanted = checkResize(shape, old.shape, this.#codec.components);
-    if (`${wanted}` !== `${old.shape}`)
-      this.#replace(old.allocation.place, wanted, (contents) => carryOver(contents, old));
+    if (`${wanted}` === `${old.shape}`) return;
+    old.requireOwn();
+    this.#replace(old.allocation.place, wanted, (contents) => carryOver(contents, old));
   }
 
   async map(): Promise<unknown> {
     const contents = this.#ownContentsFor('`map`');
     const { codec, allocation } = contents;
+    allocation.recordsFor?.(true);
     const inPlace = codec.direct && this.#engine.driver.capabilities.hostMemory ? contents.bytes : undefined;
     const bytes = inPlace ?? new Uint8Array(this.byteLength);
     const mapping: { copy?: unknown } = (this.#mapping = {});
@@ -243,6 +256,7 @@ export class ArrayHandle extends Resident {
 
   unmap(): void {
     if (this.#base) return;
+    if (this.#usable?.isShared) return this.free();
     const data = this.#mapping?.copy;
     if (data && !this.#engine.closed) {
       const { size, encode } = hostData(data, this.#codec);

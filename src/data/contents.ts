@@ -1,7 +1,8 @@
 /** What a device array holds for the time being. Queued work keeps this, so the handle can be resized or freed. */
 import type { Engine } from '../device/engine.ts';
-import type { Allocation } from '../device/pool.ts';
+import { Allocation } from '../device/pool.ts';
 import type { Place } from '../device/queue.ts';
+import { DeviceError } from '../diagnostics/errors.ts';
 import type { TypedArray } from '../ir/views.ts';
 import { sizeOf } from './host-data.ts';
 import type { Codec } from './types.ts';
@@ -28,12 +29,12 @@ export class Contents {
   /** Those, for a kernel that runs on the host. */
   readonly view: TypedArray | undefined;
 
-  /** Takes memory, with any contents, unless it is a part of other contents. */
+  /** Takes memory, with any contents, unless it is given a mapping of external memory or is a part of other contents. */
   constructor(
     engine: Engine,
     codec: Codec,
     shape: readonly number[],
-    place: Place | { readonly whole: Contents; readonly start: number },
+    place: Place | Allocation | { readonly whole: Contents; readonly start: number },
   ) {
     this.engine = engine;
     this.codec = codec;
@@ -41,11 +42,25 @@ export class Contents {
     this.size = sizeOf(shape);
     this.length = this.size * codec.components;
     const bytes = this.size * codec.bytes;
-    this.allocation = typeof place === 'object' ? place.whole.allocation : engine.pool.allocate(bytes, place);
-    this.whole = typeof place === 'object' ? place.whole : undefined;
-    this.start = typeof place === 'object' ? place.start : 0;
+    const part = typeof place === 'object' && 'whole' in place ? place : undefined;
+    this.allocation =
+      part?.whole.allocation ??
+      (place instanceof Allocation ? place : engine.pool.allocate(bytes, place as Place));
+    this.whole = part?.whole;
+    this.start = part?.start ?? 0;
     this.bytes = this.allocation.block.view?.subarray(this.start, this.start + bytes);
     this.view = this.bytes && operandOf(engine, codec, this.bytes);
+  }
+
+  /** Whether other threads or processes may be using its elements during a launch. */
+  get isShared(): boolean {
+    return !!this.allocation.giveBack;
+  }
+
+  /** For a call that would move it to new memory. */
+  requireOwn(): void {
+    if (this.isShared)
+      throw new DeviceError('An array in external memory cannot change its size. Map the memory again.');
   }
 
   free(): void {

@@ -28,7 +28,7 @@ export function checkOptions<Options extends object>(
   return options;
 }
 
-function checkCount(what: string, value: unknown): number {
+export function checkCount(what: string, value: unknown): number {
   if (Number.isSafeInteger(value) && (value as number) >= 0) return (value as number) + 0;
   const Kind = typeof value === 'number' ? RangeError : TypeError;
   throw new Kind(`${what} must be a whole number, zero or more, but it is ${show(value)}.`);

@@ -183,7 +183,7 @@ export class RecordArray extends RecordHandle {
 
   async map(): Promise<unknown> {
     const tenancy = this.#tenancy;
-    tenancy.blockFor('`map`');
+    tenancy.blockFor('`map`').whole.allocation.recordsFor?.(true);
     const reading = this.read();
     const mapping: { values?: unknown } = (this.#mapping = {});
     tenancy.state = 'mapped';
@@ -199,6 +199,7 @@ export class RecordArray extends RecordHandle {
 
   unmap(): void {
     const tenancy = this.#tenancy;
+    if (tenancy.state === 'live' && tenancy.store.block.whole.isShared) return this.free();
     if (tenancy.state !== 'mapped') return;
     const values = this.#mapping?.values as unknown[] | undefined;
     this.#mapping = undefined;

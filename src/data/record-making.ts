@@ -1,5 +1,6 @@
 /** Makes device arrays and lists of records. */
 import type { Engine } from '../device/engine.ts';
+import type { Allocation } from '../device/pool.ts';
 import type { Place } from '../device/queue.ts';
 import { DeviceError } from '../diagnostics/errors.ts';
 import { Census } from '../records/encode.ts';
@@ -19,7 +20,7 @@ import { isPacked } from './types.ts';
 export interface Site {
   readonly device: object;
   readonly engine: Engine;
-  readonly place: Place;
+  readonly place: Place | Allocation;
   readonly layout?: unknown;
   readonly beside?: unknown;
 }

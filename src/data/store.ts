@@ -1,6 +1,7 @@
 /** The block of device memory that one or more arrays of records share, and the moves of rows to and from it. */
 import type { Command } from '../device/command.ts';
 import type { Engine } from '../device/engine.ts';
+import type { Allocation } from '../device/pool.ts';
 import type { Place } from '../device/queue.ts';
 import type { Task } from '../device/task.ts';
 import type { Census } from '../records/encode.ts';
@@ -34,9 +35,10 @@ export class Block {
   /** What stands for each region in a launch. */
   readonly parts: readonly Contents[];
 
-  /** Zeroed, unless there are bytes for all of it. */
-  constructor(engine: Engine, layout: Layout, place: Place, bytes?: Uint8Array) {
-    const whole = (this.whole = new Contents(engine, codecOfElement('u8'), [layout.bytes], place));
+  /** Zeroed, unless there are bytes for all of it, or it is a mapping of external memory, which has no padding. */
+  constructor(engine: Engine, layout: Layout, place: Place | Allocation, bytes?: Uint8Array) {
+    const size = typeof place === 'object' ? place.block.bytes : layout.bytes;
+    const whole = (this.whole = new Contents(engine, codecOfElement('u8'), [size], place));
     this.layout = layout;
     this.parts = layout.schema.regions.map((_, region) => {
       const { element, start, length } = layout.regionAt(region);
@@ -44,7 +46,7 @@ export class Block {
     });
     try {
       if (bytes) write(whole, 0, bytes);
-      else clear(whole);
+      else if (!whole.isShared) clear(whole);
     } catch (error) {
       whole.free();
       throw error;
@@ -81,7 +83,7 @@ export class Block {
     const layout = runs ? new Layout(schema, schema.tables.map(rowsOf)) : this.layout;
     const image = { layout, bytes: new Uint8Array(layout.bytes) };
     const stretches = runs?.flatMap((run) => this.stretches(run, image, { table: run.table, position: 0 }));
-    return { image, stretches: stretches ?? [[0, image.bytes]] };
+    return { image, stretches: stretches ?? [[0, image.bytes.subarray(0, this.whole.size)]] };
   }
 
   /** The image is filled once every task has ended. */
@@ -122,7 +124,7 @@ export class Store {
   live = 0;
   joined = 0;
 
-  constructor(device: object, engine: Engine, layout: Layout, place: Place, bytes?: Uint8Array) {
+  constructor(device: object, engine: Engine, layout: Layout, place: Place | Allocation, bytes?: Uint8Array) {
     this.device = device;
     this.engine = engine;
     this.block = new Block(engine, layout, place, bytes);
@@ -145,6 +147,7 @@ export class Store {
   /** Takes a new block. Its rows are zero, but for those that are moved. */
   rearrange(layout: Layout, moves = this.commonRows(layout)): void {
     const old = this.block;
+    old.whole.requireOwn();
     const block = new Block(this.engine, layout, old.whole.allocation.place);
     for (const move of moves.filter(({ count }) => count > 0))
       for (const command of block.copy({ ...move, position: move.to }, old, move)) command.run();

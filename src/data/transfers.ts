@@ -125,7 +125,9 @@ export function copy(to: Contents, toOffset: number, from: Contents, { offset, l
         if (length > 0) queue.copy(into, at * codec.bytes, outOf, start * codec.bytes, length * codec.bytes);
       },
     });
-  if (to.allocation !== from.allocation) return between(to, toOffset, from, offset);
+  const [one, other] = [to.allocation, from.allocation];
+  if (one !== other && !one.shares?.(other) && !other.shares?.(one))
+    return between(to, toOffset, from, offset);
   // Drivers copy only between different blocks.
   const run = (): void => {
     const spare = { allocation: engine.pool.allocate(length * codec.bytes, 'device', true) };

@@ -6,9 +6,12 @@ import type { Block, Queue } from './queue.ts';
 
 type BlockOf = (use: BufferUse) => Block;
 
+/** A mapping of external memory can have any size. */
+const roomFor = ({ bytes }: Block): number => Math.ceil(bytes / 256) * 256;
+
 /** `limit` is the most that the device binds as one buffer. */
 export function bundleBytes({ bundle = [], buffers }: Dispatch, blockOf: BlockOf, limit: number): number {
-  const bytes = bundle.reduce((sum, use) => sum + blockOf(use).bytes, 0);
+  const bytes = bundle.reduce((sum, use) => sum + roomFor(blockOf(use)), 0);
   if (bytes <= limit) return bytes;
   throw new DeviceError(
     `A loop uses ${buffers.length - 1 + bundle.length} buffers, and this device binds ${buffers.length}. So ${bundle.length} ` +
@@ -31,7 +34,7 @@ export function withBundle(
     const block = blockOf(use);
     starts[n] = offset / 4;
     queue.copy(shared, offset, block, 0, block.bytes);
-    return offset + block.bytes;
+    return offset + roomFor(block);
   }, 0);
   queueIt();
   bundle.forEach((use, n) => {

@@ -1,6 +1,7 @@
 import type { Gpu } from '../ir/gpu.ts';
 import type { Artifact, Entry, LogListener } from './artifact.ts';
 import type { Block, GpuQueue, Pipeline, Place, Queue } from './queue.ts';
+import type { ExternalMemoryType, ExternalSemaphoreType, Sharing } from './sharing.ts';
 
 /** The vector instructions that generated C may use. `portable` is 128-bit code with no builtin of any processor. */
 export type VectorLevel = 'avx512' | 'avx2' | 'neon' | 'portable';
@@ -46,6 +47,10 @@ export interface Capabilities {
   readonly clock: boolean;
   /** The size of the largest array that a kernel can use. */
   readonly arrayBytes: number;
+  /** The types of memory that it can import, those that it can export, and the types of semaphore that it can import. */
+  readonly externalMemory: readonly ExternalMemoryType[];
+  readonly exportedMemory: readonly ExternalMemoryType[];
+  readonly externalSemaphores: readonly ExternalSemaphoreType[];
 }
 
 /** A loaded artifact. */
@@ -57,7 +62,7 @@ export interface Module {
 }
 
 /** What every driver has, and all that the pool and the streams need. Every failure is a `DeviceError`. */
-export interface DriverBase {
+export interface DriverBase extends Sharing {
   /** One line for people: the processor or the card, the driver, the compiler. */
   readonly description: string;
   readonly capabilities: Capabilities;

@@ -21,6 +21,12 @@ export interface Releasable {
   release(): void;
 }
 
+/** Throws if a launch cannot take these arrays together. */
+export type Screen = (
+  operands: readonly unknown[],
+  uses: readonly { readonly name: string; readonly written: boolean }[],
+) => void;
+
 /** Each held value is a function that releases what its target had. */
 export const finalisers = new FinalizationRegistry<() => void>((release) => release());
 
@@ -39,9 +45,11 @@ export class Engine implements StreamOwner {
   readonly waits = new Set<Promise<void>>();
   closed = false;
   timer: Timer | undefined;
+  /** There while the device has external memory. */
+  screen: Screen | undefined;
   /** While a graph is recorded: what is to be freed with it. */
   temporaries: { free(): void }[] | undefined;
-  /** False while a launch has something to attend to: the device is closed, is being timed or recorded, or owes an error. */
+  /** False while a launch has something to attend to: the device is closed, is being timed, recorded or screened, or owes an error. */
   plain = true;
   /** Modules, recordings and the like. Those still here when the device closes are released then. */
   private readonly belongings = new Set<Releasable>();
@@ -105,7 +113,12 @@ export class Engine implements StreamOwner {
   }
 
   private review(): void {
-    this.plain = !this.closed && !this.timer && !this.owed && !this.recorder;
+    this.plain = !this.closed && !this.timer && !this.owed && !this.recorder && !this.screen;
+  }
+
+  screenWith(screen: Screen | undefined): void {
+    this.screen = screen;
+    this.review();
   }
 
   time(timer: Timer | undefined): void {

@@ -39,7 +39,7 @@ export const showBytes = (bytes: number): string =>
   `${bytes} bytes${bytes < 1024 ? '' : ` (${showSize(bytes)})`}`;
 
 /** Empties every view of a buffer, if that can be done. `structuredClone` would refuse a buffer over native memory. */
-function detach(view: Uint8Array): boolean {
+export function detach(view: Uint8Array): boolean {
   try {
     void new ReadableStream({
       type: 'bytes',
@@ -61,6 +61,12 @@ export class Allocation extends Usage {
   fresh = true;
   /** True once the user has had a view of it. It then serves no other array, and its views are emptied as it goes. */
   exposed = false;
+  /** How many imports of its memory keep it from being freed. Each calls `free` too. */
+  retained = 0;
+
+  /** For a mapping of external memory: whether a copy between the two needs a stop, and what freeing it does. */
+  shares?(other: Allocation): boolean;
+  giveBack?(): void;
 
   constructor(block: Block, place: Place, generation: number) {
     super();
@@ -144,6 +150,8 @@ export class Pool {
   /** Takes a block back, which queued work may still use. */
   free(allocation: Allocation): void {
     if (this.closed) return;
+    if (allocation.giveBack) return allocation.giveBack();
+    if (allocation.retained > 0) return void allocation.retained--;
     const { bytes } = allocation.block;
     const totals = this.bytes;
     this.lent.delete(allocation);
@@ -159,6 +167,13 @@ export class Pool {
     this.cached.add(allocation);
     totals.cached += bytes;
     if (totals.cached > limit) this.trim(limit);
+  }
+
+  /** The blocks in use that pass a test. Each then needs one more `free`. */
+  retain(test: (allocation: Allocation) => boolean): Allocation[] {
+    const found = [...this.lent].filter(test);
+    for (const allocation of found) allocation.retained++;
+    return found;
   }
 
   /** Accounts for a managed block that the garbage collector has taken. */

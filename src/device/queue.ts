@@ -4,9 +4,9 @@ import type { Canvas, Picture } from './picture.ts';
 /** `host` memory is the process's own, which the device can reach too. */
 export type Place = 'device' | 'host';
 
-/** One allocation, aligned to 256 bytes. */
+/** One allocation, aligned to 256 bytes, or a mapping of external memory. */
 export interface Block {
-  /** A multiple of 256. */
+  /** A multiple of 256, except in a mapping. */
   readonly bytes: number;
   /** The bytes themselves, where the host can reach them. Not to be touched once the block is released. */
   readonly view?: Uint8Array | undefined;

@@ -102,6 +102,9 @@ export class Usage {
   readers: readonly Epoch[] = [];
   latest: Epoch | undefined = undefined;
 
+  /** For external memory: those that keep the record in its place. Throws if it cannot be used so. */
+  recordsFor?(written: boolean): readonly Usage[];
+
   /** The epochs that must end before it is idle. They are sealed, so that they will. */
   pending(): Epoch[] {
     const epochs = [this.writer ?? [], this.readers].flat().filter((epoch) => !epoch.done);
@@ -144,6 +147,7 @@ export class Stream {
   }
 
   private acquire(usage: Usage, written: boolean): void {
+    if (usage.recordsFor) return usage.recordsFor(written).forEach((one) => this.use(one, written));
     const { owner, epoch } = this;
     if (owner.active !== this) {
       // A fence made any later would also hold this stream back for work that it has nothing to do with.

@@ -363,11 +363,7 @@ export class HostValues {
       const scalars = shape.reduce((size, extent) => size * extent, item.components);
       const { host } = this.context.builder;
       const bound = this.bind({ path, part: 'elements' }, item.element, scalars);
-      // The code for a module also takes a typed array in its place.
-      const memory = {
-        ...bound,
-        shared: host.breadth ? host.shared(bound.binding!, false) : host.constant(false),
-      };
+      const memory = { ...bound, shared: host.shared(bound.binding!, sample.isShared) };
       const large = isCaptured(path)
         ? 0
         : Math.floor((LARGE.length / 2 ** Math.ceil(Math.log2(item.components))) ** (1 / shape.length) / 8) *

@@ -41,10 +41,13 @@ export interface ItemType {
 export abstract class Resident {
   abstract get itemType(): ItemType;
   abstract get shape(): readonly number[];
+  /** Whether it is in external memory. */
+  abstract get isShared(): boolean;
 }
 
-export const isShared = ({ buffer }: ArrayBufferView): boolean =>
-  buffer[Symbol.toStringTag] === 'SharedArrayBuffer';
+/** Whether other threads or processes can reach a typed array, or the contents of a device array. */
+export const isShared = (array: ArrayBufferView | { readonly isShared: boolean }): boolean =>
+  ArrayBuffer.isView(array) ? array.buffer[Symbol.toStringTag] === 'SharedArrayBuffer' : array.isShared;
 
 export const bytesOf = ({ buffer, byteOffset, byteLength }: ArrayBufferView): Uint8Array =>
   new Uint8Array(buffer, byteOffset, byteLength);

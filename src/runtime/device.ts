@@ -29,6 +29,10 @@ import type { Canvas } from '../device/picture.ts';
 import type { MemoryUse } from '../device/pool.ts';
 import type { Place } from '../device/queue.ts';
 import { DeviceError } from '../diagnostics/errors.ts';
+import type { SharingDevice } from '../external/api.ts';
+import { mapLinear, unmap } from '../external/arrays.ts';
+import { allocateExportable, exportMemory, importMemory, MemoryHandle } from '../external/memory.ts';
+import { SemaphoreHandle } from '../external/semaphores.ts';
 import type { DeviceImage } from '../images/api.ts';
 import { Directory } from '../images/directory.ts';
 import type { ImageFormat } from '../images/formats.ts';
@@ -65,7 +69,7 @@ type Shape = number | readonly number[];
  * saxpy.enqueue(3, x, y);
  * await y.read(); // [3, 6]
  */
-export interface Device extends Disposes {
+export interface Device extends Disposes, SharingDevice {
   readonly name: DeviceName;
   /** The processor or the card, the driver and the compiler, for people. */
   readonly description: string;
@@ -203,6 +207,46 @@ export class OpenDevice {
     const given = hostData(data, type === undefined ? undefined : codecOf(type));
     const extents = checkSize(checkShape(shape ?? given.shape, given.codec.components), given.size);
     return new ArrayHandle(this, site.engine, given.codec, extents, site.place, given);
+  }
+
+  importExternalMemory(description: unknown): object {
+    return importMemory(this, this.#open(), description);
+  }
+
+  mapExternalLinearMemory(memory: unknown, options: unknown): object {
+    return mapLinear(this, this.#open(), memory, options);
+  }
+
+  unmapExternalLinearMemory(array: unknown): void {
+    unmap(array);
+  }
+
+  releaseExternalMemory(memory: unknown): void {
+    MemoryHandle.of(this.#engine, memory).release();
+  }
+
+  allocateExportableMemory(options: unknown): object {
+    return allocateExportable(this, this.#open(), options);
+  }
+
+  exportExternalMemory(subject: unknown): object {
+    return exportMemory(this.#open(), subject);
+  }
+
+  importExternalSemaphore(description: unknown): object {
+    return new SemaphoreHandle(this, this.#open(), description);
+  }
+
+  waitExternalSemaphore(semaphore: unknown, value?: unknown): void {
+    SemaphoreHandle.of(this.#engine, semaphore).wait(value);
+  }
+
+  signalExternalSemaphore(semaphore: unknown, value?: unknown): void {
+    SemaphoreHandle.of(this.#engine, semaphore).signal(value);
+  }
+
+  releaseExternalSemaphore(semaphore: unknown): void {
+    SemaphoreHandle.of(this.#engine, semaphore).release();
   }
 
   image(description: ImageDescription): object {

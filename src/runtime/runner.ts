@@ -3,7 +3,7 @@ import type { Compiled } from '../compiler/compile.ts';
 import { Contents } from '../data/contents.ts';
 import { type Claim, claimOf, rivalsOf } from '../device/claims.ts';
 import type { CommandParts } from '../device/command.ts';
-import { type Engine, type Job, once } from '../device/engine.ts';
+import { type Engine, type Job, once, type Screen } from '../device/engine.ts';
 import type { Stream } from '../device/stream.ts';
 import type { Steps, Task } from '../device/task.ts';
 import type { Label } from '../device/timer.ts';
@@ -82,6 +82,7 @@ export abstract class DeviceRunner extends Runner {
   /** True if every array that the code uses is a device array. */
   readonly resident: boolean;
   protected readonly outcomes: Outcomes;
+  private readonly uses: Parameters<Screen>[1];
   private readonly refusal: (() => Error) | undefined;
 
   constructor(engine: Engine, compiled: Compiled, label: Label) {
@@ -89,6 +90,10 @@ export abstract class DeviceRunner extends Runner {
     const { artifact, signature } = compiled;
     this.engine = engine;
     this.resident = artifact.arrays.every(({ binding }) => isResident(signature.bindings[binding].path));
+    this.uses = artifact.arrays.map(({ binding, written }) => ({
+      name: signature.bindings[binding].path.name,
+      written,
+    }));
     this.outcomes = new Outcomes(artifact.sites);
     const onHost = signature.bindings.find(
       ({ path }, n) =>
@@ -125,6 +130,7 @@ export abstract class DeviceRunner extends Runner {
 
   launch(mode: Mode, operands: Operand[]): unknown {
     this.engine.requireOpen();
+    this.engine.screen?.(operands, this.uses);
     if (mode === 'enqueue') return this.enqueue(this.exchange, operands);
     if (typeof mode === 'function') return mode(this, operands);
     if (mode === 'await') return this.start(this.exchange, operands).promise();

@@ -33,6 +33,7 @@ const ALLOWED: Record<string, readonly string[]> = {
     'type runtime/arguments.ts',
     'type runtime/device.ts',
   ],
+  external: ['data', 'device', 'diagnostics', 'images', 'ir/types.ts', 'records', 'type runtime'],
   images: [
     'data',
     'device',
@@ -54,6 +55,7 @@ const ALLOWED: Record<string, readonly string[]> = {
     'device',
     'diagnostics',
     'drivers',
+    'external',
     'images',
     'ir/ops.ts',
     'ir/signature.ts',

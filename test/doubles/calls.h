@@ -3,8 +3,6 @@
 #include <dlfcn.h>
 #include <unistd.h>
 
-#include <chrono>
-
 #include "model.h"
 
 // Few, so that a loop over the grid goes round and a reduction spans workgroups.
@@ -97,6 +95,7 @@ inline int deallocate(Address address, bool isHost) {
   Memory memory = found->second;
   state.memory.erase(found);
   state.controls.objects--;
+  if (memory.source) return 0;
   isHost ? state.controls.hostUsed -= memory.size : memory.card->used -= memory.size;
   auto *before = (unsigned *)((Address)memory.bytes & ~4095ull);
   bool isIntact = std::all_of(before, (unsigned *)memory.bytes, [](unsigned word) { return word == GARBAGE; });

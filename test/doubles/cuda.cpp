@@ -1,7 +1,7 @@
 // The double of libcuda.so.1. Its second card is newer than any NVRTC.
 #include <cuda.h>
 
-#include "calls.h"
+#include "sharing.h"
 
 using Status = CUresult;
 Card cards[CARDS] = {{"sm_90", 32}, {"sm_990", 32}, {"sm_80", 32}};
@@ -55,6 +55,120 @@ DEFINE(capturable, cuMemsetD16Async, (CUdeviceptr to, unsigned short value, size
        fill(lock, to, value, count, stream))
 DEFINE(capturable, cuMemsetD32Async, (CUdeviceptr to, unsigned value, size_t count, CUstream stream),
        fill(lock, to, value, count, stream))
+
+DEFINE(ordinary, cuMemGetAddressRange, (CUdeviceptr *base, size_t *size, CUdeviceptr address), rangeOf(base, size, address))
+DEFINE(ordinary, cuPointerGetAttribute, (void *out, CUpointer_attribute attribute, CUdeviceptr address),
+       ordinalOf(out, attribute == CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, address))
+DEFINE(ordinary, cuImportExternalMemory, (CUexternalMemory *out, const CUDA_EXTERNAL_MEMORY_HANDLE_DESC *handle),
+       requireZero(handle->reserved), require(!(handle->flags & ~CUDA_EXTERNAL_MEMORY_DEDICATED), INVALID_VALUE, "unknown flags"),
+       importMemory(out, *handle, CU_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD, true))
+DEFINE(ordinary, cuExternalMemoryGetMappedBuffer,
+       (CUdeviceptr *out, CUexternalMemory memory, const CUDA_EXTERNAL_MEMORY_BUFFER_DESC *buffer),
+       requireZero(buffer->reserved), mapMemory(out, memory, *buffer))
+DEFINE(releases, cuDestroyExternalMemory, (CUexternalMemory memory), destroyMemory(memory))
+
+// The descriptor is of a file that starts with the 64-bit value. A wait sets that of a binary semaphore back to zero.
+struct Semaphore : File {
+  bool isBinary;
+};
+
+static int importSemaphore(CUexternalSemaphore *out, const CUDA_EXTERNAL_SEMAPHORE_HANDLE_DESC &handle) {
+  auto semaphore = std::make_shared<Semaphore>();
+  semaphore->isBinary = handle.type == CU_EXTERNAL_SEMAPHORE_HANDLE_TYPE_OPAQUE_FD;
+  require(semaphore->isBinary || handle.type == CU_EXTERNAL_SEMAPHORE_HANDLE_TYPE_TIMELINE_SEMAPHORE_FD, INVALID_VALUE,
+          "a type of semaphore that it does not model");
+  require(!handle.flags, INVALID_VALUE, "flags of a semaphore");
+  requireZero(handle.reserved);
+  if (!semaphore->map(handle.handle.fd, 8)) return INVALID_VALUE;
+  return close(handle.handle.fd), add(out, semaphore), 0;
+}
+
+template <class Parameters>
+static int useSemaphore(Lock &lock, const CUexternalSemaphore *handles, const Parameters *parameters, unsigned count,
+                        CUstream streamHandle, bool signals) {
+  require(count == 1 && !parameters->flags, INVALID_VALUE, "a use of semaphores that it does not model");
+  requireZero(parameters->reserved), requireZero(parameters->params.reserved);
+  void *handle = *handles;
+  auto semaphore = find<Semaphore>(handle);
+  auto stream = find<Stream>(streamHandle);
+  auto *counter = (volatile Address *)semaphore->bytes;
+  Address value = semaphore->isBinary ? 1 : parameters->params.fence.value;
+  auto run = [=](Lock &) {
+    require(state.objects.count((Address)handle), INVALID_HANDLE, "a semaphore that was destroyed while it was queued");
+    if (signals || semaphore->isBinary) *counter = signals ? value : 0;
+  };
+  submit(lock, stream, {"semaphore", run, {}, [=] { return signals || *counter >= value; }});
+  if (signals) want(endOf(stream));
+  return 0;
+}
+
+DEFINE(ordinary, cuImportExternalSemaphore, (CUexternalSemaphore *out, const CUDA_EXTERNAL_SEMAPHORE_HANDLE_DESC *handle),
+       importSemaphore(out, *handle))
+DEFINE(ordinary, cuWaitExternalSemaphoresAsync,
+       (const CUexternalSemaphore *handles, const CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS *values, unsigned count, CUstream stream),
+       useSemaphore(lock, handles, values, count, stream, false))
+DEFINE(ordinary, cuSignalExternalSemaphoresAsync,
+       (const CUexternalSemaphore *handles, const CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS *values, unsigned count, CUstream stream),
+       useSemaphore(lock, handles, values, count, stream, true))
+DEFINE(releases, cuDestroyExternalSemaphore, (CUexternalSemaphore semaphore), remove<Semaphore>(semaphore), 0)
+
+// Memory to export is a memfd. A reservation's handle in `state.objects` is its address.
+const size_t GRANULARITY = 2 << 20;
+struct Exportable : File {
+  int fd = memfd_create("double", MFD_CLOEXEC);
+  ~Exportable() { close(fd); }
+};
+struct Reservation : Object {};
+
+static void requireHere(const CUmemLocation &location) {
+  require(location.type == CU_MEM_LOCATION_TYPE_DEVICE && &cardAt(location.id) == current, INVALID_VALUE, "another location");
+}
+
+static void requireExportable(const CUmemAllocationProp &properties) {
+  requireHere(properties.location);
+  require(properties.type == CU_MEM_ALLOCATION_TYPE_PINNED && !properties.win32HandleMetaData &&
+              properties.requestedHandleTypes == CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR,
+          INVALID_VALUE, "properties of memory that it does not model");
+}
+
+static int createExportable(CUmemGenericAllocationHandle *out, size_t bytes) {
+  require(bytes > 0 && bytes % GRANULARITY == 0, INVALID_VALUE, "a size that is not a multiple of the granularity");
+  auto memory = std::make_shared<Exportable>();
+  if (bytes > (size_t)state.controls.capacity || ftruncate(memory->fd, bytes) || !memory->map(memory->fd, bytes))
+    return OUT_OF_MEMORY;
+  return spoil(memory->bytes, bytes), add(out, memory), 0;
+}
+
+static int reserve(CUdeviceptr *out, size_t bytes) {
+  auto reservation = state.objects[*out = takeAddresses(bytes)] = std::make_shared<Reservation>();
+  return reservation->card = current, state.controls.objects++, 0;
+}
+
+static int mapExportable(CUdeviceptr address, size_t bytes, CUmemGenericAllocationHandle handle) {
+  auto memory = find<Exportable>((void *)handle);
+  require(find<Reservation>((void *)address) && bytes == memory->size, INVALID_VALUE, "a mapping of a part");
+  return place(address, memory, 0, bytes).isBarred = true, 0;
+}
+
+DEFINE(ordinary, cuMemGetAllocationGranularity, (size_t *out, const CUmemAllocationProp *properties, CUmemAllocationGranularity_flags),
+       requireExportable(*properties), *out = GRANULARITY, 0)
+DEFINE(ordinary, cuMemCreate,
+       (CUmemGenericAllocationHandle *out, size_t bytes, const CUmemAllocationProp *properties, unsigned long long),
+       requireExportable(*properties), createExportable(out, bytes))
+DEFINE(releases, cuMemRelease, (CUmemGenericAllocationHandle memory), remove<Exportable>((void *)memory), 0)
+DEFINE(ordinary, cuMemAddressReserve, (CUdeviceptr *out, size_t bytes, size_t, CUdeviceptr, unsigned long long), reserve(out, bytes))
+DEFINE(releases, cuMemAddressFree, (CUdeviceptr address, size_t),
+       require(!state.memory.count(address), INVALID_VALUE, "a free of addresses that are mapped"),
+       remove<Reservation>((void *)address), 0)
+DEFINE(ordinary, cuMemMap, (CUdeviceptr address, size_t bytes, size_t, CUmemGenericAllocationHandle memory, unsigned long long),
+       mapExportable(address, bytes, memory))
+DEFINE(releases, cuMemUnmap, (CUdeviceptr address, size_t), deallocate(address, false))
+DEFINE(ordinary, cuMemSetAccess, (CUdeviceptr address, size_t, const CUmemAccessDesc *access, size_t),
+       requireHere(access->location), state.memory.at(address).isBarred = access->flags != CU_MEM_ACCESS_FLAGS_PROT_READWRITE, 0)
+DEFINE(ordinary, cuMemExportToShareableHandle,
+       (void *out, CUmemGenericAllocationHandle memory, CUmemAllocationHandleType type, unsigned long long),
+       require(type == CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR, INVALID_VALUE, "a type of handle that was not requested"),
+       *(int *)out = dup(find<Exportable>((void *)memory)->fd), 0)
 
 DEFINE(ordinary, cuModuleLoadData, (CUmodule *out, const void *image), loadModule(out, (const char *)image))
 DEFINE(releases, cuModuleUnload, (CUmodule module), unloadModule(module))

@@ -1,7 +1,7 @@
 // The double of libamdhip64.so. Its cards have waves of 64 and of 32, and the double of hiprtc does not know the third.
 #include <hip/hip_runtime_api.h>
 
-#include "calls.h"
+#include "sharing.h"
 
 using Status = hipError_t;
 Card cards[CARDS] = {{"gfx90a", 64, 1}, {"gfx1100", 32, 1}, {"gfx1999", 32, 1}};
@@ -53,6 +53,16 @@ DEFINE(capturable, hipMemsetD16Async, (hipDeviceptr_t to, unsigned short value, 
        fill(lock, (Address)to, value, count, stream))
 DEFINE(capturable, hipMemsetD32Async, (hipDeviceptr_t to, int value, size_t count, hipStream_t stream),
        fill(lock, (Address)to, value, count, stream))
+
+DEFINE(ordinary, hipMemGetAddressRange, (hipDeviceptr_t *base, size_t *size, hipDeviceptr_t address),
+       rangeOf(base, size, (Address)address))
+DEFINE(ordinary, hipPointerGetAttribute, (void *out, hipPointer_attribute attribute, hipDeviceptr_t address),
+       ordinalOf(out, attribute == HIP_POINTER_ATTRIBUTE_DEVICE_ORDINAL, (Address)address))
+DEFINE(ordinary, hipImportExternalMemory, (hipExternalMemory_t *out, const hipExternalMemoryHandleDesc *handle),
+       importMemory(out, *handle, hipExternalMemoryHandleTypeOpaqueFd, false))
+DEFINE(ordinary, hipExternalMemoryGetMappedBuffer, (void **out, hipExternalMemory_t memory, const hipExternalMemoryBufferDesc *buffer),
+       mapMemory(out, memory, *buffer))
+DEFINE(releases, hipDestroyExternalMemory, (hipExternalMemory_t memory), destroyMemory(memory))
 
 DEFINE(ordinary, hipModuleLoadData, (hipModule_t *out, const void *image), loadModule(out, (const char *)image))
 DEFINE(releases, hipModuleUnload, (hipModule_t module), unloadModule(module))

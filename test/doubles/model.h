@@ -3,6 +3,7 @@
 // A stream does nothing until somebody asks for its results, so a missing wait shows as stale data. Breaking a rule
 // is reported on the standard error, and fails the context for good, even where the caller ignores the status.
 #pragma once
+#include <chrono>
 #include <condition_variable>
 #include <cstdio>
 #include <cstring>
@@ -57,6 +58,9 @@ struct Memory {
   char *mapping, *bytes;
   size_t mapped, size;
   bool isHost, isCoherent;
+  // What it is a mapping of, if it was not allocated.
+  std::shared_ptr<Object> source;
+  bool isBarred;
 };
 
 struct Stream;
@@ -71,6 +75,8 @@ struct Command {
   // It may give up the lock for a while.
   std::function<void(Lock &)> run;
   Point after;
+  // For a wait on something outside the process, which can only be polled.
+  std::function<bool()> isReady;
 };
 
 struct Stream : Object {
@@ -133,6 +139,7 @@ inline Memory &memoryAt(Address address, size_t bytes, const Card *card, char **
   auto &[start, memory] = *--found;
   require(address - start + bytes <= memory.size, ILLEGAL_ADDRESS, "an address that is freed, out of range or not pinned");
   require(memory.isHost || memory.card == card, ILLEGAL_ADDRESS, "the memory of another card");
+  require(!memory.isBarred, ILLEGAL_ADDRESS, "an address that the card was not given access to");
   *real = memory.bytes + (address - start);
   return memory;
 }
@@ -174,12 +181,16 @@ inline void submit(Lock &lock, const std::shared_ptr<Stream> &stream, Command co
 
 inline void serve() {
   threads::start();
-  auto canRun = [](auto &stream) { return isReached(stream->pending.front().after); };
+  auto canRun = [](auto &stream) {
+    const Command &command = stream->pending.front();
+    return isReached(command.after) && (!command.isReady || command.isReady());
+  };
   for (Lock lock(state.mutex);;) {
     threads::shuffle(state.busy);
     auto next = std::find_if(state.busy.begin(), state.busy.end(), canRun);
     if (next == state.busy.end() || state.controls.held) {
-      state.demand.wait(lock);
+      if (state.busy.empty() || state.controls.held) state.demand.wait(lock);
+      else state.demand.wait_for(lock, std::chrono::milliseconds(1));
       continue;
     }
     std::shared_ptr<Stream> stream = *next;

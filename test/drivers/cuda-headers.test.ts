@@ -4,9 +4,19 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { AMD, COMGR_FUNCTIONS, HIP, HIP_FUNCTIONS } from '../../src/drivers/cuda/amd.ts';
 import { FATAL } from '../../src/drivers/cuda/card.ts';
+import { MEMORY_BUFFER, MEMORY_HANDLE } from '../../src/drivers/cuda/external.ts';
 import { compilerFunctions, driverFunctions, SHARED } from '../../src/drivers/cuda/functions.ts';
 import { CUDA, CUDA_FUNCTIONS, NVIDIA, NVRTC_FUNCTIONS } from '../../src/drivers/cuda/nvidia.ts';
+import {
+  ACCESS,
+  ALLOCATION,
+  SEMAPHORE_HANDLE,
+  SEMAPHORE_VALUE,
+  SHARING,
+  SHARING_FUNCTIONS,
+} from '../../src/drivers/cuda/nvidia-sharing.ts';
 import { type Signature, type Signatures, signature } from '../../src/drivers/cuda/signatures.ts';
+import type { Struct } from '../../src/drivers/cuda/structs.ts';
 import { folderOf, withTools } from '../devices.js';
 import { DOUBLES } from '../doubles/index.ts';
 
@@ -62,6 +72,15 @@ const checksOf = (
 const equalities = (values: Record<string, number>): string[] =>
   Object.entries(values).map(([name, value]) => `${name} == ${value}`);
 
+const layouts = (structs: Record<string, Struct>): string[] =>
+  Object.entries(structs).flatMap(([name, { bytes, fields }]) => [
+    `sizeof(${name}) <= ${bytes}`,
+    ...Object.entries(fields).map(
+      ([field, [offset, size]]) =>
+        `__builtin_offsetof(${name}, ${field}) == ${offset} && sizeof(((${name} *)0)->${field}) == ${size}`,
+    ),
+  ]);
+
 function absentFrom(library: string, ...tables: Signatures[]): string[] {
   const exported = new Set(
     execFileSync('nm', ['-D', '--defined-only', library], { encoding: 'utf8' }).match(/(?<= T )\w+/g),
@@ -72,7 +91,7 @@ function absentFrom(library: string, ...tables: Signatures[]): string[] {
 }
 
 withTools(['cuda'], () => {
-  const driver = [driverFunctions('cuda'), CUDA_FUNCTIONS];
+  const driver = [driverFunctions('cuda'), CUDA_FUNCTIONS, SHARING_FUNCTIONS];
   const compiler = [compilerFunctions('nvrtc', 'CUBIN'), compilerFunctions('nvrtc', 'PTX'), NVRTC_FUNCTIONS];
 
   test('the signatures and constants are those of cuda.h and nvrtc.h', () => {
@@ -98,10 +117,33 @@ withTools(['cuda'], () => {
       CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: CUDA.capabilityMajor,
       CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: CUDA.capabilityMinor,
       'sizeof(CUgraphExecUpdateResultInfo)': CUDA.updateResultBytes,
+      CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL: SHARED.deviceOrdinal,
+      CU_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD: SHARED.opaqueMemory,
+      CUDA_EXTERNAL_MEMORY_DEDICATED: SHARED.dedicatedMemory,
+      CU_EXTERNAL_SEMAPHORE_HANDLE_TYPE_OPAQUE_FD: SHARING['opaque-fd'],
+      CU_EXTERNAL_SEMAPHORE_HANDLE_TYPE_TIMELINE_SEMAPHORE_FD: SHARING['timeline-fd'],
+      CU_MEM_ALLOCATION_TYPE_PINNED: SHARING.pinned,
+      CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR: SHARING.descriptor,
+      CU_MEM_LOCATION_TYPE_DEVICE: SHARING.onDevice,
+      CU_MEM_ACCESS_FLAGS_PROT_READWRITE: SHARING.readWrite,
+      CU_MEM_ALLOC_GRANULARITY_MINIMUM: SHARING.leastGranularity,
       ...Object.fromEntries(Object.entries(FATAL).map(([name, value]) => [`CUDA_ERROR_${name}`, value])),
     });
+    const structs = layouts({
+      CUDA_EXTERNAL_MEMORY_HANDLE_DESC: MEMORY_HANDLE,
+      CUDA_EXTERNAL_MEMORY_BUFFER_DESC: MEMORY_BUFFER,
+      CUDA_EXTERNAL_SEMAPHORE_HANDLE_DESC: SEMAPHORE_HANDLE,
+      CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS: SEMAPHORE_VALUE,
+      CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS: SEMAPHORE_VALUE,
+      CUmemAllocationProp: ALLOCATION,
+      CUmemAccessDesc: ACCESS,
+    });
     expect(
-      failures('cuda', [...checksOf([...driver, ...compiler], (symbols) => symbols[0]), ...constants]),
+      failures('cuda', [
+        ...checksOf([...driver, ...compiler], (symbols) => symbols[0]),
+        ...constants,
+        ...structs,
+      ]),
     ).toEqual([]);
   });
 
@@ -150,6 +192,8 @@ withTools(['rocm', 'hip-headers'], () => {
       hipStreamCaptureModeRelaxed: SHARED.relaxedCapture,
       hipMemcpyDefault: HIP.copyByAddress,
       HIPRTC_ERROR_COMPILATION: SHARED.compilationFailed,
+      HIP_POINTER_ATTRIBUTE_DEVICE_ORDINAL: SHARED.deviceOrdinal,
+      hipExternalMemoryHandleTypeOpaqueFd: SHARED.opaqueMemory,
       hipDeviceAttributeWarpSize: attributes.wave,
       hipDeviceAttributeMaxThreadsPerBlock: attributes.groupSize,
       hipDeviceAttributeMaxGridDimX: attributes.groups,
@@ -161,7 +205,11 @@ withTools(['rocm', 'hip-headers'], () => {
     const room = `sizeof(hipDeviceProp_t) <= ${HIP.propertiesBytes}`;
     // The headers are of HIP 5.2, so they have the oldest name of each function.
     const signatures = checksOf([...driver, compiler], (symbols) => symbols.at(-1)!);
-    expect(failures('hip', [...signatures, ...constants, room])).toEqual([]);
+    const structs = layouts({
+      hipExternalMemoryHandleDesc: MEMORY_HANDLE,
+      hipExternalMemoryBufferDesc: MEMORY_BUFFER,
+    });
+    expect(failures('hip', [...signatures, ...constants, ...structs, room])).toEqual([]);
   });
 
   test("AMD's libraries have every symbol", () => {

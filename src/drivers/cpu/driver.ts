@@ -4,11 +4,14 @@ import { totalmem } from 'node:os';
 import { koffi } from '../koffi.ts';
 import type { HostDriver } from '../../device/driver.ts';
 import { hostMemory } from '../../device/host-memory.ts';
+import { createBuffer, importBuffer, sharedBufferTypes } from '../../device/shared-buffers.ts';
+import type { ExternalMemoryType } from '../../device/sharing.ts';
 import { InternalError } from '../../diagnostics/errors.ts';
 import { type Library, startBuild, versionOf, type Workshop } from './build.ts';
 import { Cache } from '../cache/cache.ts';
 import { compilerError, familyOf, findCompiler } from './compiler.ts';
 import { connect, sourceOf } from './entry.ts';
+import { createFile, importFile } from './files.ts';
 import { kernelFlags, poolFlags } from './flags.ts';
 import { POOL_SOURCE, POOL_SYMBOL } from './pool-source.ts';
 import { chooseLevel, detectProcessor } from './processor.ts';
@@ -64,8 +67,20 @@ export function openCpu(): HostDriver {
     );
   };
 
+  const memory = hostMemory({ addressOf: address, longest: constants.MAX_LENGTH, hasRoom });
+  const typesIf = (hasFiles: boolean): ExternalMemoryType[] => [
+    ...(hasFiles ? ['fd' as const] : []),
+    ...sharedBufferTypes(),
+  ];
   return {
-    ...hostMemory({ addressOf: address, longest: constants.MAX_LENGTH, hasRoom }),
+    ...memory,
+    capabilities: {
+      ...memory.capabilities,
+      externalMemory: typesIf(process.platform !== 'win32'),
+      exportedMemory: typesIf(process.platform === 'linux'),
+    },
+    importMemory: (source) => (source.type === 'fd' ? importFile(source) : importBuffer(source, address)),
+    allocateExportable: (type, bytes) => (type === 'fd' ? createFile(bytes) : createBuffer(bytes, address)),
     target: { language: 'c', level },
     description: `${processor.name} (${level}), ${version.split('\n')[0]}, ${threads} thread${threads === 1 ? '' : 's'}`,
     threads,

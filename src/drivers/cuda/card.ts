@@ -48,6 +48,7 @@ export function openLibrary(vendor: Vendor): Library {
 
 export class Card {
   readonly vendor: Vendor;
+  readonly index: number;
   readonly name: string;
   readonly architecture: string;
   readonly bytes: number;
@@ -64,6 +65,7 @@ export class Card {
       throw new DeviceError(`There is no ${vendor.name}:${index}. The ${vendor.maker} cards are: ${names}.`);
     }
     this.vendor = vendor;
+    this.index = index;
     this.#api = api;
     const check = (status: number): void => this.check(status, 'describe the card');
     const [value, name] = [new Int32Array(1), Buffer.alloc(256)];

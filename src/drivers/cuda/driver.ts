@@ -5,6 +5,7 @@ import { AMD } from './amd.ts';
 import { Card, openLibrary } from './card.ts';
 import { Clock } from './clock.ts';
 import { findCompiler } from './compiler.ts';
+import { importMemory } from './external.ts';
 import { allocate, free } from './memory.ts';
 import { loadModule } from './module.ts';
 import { NVIDIA } from './nvidia.ts';
@@ -18,7 +19,7 @@ function open(vendor: Vendor, index: number): GpuDriver {
   const cache = new Cache();
   const clock = new Clock(card);
   let reclaim: (() => void) | undefined;
-  card.enter();
+  const sharing = card.enter().sharing?.(card);
   return {
     target: { language: 'cuda', gpu: card.gpu },
     description: `${card.name} (${card.architecture}), ${vendor.driver.versionName(library.version)}, ${compiler.name}`,
@@ -33,7 +34,12 @@ function open(vendor: Vendor, index: number): GpuDriver {
       nativeGraphs: true,
       clock: true,
       arrayBytes: card.bytes,
+      externalMemory: ['opaque-fd', 'device-pointer'],
+      exportedMemory: sharing ? ['device-pointer', 'opaque-fd'] : ['device-pointer'],
+      externalSemaphores: sharing ? ['opaque-fd', 'timeline-fd'] : [],
     },
+    ...sharing,
+    importMemory: (source) => importMemory(card, source),
     allocate: (bytes, place) => allocate(card, bytes, place),
     release: (block) => free(card, block),
     whenShort: (callback) => void (reclaim = callback),

@@ -28,6 +28,12 @@ export function driverFunctions(vendor: VendorName) {
     fill16: signature(alike('MemsetD16Async'), ADDRESS, 'uint16_t', SIZE, HANDLE),
     fill32: signature(alike('MemsetD32Async'), ADDRESS, 'int', SIZE, HANDLE),
 
+    addressRange: signature(named('cuMemGetAddressRange_v2', 'hipMemGetAddressRange'), OUT, OUT, ADDRESS),
+    pointerAttribute: signature(alike('PointerGetAttribute'), 'void *', 'int', ADDRESS),
+    importMemory: signature(alike('ImportExternalMemory'), OUT, 'void *'),
+    mapMemory: signature(alike('ExternalMemoryGetMappedBuffer'), OUT, HANDLE, 'void *'),
+    destroyMemory: signature(alike('DestroyExternalMemory'), HANDLE),
+
     loadModule: signature(alike('ModuleLoadData'), OUT, 'void *'),
     unloadModule: signature(alike('ModuleUnload'), HANDLE),
     getFunction: signature(alike('ModuleGetFunction'), OUT, HANDLE, 'str'),
@@ -92,4 +98,7 @@ export const SHARED = {
   mappedHostMemory: 2,
   relaxedCapture: 2,
   compilationFailed: 6,
+  deviceOrdinal: 9,
+  opaqueMemory: 1,
+  dedicatedMemory: 1,
 } as const;

@@ -19,6 +19,11 @@ const NO_HOST_MEMORY: readonly number[] = [SHARED.outOfMemory, SHARED.invalidVal
 export const addressOf = (block: Block, offset: number): Handle =>
   (block as CardBlock).native + BigInt(offset);
 
+export function blockAt(native: Handle, bytes: number, view?: Uint8Array): CardBlock {
+  const [low, high] = new Int32Array(BigUint64Array.of(native).buffer);
+  return { bytes, view, native, low, high };
+}
+
 /** Kernels never touch `staging` memory. Undefined if there is not enough. */
 export function allocate(card: Card, bytes: number, place: Place | 'staging'): CardBlock | undefined {
   const onHost = place !== 'device';
@@ -32,9 +37,8 @@ export function allocate(card: Card, bytes: number, place: Place | 'staging'): C
     : card.enter().allocate(out, size);
   if (onHost ? NO_HOST_MEMORY.includes(status) : status === SHARED.outOfMemory) return undefined;
   card.check(status, `allocate ${bytes} bytes`);
-  const [low, high] = new Int32Array(out.buffer);
   const view = onHost ? new Uint8Array(koffi.view(out[0], size), 0, bytes) : undefined;
-  return { bytes, view, native: out[0], low, high };
+  return blockAt(out[0], bytes, view);
 }
 
 /** Like every release, this ignores the status: it fails only on a card whose failure the next wait reports. */

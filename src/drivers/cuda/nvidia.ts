@@ -3,6 +3,7 @@ import { koffi, type LibraryHandle } from '../koffi.ts';
 import { attempt } from '../cache/cache.ts';
 import { type LoadedLibrary, loadPinned, pathsBelow, siblings } from '../libraries.ts';
 import { compilerFunctions, driverFunctions } from './functions.ts';
+import { bindSharing } from './nvidia-sharing.ts';
 import { inInstallation, inPython, inVariables } from './search.ts';
 import { bind, signature } from './signatures.ts';
 import { COMMON, NVIDIA_CARD } from './typical.ts';
@@ -57,6 +58,7 @@ function bindDriver(library: LibraryHandle): VendorApi {
       return { enter: () => api.setCurrent(context), release: () => api.release(device) };
     },
     copy: api.copy,
+    sharing: bindSharing(library),
     updateInstance: (instance, graph) =>
       api.updateInstance(instance, graph, new BigUint64Array(CUDA.updateResultBytes / 8)) === 0,
   };

@@ -60,6 +60,12 @@ export class StreamQueue implements GpuQueue {
     this.#submit(() => fill(this.#card, this.#stream, addressOf(to, offset), bytes, kept));
   }
 
+  /** Has `command` put something on the stream at once, behind all the work so far. */
+  now(command: (stream: Handle) => void): void {
+    this.#transfers.advance(true);
+    command(this.#stream);
+  }
+
   fence(timed = false): Fence {
     return this.#fences.create(timed);
   }

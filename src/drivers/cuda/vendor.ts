@@ -1,7 +1,9 @@
 /** All that differs between CUDA and HIP. */
 import type { LibraryHandle } from 'koffi';
+import type { Sharing } from '../../device/sharing.ts';
 import type { Gpu } from '../../ir/gpu.ts';
 import type { LoadedLibrary } from '../libraries.ts';
+import type { Card } from './card.ts';
 import type { CompilerApi, VendorName } from './functions.ts';
 import type { Handle } from './signatures.ts';
 
@@ -29,6 +31,8 @@ export interface VendorApi {
   copy(to: Handle, from: Handle, bytes: number, stream: Handle): number;
   /** Whether the instance could be made to match the graph. */
   updateInstance(instance: Handle, graph: Handle): boolean;
+  /** Semaphores, and memory to export as a descriptor. ROCm has no semaphores on Linux. */
+  sharing?(card: Card): Sharing;
 }
 
 /** A run-time compiler, set up for one architecture. */

@@ -4,6 +4,7 @@ import type { HostDriver } from '../../device/driver.ts';
 import { halfView } from '../../device/half.ts';
 import { hostMemory } from '../../device/host-memory.ts';
 import type { GeneratedKernel, Launch } from '../../device/js-abi.ts';
+import { createBuffer, importBuffer, sharedBufferTypes } from '../../device/shared-buffers.ts';
 import { DeviceError, InternalError } from '../../diagnostics/errors.ts';
 import type { Scalar } from '../../ir/nodes.ts';
 import { RaceFinder } from './races.ts';
@@ -56,8 +57,12 @@ function load({ code, outputs, accesses = [] }: Artifact, onLog: LogListener): E
 }
 
 export function openJs(): HostDriver {
+  const [memory, types] = [hostMemory(), sharedBufferTypes()];
   return {
-    ...hostMemory(),
+    ...memory,
+    capabilities: { ...memory.capabilities, externalMemory: types, exportedMemory: types },
+    importMemory: (source) => importBuffer(source),
+    allocateExportable: (_, bytes) => createBuffer(bytes),
     target: { language: 'js' },
     description: 'JavaScript on one thread, checked for races',
     threads: 1,

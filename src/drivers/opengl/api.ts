@@ -6,7 +6,7 @@ import { loadEach } from '../libraries.ts';
 const POINTER = 'void *';
 
 /** The result's type, then the parameters'. */
-const SIGNATURES = {
+export const SIGNATURES = {
   eglGetError: ['int'],
   eglQueryString: ['str', POINTER, 'int'],
   eglQueryDevicesEXT: ['uint', 'int', POINTER, POINTER],
@@ -56,6 +56,17 @@ const SIGNATURES = {
   glQueryCounter: ['void', 'uint', 'uint'],
   glGetQueryiv: ['void', 'uint', 'uint', POINTER],
   glGetQueryObjectui64v: ['void', 'uint', 'uint', POINTER],
+
+  glCreateMemoryObjectsEXT: ['void', 'int', POINTER],
+  glDeleteMemoryObjectsEXT: ['void', 'int', POINTER],
+  glMemoryObjectParameterivEXT: ['void', 'uint', 'uint', POINTER],
+  glImportMemoryFdEXT: ['void', 'uint', 'uint64', 'uint', 'int'],
+  glBufferStorageMemEXT: ['void', 'uint', 'intptr', 'uint', 'uint64'],
+  glGenSemaphoresEXT: ['void', 'int', POINTER],
+  glDeleteSemaphoresEXT: ['void', 'int', POINTER],
+  glImportSemaphoreFdEXT: ['void', 'uint', 'uint', 'int'],
+  glWaitSemaphoreEXT: ['void', 'uint', 'uint', POINTER, 'uint', POINTER, POINTER],
+  glSignalSemaphoreEXT: ['void', 'uint', 'uint', POINTER, 'uint', POINTER, POINTER],
 } as const;
 
 export type Api = Readonly<Record<keyof typeof SIGNATURES, ReturnType<LibraryHandle['func']>>>;
@@ -76,6 +87,8 @@ function bind(): Api {
   const addressOf = library.handle.func('void *eglGetProcAddress(const char *)');
   const functions = Object.entries(SIGNATURES).map(([name, [result, ...parameters]]) => {
     const address = addressOf(name);
+    // These are called only where the context lists their extension.
+    if (!address && /^gl.*EXT$/.test(name)) return [name, undefined];
     if (!address) throw new DeviceError(`EGL has no driver that offers ${name}.\n  ${INSTALL}`);
     return [name, koffi.decode(address, koffi.proto(result, parameters))];
   });

@@ -4,6 +4,13 @@ import type { Block, Place } from '../../device/queue.ts';
 import { GL } from './constants.ts';
 import type { Context } from './context.ts';
 
+export interface GlBlock extends Block {
+  /** For a mapping of external memory: where it starts in its buffer. */
+  readonly start?: number;
+}
+
+export const startOf = (block: GlBlock): number => block.start ?? 0;
+
 const MAPPING = GL.MAP_READ_BIT | GL.MAP_WRITE_BIT | GL.MAP_PERSISTENT_BIT | GL.MAP_COHERENT_BIT;
 
 export function createBuffer(context: Context, bytes: number, place: Place): Block | undefined {

@@ -3,12 +3,14 @@ import { isMainThread } from 'node:worker_threads';
 import type { Artifact } from '../../device/artifact.ts';
 import type { Capabilities, GpuDriver, GpuKind, GpuTarget, Module } from '../../device/driver.ts';
 import type { Block, GpuQueue, Place } from '../../device/queue.ts';
+import type { Foreign, Semaphore, Source } from '../../device/sharing.ts';
 import { DeviceError } from '../../diagnostics/errors.ts';
 import { INSTALL, loadApi } from './api.ts';
 import { createBuffer, deleteBuffer } from './buffers.ts';
 import { GL } from './constants.ts';
 import { Context } from './context.ts';
 import { listDisplays } from './displays.ts';
+import { Imports } from './external.ts';
 import { BASELINE } from './baseline.ts';
 import { describeGpu, hasClock, isHardware } from './features.ts';
 import { checkLoops } from './loop-check.ts';
@@ -21,6 +23,7 @@ class GlDriver implements GpuDriver {
   readonly capabilities: Capabilities;
   readonly #context: Context;
   readonly #epoch: number;
+  readonly #imports: Imports;
   #hostBlocks = 0;
 
   constructor(context: Context) {
@@ -28,6 +31,7 @@ class GlDriver implements GpuDriver {
     const renderer: string = gl.glGetString(GL.RENDERER);
     const hardware = isHardware(renderer);
     this.#context = context;
+    this.#imports = new Imports(context);
     this.#epoch = context.integer(GL.TIMESTAMP);
     this.description = `${renderer}, OpenGL ${gl.glGetString(GL.VERSION)}`;
     if (!context.extensions.has('GL_ARB_buffer_storage')) {
@@ -44,6 +48,9 @@ class GlDriver implements GpuDriver {
       nativeGraphs: false,
       clock: hasClock(context),
       arrayBytes: context.integer(GL.MAX_SHADER_STORAGE_BLOCK_SIZE),
+      externalMemory: context.extensions.has('GL_EXT_memory_object_fd') ? ['opaque-fd'] : [],
+      exportedMemory: [],
+      externalSemaphores: context.extensions.has('GL_EXT_semaphore_fd') ? ['opaque-fd'] : [],
     };
     context.check('describe itself');
     checkLoops(context, this);
@@ -59,6 +66,14 @@ class GlDriver implements GpuDriver {
   release(block: Block): void {
     if (block.view) this.#hostBlocks--;
     deleteBuffer(this.#context, block);
+  }
+
+  importMemory(source: Source): Foreign {
+    return this.#imports.memory(source);
+  }
+
+  importSemaphore(_: unknown, fd: number): Semaphore {
+    return this.#imports.semaphore(fd);
   }
 
   openQueue(): GpuQueue {

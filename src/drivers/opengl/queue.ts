@@ -1,8 +1,9 @@
 /** A context has one stream of commands, so its queues run in one order between them. */
 import { promisify } from 'node:util';
 import type { Block, GpuQueue, Pipeline } from '../../device/queue.ts';
+import { DeviceError } from '../../diagnostics/errors.ts';
 import { type Mark, StagedQueue } from '../staged-queue.ts';
-import { createBuffer, deleteBuffer } from './buffers.ts';
+import { createBuffer, deleteBuffer, type GlBlock, startOf } from './buffers.ts';
 import { EGL, GL } from './constants.ts';
 import type { Context } from './context.ts';
 import type { Program } from './programs.ts';
@@ -92,8 +93,8 @@ export class GlQueue extends StagedQueue implements GpuQueue {
         GL.SHADER_STORAGE_BUFFER,
         n,
         native,
-        0,
-        Math.min(bytes, this.#limits.bindingBytes),
+        startOf(buffers[n]),
+        Math.min(4 * Math.ceil(bytes / 4) || 4, this.#limits.bindingBytes),
       );
     }
     for (let n = 0; n < words; n++) this.#words[n] = parameters[n];
@@ -114,8 +115,14 @@ export class GlQueue extends StagedQueue implements GpuQueue {
   copy(to: Block, toOffset: number, from: Block, fromOffset: number, bytes: number): void {
     const gl = this.#select(to);
     gl.glBindBuffer(GL.COPY_READ_BUFFER, from.native);
-    gl.glCopyBufferSubData(GL.COPY_READ_BUFFER, GL.COPY_WRITE_BUFFER, fromOffset, toOffset, bytes);
-    this.#submit('copy');
+    gl.glCopyBufferSubData(
+      GL.COPY_READ_BUFFER,
+      GL.COPY_WRITE_BUFFER,
+      startOf(from) + fromOffset,
+      startOf(to) + toOffset,
+      bytes,
+    );
+    this.submit('copy');
   }
 
   fill(to: Block, offset: number, bytes: number, pattern: Uint8Array): void {
@@ -123,29 +130,42 @@ export class GlQueue extends StagedQueue implements GpuQueue {
     this.#select(to).glClearBufferSubData(
       GL.COPY_WRITE_BUFFER,
       internal,
-      offset,
+      startOf(to) + offset,
       bytes,
       format,
       type,
       pattern,
     );
-    this.#submit('fill an array');
+    this.submit('fill an array');
   }
 
   after(): void {}
 
-  protected writeNow(to: Block, offset: number, data: Uint8Array): void {
+  protected writeNow(to: GlBlock, offset: number, data: Uint8Array): void {
+    if (to.start !== undefined) return this.#writeThrough(to, offset, data);
     this.#select(to).glBufferSubData(GL.COPY_WRITE_BUFFER, offset, data.length, data);
-    this.#submit('write to an array');
+    this.submit('write to an array');
   }
 
   protected readNow(from: Block, offset: number, into: Uint8Array): void {
-    this.#select(from).glGetBufferSubData(GL.COPY_WRITE_BUFFER, offset, into.length, into);
+    this.#select(from).glGetBufferSubData(GL.COPY_WRITE_BUFFER, startOf(from) + offset, into.length, into);
     this.#context.check('read an array');
   }
 
   protected mark(timed: boolean): Mark {
     return createMark(this.#context, timed, this.#limits.epoch);
+  }
+
+  /** A buffer on external memory takes data only from another buffer, which OpenGL keeps until the copy has run. */
+  #writeThrough(to: Block, offset: number, data: Uint8Array): void {
+    const stop = createBuffer(this.#context, data.length, 'device');
+    if (!stop) throw new DeviceError(`The opengl device has no room to write ${data.length} bytes.`);
+    try {
+      this.writeNow(stop, 0, data);
+      this.copy(to, offset, stop, 0, data.length);
+    } finally {
+      deleteBuffer(this.#context, stop);
+    }
   }
 
   #select(block: Block): Context['api'] {
@@ -154,7 +174,8 @@ export class GlQueue extends StagedQueue implements GpuQueue {
     return gl;
   }
 
-  #submit(action: string): void {
+  /** Follows each command that is not a dispatch. */
+  submit(action: string): void {
     this.queued();
     this.#context.flushSoon();
     this.#context.check(action);

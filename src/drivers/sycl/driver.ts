@@ -4,6 +4,7 @@ import { koffi } from '../koffi.ts';
 import type { Artifact } from '../../device/artifact.ts';
 import type { Capabilities, GpuDriver, GpuKind, GpuTarget, Module } from '../../device/driver.ts';
 import type { Block, GpuQueue, Place } from '../../device/queue.ts';
+import { atAddress, fitting, type Foreign, type Source } from '../../device/sharing.ts';
 import { DeviceError } from '../../diagnostics/errors.ts';
 import { Cache } from '../cache/cache.ts';
 import { loadEach } from '../libraries.ts';
@@ -56,6 +57,26 @@ export class SyclDriver implements GpuDriver {
 
   release(block: Block): void {
     this.#shim.free(this.#device, block.native);
+  }
+
+  /** SYCL does not tell the size of an allocation, only whether an address is in one. */
+  importMemory(source: Source): Foreign {
+    const pointer = source.handle as bigint;
+    const reaches = (offset: number): boolean =>
+      resultOf(this.#shim.reaches, this.#device, pointer + BigInt(offset)) !== 0n;
+    if (!reaches(0))
+      throw new DeviceError(
+        `0x${pointer.toString(16)} is not unified shared memory of this device's default context.`,
+      );
+    // Bisects, trying the whole first.
+    let [size, tooMuch] = [1, source.byteLength! + 1];
+    for (let next = tooMuch - 1; next > size; next = Math.floor((size + tooMuch) / 2)) {
+      if (reaches(next - 1)) size = next;
+      else tooMuch = next;
+    }
+    const bytes = fitting(source, size, 'the memory from that pointer on');
+    const alignment = this.target.gpu.wideAccesses ? 16 : 4;
+    return atAddress(pointer, bytes, alignment, (native, length) => ({ native, bytes: length }));
   }
 
   openQueue(): GpuQueue {

@@ -79,5 +79,8 @@ export function capabilitiesOf(facts: Facts): Capabilities {
     nativeGraphs: false,
     clock: facts.clock === 1,
     arrayBytes: facts.arrayBytes,
+    externalMemory: ['device-pointer'],
+    exportedMemory: ['device-pointer'],
+    externalSemaphores: [],
   };
 }

@@ -75,17 +75,21 @@ static char *wait_for(sycl::event event) {
 #define EXPORT(name, parameters, ...) extern "C" char *iso_##name parameters { return attempt([&] { __VA_ARGS__; }); }
 
 EXPORT(count, (size_t *out), *out = usable().size())
-EXPORT(open, (size_t index, Device **out), const sycl::device device = usable().at(index); *out = new Device{device, sycl::context(device)})
+/* The context is the one that other libraries get by default, so that each can use the other's pointers. */
+EXPORT(open, (size_t index, Device **out), const sycl::device device = usable().at(index); *out = new Device{device, device.get_platform().khr_get_default_context()})
 EXPORT(describe, (Device *on, char *out, size_t room), snprintf(out, room, "%s", facts(on->device).c_str()))
 EXPORT(close, (Device *on), delete on)
 
 EXPORT(allocate, (Device *on, size_t bytes, bool host, void **out),
   *out = sycl::aligned_alloc(256, bytes, on->device, on->context, host ? sycl::usm::alloc::host : sycl::usm::alloc::device))
 EXPORT(free, (Device *on, void *memory), sycl::free(memory, on->context))
+EXPORT(reaches, (Device *on, void *memory, size_t *out),
+  const sycl::usm::alloc kind = sycl::get_pointer_type(memory, on->context);
+  *out = kind == sycl::usm::alloc::host || (kind != sycl::usm::alloc::unknown && sycl::get_pointer_device(memory, on->context) == on->device))
 
 EXPORT(load, (Device *on, const std::byte *spirv, size_t bytes, Bundle **out),
   auto source = experimental::create_kernel_bundle_from_source(on->context, experimental::source_language::spirv, std::vector<std::byte>(spirv, spirv + bytes));
-  *out = new Bundle(experimental::build(source)))
+  *out = new Bundle(experimental::build(source, std::vector<sycl::device>{on->device})))
 EXPORT(unload, (Bundle *bundle), delete bundle)
 EXPORT(kernel, (Bundle *bundle, const char *name, sycl::kernel **out), *out = new sycl::kernel(bundle->ext_oneapi_get_kernel(name)))
 EXPORT(drop_kernel, (sycl::kernel *kernel), delete kernel)

@@ -2,11 +2,13 @@
 import type { Artifact } from '../../device/artifact.ts';
 import type { Capabilities, GpuDriver, GpuKind, GpuTarget, Module } from '../../device/driver.ts';
 import type { Fence, GpuQueue, Place } from '../../device/queue.ts';
+import type { Foreign, Source } from '../../device/sharing.ts';
 import { DeviceError } from '../../diagnostics/errors.ts';
 import { adopt, connect, type Connection, findAdapters, type Flavour } from './adapters.ts';
 import { Bytes } from './bytes.ts';
 import { Clock } from './clock.ts';
 import { Downloads } from './downloads.ts';
+import { importBuffer, reach } from './external.ts';
 import { Failures, type Fallible, OutOfMemory } from './failures.ts';
 import { USAGE } from './flags.ts';
 import { BASELINE, capabilitiesOf, describe, targetOf } from './limits.ts';
@@ -28,6 +30,7 @@ class WebGpuDriver implements GpuDriver {
   private readonly bytes: Bytes;
   private readonly downloads: Downloads;
   private readonly largestBuffer: number;
+  private readonly wholes = new WeakMap<GPUBuffer, Buffer>();
   private clock: Clock | undefined;
   private screen: Screen | undefined;
   private lastId = 0;
@@ -58,7 +61,9 @@ class WebGpuDriver implements GpuDriver {
       const create = (): GPUBuffer =>
         this.connection.device.createBuffer({ size: bytes, usage: ARRAY_USAGE });
       const native = this.failures.watch(`allocating ${bytes} bytes`, create, outcome);
-      return Object.assign(outcome, { bytes, native, id: ++this.lastId, batch: 0 });
+      const block = Object.assign(outcome, { bytes, native, id: ++this.lastId, batch: 0 });
+      this.wholes.set(native, block);
+      return block;
     } catch (error) {
       if (error instanceof OutOfMemory) return undefined;
       throw error;
@@ -67,6 +72,14 @@ class WebGpuDriver implements GpuDriver {
 
   release(block: Buffer): void {
     block.native.destroy();
+  }
+
+  importMemory(source: Source): Foreign {
+    const native = source.handle as GPUBuffer;
+    const nextId = (): number => ++this.lastId;
+    if (!this.wholes.has(native))
+      this.wholes.set(native, { native, bytes: native.size, id: nextId(), batch: 0 });
+    return importBuffer(source, this.wholes.get(native)!, this.connection.device, nextId);
   }
 
   load({ code, plan }: Artifact): Module {
@@ -112,13 +125,22 @@ class WebGpuDriver implements GpuDriver {
     const { bytes, stream, downloads } = this;
     const reported = { upTo: this.failures.now };
     return {
-      write: bytes.write.bind(bytes),
-      copy: bytes.copy.bind(bytes),
-      fill: bytes.fill.bind(bytes),
-      read: (from: Buffer, offset, into) => downloads.read(stream.commands(from), from.native, offset, into),
+      write: (to: Buffer, offset, data) => bytes.write(...reach(to, offset, 'copyDestination'), data),
+      copy: (to: Buffer, toOffset, from: Buffer, fromOffset, size) =>
+        bytes.copy(...reach(to, toOffset, 'copyDestination'), ...reach(from, fromOffset, 'copySource'), size),
+      fill: (to: Buffer, offset, size, pattern) =>
+        bytes.fill(...reach(to, offset, 'copyDestination'), size, pattern),
+      read(block: Buffer, offset, into) {
+        const [from, start] = reach(block, offset, 'copySource');
+        downloads.read(stream.commands(from), from.native, start, into);
+      },
       dispatch: (program: Program, groups, buffers: readonly Buffer[], parameters) => {
         this.checkBindable(buffers);
-        program.run(groups, buffers, parameters);
+        (buffers.some(({ whole }) => whole) ? program.fitFor(buffers) : program).run(
+          groups,
+          buffers,
+          parameters,
+        );
       },
       present: (from: Buffer, picture, canvas) => {
         this.checkBindable([from]);

@@ -74,5 +74,8 @@ export function capabilitiesOf(device: GPUDevice): Capabilities {
     nativeGraphs: false,
     clock: device.features.has('timestamp-query'),
     arrayBytes: bytes - (bytes % 256),
+    externalMemory: ['gpu-buffer'],
+    exportedMemory: ['gpu-buffer'],
+    externalSemaphores: [],
   };
 }

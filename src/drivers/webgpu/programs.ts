@@ -31,11 +31,19 @@ export class Program implements Pipeline, Fallible {
   private readonly pipeline: GPUComputePipeline;
   private readonly remembered = new Map<string, GPUBindGroup>();
 
-  constructor(stream: Stream, code: string, { name, words, buffers }: Signature) {
+  private readonly code: string;
+  private readonly signature: Signature;
+  /** Itself with more of its buffers writable, by which those are. */
+  private readonly widened = new Map<string, Program>();
+
+  constructor(stream: Stream, code: string, signature: Signature) {
+    const { name, words, buffers } = signature;
     const { device, failures } = stream;
     this.name = name;
     this.stream = stream;
     this.words = words;
+    this.code = code;
+    this.signature = signature;
     const kinds: GPUBufferBindingLayout[] = [
       { type: 'uniform', hasDynamicOffset: true },
       ...buffers.map(({ written }) => ({ type: written ? 'storage' : 'read-only-storage' }) as const),
@@ -58,7 +66,7 @@ export class Program implements Pipeline, Fallible {
     const { device, failures, ring } = this.stream;
     const resources: GPUBufferBinding[] = [
       { buffer: ring, size: 16 * Math.ceil((this.words + 1) / 4) },
-      ...buffers.map(({ native }, at) => ({ buffer: native, ...windows[at] })),
+      ...buffers.map(({ native, window }, at) => ({ buffer: native, ...(windows[at] ?? window) })),
     ];
     return failures.watch(`binding the buffers of \`${this.name}\``, () =>
       device.createBindGroup({
@@ -77,6 +85,24 @@ export class Program implements Pipeline, Fallible {
       this.remembered.set(key, (bindings = this.bind(buffers)));
     }
     return bindings;
+  }
+
+  /** One dispatch cannot bind a buffer both for reading only and for writing, even in two separate windows. */
+  fitFor(buffers: readonly Buffer[]): Program {
+    const uses = this.signature.buffers;
+    const written = buffers.map((one) =>
+      buffers.some((other, at) => uses[at].written && other.native === one.native),
+    );
+    if (written.every((one, at) => one === uses[at].written)) return this;
+    const key = `${written}`;
+    if (!this.widened.has(key)) {
+      const code = this.code.replace(/@binding\((\d+)\) var<storage, read>/g, (text, binding) =>
+        written[binding - 1] ? text.replace('read', 'read_write') : text,
+      );
+      const signature = { ...this.signature, buffers: written.map((one) => ({ written: one })) };
+      this.widened.set(key, new Program(this.stream, code, signature));
+    }
+    return this.widened.get(key)!;
   }
 
   run(groups: number, buffers: readonly Buffer[], parameters: ArrayLike<number>, windows?: Window[]): void {

@@ -57,7 +57,7 @@ export class Screen {
       const pipeline = this.pipelineFor(picture);
       const bindings = device.createBindGroup({
         layout: pipeline.getBindGroupLayout(0),
-        entries: [{ binding: 0, resource: { buffer: from.native } }],
+        entries: [{ binding: 0, resource: { buffer: from.native, ...from.window } }],
       });
       const view = context.getCurrentTexture().createView();
       const pass = stream

@@ -5,6 +5,7 @@ import { messageOf } from './adapters.ts';
 import type { Failures, Fallible } from './failures.ts';
 import { USAGE } from './flags.ts';
 import { PARAMETER_BYTES } from './limits.ts';
+import type { Window } from './programs.ts';
 
 /** A batch is submitted when the running JavaScript ends, or at this many dispatches. */
 const BATCH = 128;
@@ -15,6 +16,9 @@ export interface Buffer extends Block, Fallible {
   readonly id: number;
   /** The latest batch that uses it. */
   batch: number;
+  /** For a mapping of external memory: the buffer that it is in, and where. */
+  readonly whole?: Buffer;
+  readonly window?: Window;
 }
 
 export class Stream {
@@ -59,7 +63,7 @@ export class Stream {
   private use(buffers: readonly Buffer[]): void {
     for (const buffer of buffers) {
       if (buffer.failure) throw buffer.failure;
-      buffer.batch = this.batch;
+      (buffer.whole ?? buffer).batch = this.batch;
     }
   }
 

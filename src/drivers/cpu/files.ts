@@ -1,0 +1,96 @@
+/** Files and shared memory, mapped into the process. */
+import { fstatSync, ftruncateSync } from 'node:fs';
+import { detach, showBytes } from '../../device/pool.ts';
+import { fitting, type Foreign, type Source } from '../../device/sharing.ts';
+import { DeviceError } from '../../diagnostics/errors.ts';
+import { close, duplicate, identityOf, lastError, statusOf } from '../descriptors.ts';
+import { koffi } from '../koffi.ts';
+import { libc } from '../system.ts';
+
+const [PROT_READ, PROT_WRITE, MAP_SHARED, MAP_FAILED] = [1, 2, 1, 2n ** 64n - 1n];
+
+/** Writable if the descriptor and the file's seals allow that. */
+function mapFile(fd: number, bytes: number): { address: bigint; readOnly: boolean } {
+  const mmap = libc().func('void *mmap(void *, size_t, int, int, int, int64_t)');
+  let problem = '';
+  for (const readOnly of [false, true]) {
+    const address: bigint = mmap(
+      null,
+      bytes,
+      readOnly ? PROT_READ : PROT_READ | PROT_WRITE,
+      MAP_SHARED,
+      fd,
+      0,
+    );
+    if (address !== MAP_FAILED) return { address, readOnly };
+    problem = lastError();
+    if (problem !== 'EACCES' && problem !== 'EPERM') break;
+  }
+  const advice = problem === 'EACCES' ? "\n  It must allow reading: open the file with 'r' or 'r+'." : '';
+  throw new DeviceError(
+    `${showBytes(bytes)} of the descriptor ${fd} could not be mapped (${problem}).${advice}`,
+  );
+}
+
+export function importFile(source: Source): Foreign {
+  const lent = source.handle as number;
+  const status = statusOf(lent);
+  if (status.isDirectory() || status.isFIFO() || status.isSocket() || status.isCharacterDevice())
+    throw new DeviceError(`The descriptor ${lent} is not that of a file, a memfd or shared memory.`);
+  const bytes = fitting(source, Number(status.size), 'the file');
+  if (bytes === 0) throw new DeviceError('The file is empty. Give it a size first, with `ftruncate`.');
+  const { address, readOnly } = mapFile(lent, bytes);
+  const unmapAll = (): void => void libc().func('int munmap(void *, size_t)')(address, bytes);
+  let fd: number;
+  try {
+    fd = duplicate(lent);
+  } catch (error) {
+    unmapAll();
+    throw error;
+  }
+  /** True if a view may live on that cannot be emptied, as its buffer was transferred. The pages must then stay. */
+  let hasEscaped = false;
+  return {
+    space: identityOf(status),
+    origin: 0n,
+    bytes,
+    alignment: 1,
+    readOnly,
+    map(offset, size) {
+      const native = address + BigInt(offset);
+      return { bytes: size, native, view: new Uint8Array(size > 0 ? koffi.view(native, size) : []) };
+    },
+    unmap({ view, bytes: size }) {
+      if (view!.length !== size || !detach(view!)) hasEscaped = true;
+    },
+    // A page past the end of the file kills the process that touches it.
+    check({ view, bytes: size }, end) {
+      if (view!.length !== size) throw new DeviceError("This mapping's buffer has been transferred.");
+      const now = fstatSync(fd).size;
+      if (now < end)
+        throw new DeviceError(
+          `The file has shrunk to ${showBytes(now)}, and this mapping needs ${showBytes(end)}.`,
+        );
+    },
+    export: () => duplicate(fd),
+    release() {
+      if (!hasEscaped) unmapAll();
+      close(fd);
+    },
+  };
+}
+
+/** A memfd whose size nobody can change. */
+export function createFile(bytes: number): Foreign {
+  const [MFD_CLOEXEC, MFD_ALLOW_SEALING, F_ADD_SEALS, F_SEAL_SHRINK, F_SEAL_GROW] = [1, 2, 1033, 2, 4];
+  const create = libc().func('int memfd_create(const char *, uint)');
+  const fd: number = create('isokernel', MFD_CLOEXEC | MFD_ALLOW_SEALING);
+  if (fd < 0) throw new DeviceError(`Shared memory could not be made (${lastError()}).`);
+  try {
+    ftruncateSync(fd, bytes);
+    libc().func('int fcntl(int, int, ...)')(fd, F_ADD_SEALS, 'int', F_SEAL_SHRINK | F_SEAL_GROW);
+    return importFile({ type: 'fd', handle: fd });
+  } finally {
+    close(fd);
+  }
+}

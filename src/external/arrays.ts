@@ -1,0 +1,55 @@
+/** Device arrays that lie in external memory. */
+import { ArrayHandle } from '../data/array.ts';
+import { sizeOf } from '../data/host-data.ts';
+import { checkCount, checkOptions, checkShape } from '../data/options.ts';
+import { newRecords } from '../data/record-making.ts';
+import { requireFlat } from '../data/record-data.ts';
+import { codecOf, isPacked } from '../data/types.ts';
+import type { Engine } from '../device/engine.ts';
+import { DeviceError } from '../diagnostics/errors.ts';
+import { ELEMENTS } from '../ir/types.ts';
+import { findType, measure } from '../records/types.ts';
+import { MemoryHandle } from './memory.ts';
+
+const mappings = new WeakSet<object>();
+
+/** Notes that something is a mapping, which is what `unmap` takes. */
+export const mapping = <Tenant extends object>(tenant: Tenant): Tenant => (mappings.add(tenant), tenant);
+
+export function unmap(tenant: unknown): void {
+  if (!mappings.has(tenant as object)) throw new TypeError('This was not mapped from external memory.');
+  (tenant as { free(): void }).free();
+}
+
+function measureOf(type: unknown): { name: string; stride: number; alignment: number; components: number } {
+  const record = isPacked(type) ? undefined : findType(type);
+  if (record) {
+    requireFlat(record);
+    return { name: record.name, ...measure(record), components: 1 };
+  }
+  const { name, bytes, element, components } = codecOf(type);
+  return { name, stride: bytes, alignment: ELEMENTS[element].bytes, components };
+}
+
+export function mapLinear(device: object, engine: Engine, given: unknown, options: unknown): object {
+  const memory = MemoryHandle.require(engine, given);
+  const known = ['type', 'shape', 'offset'];
+  const {
+    type,
+    shape,
+    offset = 0,
+  } = checkOptions('mapExternalLinearMemory', options as Record<string, unknown>, known);
+  if (memory.type === 'gpu-texture')
+    throw new DeviceError('A GPUTexture has no linear form. Use `mapExternalImageMemory`.');
+  const { name, stride, alignment, components } = measureOf(type);
+  const rest = Math.max(0, memory.byteLength - checkCount('`offset`', offset));
+  const extents = checkShape(shape ?? Math.floor(rest / stride), components);
+  const what = `An array of ${name} [${extents.join(', ')}]`;
+  return mapping(
+    MemoryHandle.lend(memory, { what, offset, bytes: sizeOf(extents) * stride, alignment }, (loan) =>
+      isPacked(type)
+        ? new ArrayHandle(device, engine, codecOf(type), extents, loan, null)
+        : newRecords({ device, engine, place: loan }, type, extents),
+    ),
+  );
+}

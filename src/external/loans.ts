@@ -1,0 +1,136 @@
+/** External memory on its device: the order of the work on it, and which of its mappings are the same bytes. */
+import { Contents } from '../data/contents.ts';
+import type { Engine, Releasable, Screen } from '../device/engine.ts';
+import { Allocation } from '../device/pool.ts';
+import { type Foreign, type Position, positionOf } from '../device/sharing.ts';
+import { Usage } from '../device/stream.ts';
+import { DeviceError, KernelError } from '../diagnostics/errors.ts';
+
+type Span = Position & { readonly bytes: number };
+
+const overlap = (a: Span, b: Span): boolean =>
+  a.space === b.space &&
+  a.bytes * b.bytes > 0 &&
+  a.origin < b.origin + BigInt(b.bytes) &&
+  b.origin < a.origin + BigInt(a.bytes);
+
+const spanOf = (allocation: Allocation): Span =>
+  allocation instanceof Loan
+    ? allocation.span
+    : { ...positionOf(allocation.block.native), bytes: allocation.block.bytes };
+
+/** Where the buffers of mapped views are. */
+const views = new WeakMap<object, Position>();
+
+function spanOfView({ buffer, byteOffset, byteLength }: ArrayBufferView): Span {
+  const { space, origin } = views.get(buffer) ?? positionOf(buffer);
+  return { space, origin: origin + BigInt(byteOffset), bytes: byteLength };
+}
+
+/** Generated code takes its arrays to be separate, and a launch on the host tells no stream what it uses. */
+const screen: Screen = (operands, uses) => {
+  operands.forEach((operand, n) => {
+    if (!(operand instanceof Contents && operand.allocation instanceof Loan)) return;
+    const loan = operand.allocation;
+    loan.check(uses[n].written, `\`${uses[n].name}\``);
+    const rival = operands.findIndex((other, m) => {
+      if (!uses[n].written && !uses[m].written) return false;
+      if (ArrayBuffer.isView(other)) return overlap(loan.span, spanOfView(other));
+      return (
+        other instanceof Contents && other.allocation !== loan && overlap(loan.span, spanOf(other.allocation))
+      );
+    });
+    if (rival < 0) return;
+    throw new KernelError(
+      `\`${uses[n].name}\` and \`${uses[rival].name}\` overlap in external memory, and the kernel writes to one of them.`,
+      { hint: 'Pass the very same mapping for both, mappings that do not overlap, or a copy.' },
+    );
+  });
+};
+
+const regions = new WeakMap<Engine, Set<Region>>();
+
+/** One import, until the device has let go of it. It does not refer to the user's handles. */
+export class Region implements Releasable {
+  readonly engine: Engine;
+  readonly foreign: Foreign;
+  /** The first is its own. The others are of what it overlaps, so that work on any of them keeps its order. */
+  readonly usages: readonly Usage[];
+  readonly blocks = new Set<Loan['block']>();
+  /** The device's own blocks that it lies in, which must outlast it. */
+  private readonly hosts: readonly Allocation[];
+
+  constructor(engine: Engine, foreign: Foreign) {
+    const others = regions.get(engine) ?? new Set();
+    this.engine = engine;
+    this.foreign = foreign;
+    this.hosts = engine.pool.retain((allocation) => overlap(foreign, spanOf(allocation)));
+    const twins = [...others].filter((other) => overlap(foreign, other.foreign));
+    this.usages = [new Usage(), ...this.hosts, ...twins.map(({ usages }) => usages[0])];
+    regions.set(engine, others.add(this));
+    engine.screenWith(screen);
+  }
+
+  unmap(block: Loan['block']): void {
+    if (this.blocks.delete(block)) this.foreign.unmap?.(block);
+  }
+
+  release(): void {
+    const { engine } = this;
+    for (const block of this.blocks) this.unmap(block);
+    this.foreign.release();
+    for (const host of this.hosts) engine.pool.free(host);
+    const others = regions.get(engine)!;
+    others.delete(this);
+    if (others.size === 0) engine.screenWith(undefined);
+  }
+}
+
+/** The bytes of one mapping, which stand where a block of the pool would. */
+export class Loan extends Allocation {
+  readonly span: Span;
+  /** What is mapped on it, which is freed when the memory is released. */
+  readonly tenants: WeakRef<{ free(): void }>[] = [];
+  private readonly region: Region;
+  private readonly end: number;
+  private readonly onReturn: () => void;
+
+  constructor(region: Region, offset: number, bytes: number, onReturn: () => void) {
+    const { foreign } = region;
+    super(foreign.map(offset, bytes), 'device', 0);
+    const { block } = this;
+    this.fresh = false;
+    this.span = { space: foreign.space, origin: foreign.origin + BigInt(offset), bytes };
+    this.region = region;
+    this.end = offset + bytes;
+    this.onReturn = onReturn;
+    region.blocks.add(block);
+    if (block.view && block.view.buffer !== foreign.space) views.set(block.view.buffer, this.span);
+  }
+
+  check(written: boolean, name = 'This mapping'): void {
+    const { foreign } = this.region;
+    if (written && foreign.readOnly) {
+      throw new DeviceError(
+        `${name} is read-only, as its descriptor is, and this call could write to it.\n` +
+          "  Only read it, with a kernel, `read` or `copyTo`, or open the file with 'r+'.",
+      );
+    }
+    foreign.check?.(this.block, this.end);
+  }
+
+  override recordsFor(written: boolean): readonly Usage[] {
+    this.check(written);
+    return this.region.usages;
+  }
+
+  override shares(other: Allocation): boolean {
+    return other.block.native === this.block.native || overlap(this.span, spanOf(other));
+  }
+
+  override giveBack(): void {
+    const { region, block } = this;
+    this.onReturn();
+    region.engine.retirements.add(region.usages[0], () => region.unmap(block));
+  }
+}
