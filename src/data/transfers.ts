@@ -2,6 +2,7 @@
 import { claimOf, hold, rivalsOf } from '../device/claims.ts';
 import type { Command, CommandParts } from '../device/command.ts';
 import { type Engine, type Job, once } from '../device/engine.ts';
+import type { Allocation } from '../device/pool.ts';
 import type { Stream } from '../device/stream.ts';
 import type { Steps, Task } from '../device/task.ts';
 import type { Contents } from './contents.ts';
@@ -110,6 +111,10 @@ export function clear(to: Contents, offset = 0): void {
     fill(to, { offset, length: to.size - offset }, new Uint8Array(to.codec.bytes)).run();
 }
 
+/** Whether a copy between two blocks has to go through a third. */
+export const needsStop = (one: Allocation, other: Allocation): boolean =>
+  one === other || !!(one.shares?.(other) || other.shares?.(one));
+
 /** On one device. The two may be one array, and the stretches may then overlap. */
 export function copy(to: Contents, toOffset: number, from: Contents, { offset, length }: Stretch): Command {
   const { engine, codec } = to;
@@ -125,9 +130,7 @@ export function copy(to: Contents, toOffset: number, from: Contents, { offset, l
         if (length > 0) queue.copy(into, at * codec.bytes, outOf, start * codec.bytes, length * codec.bytes);
       },
     });
-  const [one, other] = [to.allocation, from.allocation];
-  if (one !== other && !one.shares?.(other) && !other.shares?.(one))
-    return between(to, toOffset, from, offset);
+  if (!needsStop(to.allocation, from.allocation)) return between(to, toOffset, from, offset);
   // Drivers copy only between different blocks.
   const run = (): void => {
     const spare = { allocation: engine.pool.allocate(length * codec.bytes, 'device', true) };

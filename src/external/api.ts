@@ -2,6 +2,9 @@
 import type { ArrayData, DeviceArray, Disposes } from '../data/api.ts';
 import type { DataOf, ElementType } from '../data/types.ts';
 import type { ExternalMemoryType, ExternalSemaphoreType } from '../device/sharing.ts';
+import type { DeviceImage } from '../images/api.ts';
+import type { ImageFormat } from '../images/formats.ts';
+import type { ImageDescription } from '../images/layout.ts';
 import type { RankOf } from '../runtime/arguments.ts';
 import type { Device } from '../runtime/device.ts';
 
@@ -121,6 +124,18 @@ export interface SharingDevice {
   ): DeviceArray<Extract<DataOf<Type>, ArrayData>, RankOf<Extents>>;
   /** The same as `array.free()`. The bytes stay as they are. */
   unmapExternalLinearMemory(array: DeviceArray): void;
+  /**
+   * An image whose rows are the memory's bytes from `offset` on, `rowPitch` apart.
+   *
+   * @example
+   * const frame = device.mapExternalImageMemory(memory, { width: 640, height: 480, format: 'rgba8unorm', rowPitch: 2816 });
+   */
+  mapExternalImageMemory<Name extends ImageFormat>(
+    memory: ExternalMemory,
+    description: ImageDescription<Name> & { readonly offset?: number | undefined },
+  ): DeviceImage<Name>;
+  /** The same as `image.free()`. The bytes stay as they are. */
+  unmapExternalImageMemory(image: DeviceImage): void;
   /** The same as `memory.release()`. */
   releaseExternalMemory(memory: ExternalMemory): void;
   /**

@@ -3,7 +3,7 @@ import type { ArrayHandle } from '../data/array.ts';
 import { Contents } from '../data/contents.ts';
 import { hostData } from '../data/host-data.ts';
 import { isBytes } from '../data/record-data.ts';
-import { copy, copyAcross, write } from '../data/transfers.ts';
+import { copy, copyAcross, needsStop, write } from '../data/transfers.ts';
 import { codecOfElement } from '../data/types.ts';
 import type { Command } from '../device/command.ts';
 import type { Task } from '../device/task.ts';
@@ -80,7 +80,7 @@ function argumentsOf(to: Contents, from: Contents, run: Run): Parameters<typeof 
 /** On one device. The boxes may overlap. */
 export function copyBox(to: End, from: End): Command {
   const { engine, codec, allocation } = from.contents;
-  if (to.contents.allocation !== allocation) {
+  if (!needsStop(to.contents.allocation, allocation)) {
     const copies = runsOf(to.box, from.box).map((run) =>
       copy(...argumentsOf(to.contents, from.contents, run)),
     );

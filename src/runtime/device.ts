@@ -30,7 +30,7 @@ import type { MemoryUse } from '../device/pool.ts';
 import type { Place } from '../device/queue.ts';
 import { DeviceError } from '../diagnostics/errors.ts';
 import type { SharingDevice } from '../external/api.ts';
-import { mapLinear, unmap } from '../external/arrays.ts';
+import { mapImage, mapLinear, unmap } from '../external/mappings.ts';
 import { allocateExportable, exportMemory, importMemory, MemoryHandle } from '../external/memory.ts';
 import { SemaphoreHandle } from '../external/semaphores.ts';
 import type { DeviceImage } from '../images/api.ts';
@@ -219,6 +219,14 @@ export class OpenDevice {
 
   unmapExternalLinearMemory(array: unknown): void {
     unmap(array);
+  }
+
+  mapExternalImageMemory(memory: unknown, description: unknown): object {
+    return mapImage(this, this.#open(), memory, description);
+  }
+
+  unmapExternalImageMemory(image: unknown): void {
+    unmap(image);
   }
 
   releaseExternalMemory(memory: unknown): void {

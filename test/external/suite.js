@@ -5,6 +5,7 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { ramp, scale } from './kernels.js';
 import { linear } from './linear.js';
 import { OWNERS } from './owners.js';
+import { pitched } from './pitched.js';
 
 const TYPES = {
   cpu: ['fd', 'shared-array-buffer'],
@@ -93,6 +94,7 @@ export function external(name, more = {}) {
           await owner?.close?.();
         });
         linear(() => owner);
+        pitched(() => owner);
         more[type]?.(() => owner);
       });
     }

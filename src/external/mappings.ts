@@ -1,20 +1,21 @@
-/** Device arrays that lie in external memory. */
+/** Arrays and images that lie in external memory. */
 import { ArrayHandle } from '../data/array.ts';
 import { sizeOf } from '../data/host-data.ts';
 import { checkCount, checkOptions, checkShape } from '../data/options.ts';
 import { newRecords } from '../data/record-making.ts';
 import { requireFlat } from '../data/record-data.ts';
-import { codecOf, isPacked } from '../data/types.ts';
+import { codecOf, codecOfElement, isPacked } from '../data/types.ts';
 import type { Engine } from '../device/engine.ts';
 import { DeviceError } from '../diagnostics/errors.ts';
+import { ImageMemory } from '../images/image.ts';
+import { type ImageDescription, layoutOf } from '../images/layout.ts';
 import { ELEMENTS } from '../ir/types.ts';
 import { findType, measure } from '../records/types.ts';
 import { MemoryHandle } from './memory.ts';
 
 const mappings = new WeakSet<object>();
 
-/** Notes that something is a mapping, which is what `unmap` takes. */
-export const mapping = <Tenant extends object>(tenant: Tenant): Tenant => (mappings.add(tenant), tenant);
+const mapping = <Tenant extends object>(tenant: Tenant): Tenant => (mappings.add(tenant), tenant);
 
 export function unmap(tenant: unknown): void {
   if (!mappings.has(tenant as object)) throw new TypeError('This was not mapped from external memory.');
@@ -50,6 +51,36 @@ export function mapLinear(device: object, engine: Engine, given: unknown, option
       isPacked(type)
         ? new ArrayHandle(device, engine, codecOf(type), extents, loan, null)
         : newRecords({ device, engine, place: loan }, type, extents),
+    ),
+  );
+}
+
+export function mapImage(device: object, engine: Engine, given: unknown, options: unknown): object {
+  const memory = MemoryHandle.require(engine, given);
+  const description = options as ImageDescription & { readonly offset?: unknown };
+  const layout = layoutOf('mapExternalImageMemory', description, ['offset']);
+  const {
+    format,
+    byteLength: bytes,
+    levels: [{ width, height, rowPitch }],
+  } = layout;
+  const what = `A ${width} x ${height} image of ${format.name} with rows ${rowPitch} bytes apart`;
+  return mapping(
+    MemoryHandle.lend(
+      memory,
+      { what, offset: description.offset, bytes, alignment: format.unitBytes },
+      (loan) => {
+        const units = new ArrayHandle(
+          device,
+          engine,
+          codecOfElement(format.unit),
+          [bytes / format.unitBytes],
+          loan,
+          null,
+        );
+        loan.tenants.push(new WeakRef(units));
+        return new ImageMemory(device, engine, layout, { memory: units });
+      },
     ),
   );
 }

@@ -1,0 +1,64 @@
+/** Images in external memory, whatever its type. */
+import { f32 } from 'isokernel';
+import { expect, test } from 'vitest';
+import { negate, pick, ramp } from './kernels.js';
+
+const FRAME = { width: 5, height: 3, format: 'rgba8unorm', offset: 256, rowPitch: 32 };
+
+export function pitched(use) {
+  test('an image changes in place, sits in a table, and dies with its memory', async () => {
+    const { device, share } = use();
+    const { description, put, get } = share(512);
+    const bytes = ramp(512, Uint8Array);
+    await put(bytes);
+    const memory = device.importExternalMemory(description);
+    const frame = device.mapExternalImageMemory(memory, FRAME);
+    await negate(frame.unsampled());
+    for (let start = 256; start < 256 + 3 * 32; start += 32)
+      bytes.set(
+        bytes.slice(start, start + 20).map((byte) => 255 - byte),
+        start,
+      );
+    expect(await get()).toEqual(bytes);
+    expect(await frame.read({ y: 2 })).toEqual(bytes.slice(320, 340));
+
+    const own = device.image({ width: 2, height: 2, format: 'rgba8unorm' });
+    own.write(new Uint8Array(16).fill(51));
+    const table = device.from([frame, own].map((one) => one.sampled({ filter: 'linear' })));
+    const out = device.array(f32, 2);
+    await pick(table, out);
+    expect(Array.from(await out.read(), (value) => Math.round(255 * value))).toEqual([
+      (bytes[288] + bytes[292]) / 2,
+      51,
+    ]);
+
+    const needs = 256 + 32 * 99 + 20;
+    expect(() => device.mapExternalImageMemory(memory, { ...FRAME, height: 100 })).toThrow(
+      new RegExp(`${needs}.*${memory.byteLength}`),
+    );
+    const beside = device.mapExternalImageMemory(memory, FRAME);
+    device.unmapExternalImageMemory(beside);
+    expect(() => beside.unsampled()).toThrow(/freed/);
+    const handle = frame.unsampled();
+    memory.release();
+    await expect(pick(table, out)).rejects.toThrow(/freed/);
+    await expect(negate(handle)).rejects.toThrow(/freed/);
+    for (const one of [own, table, out]) one.free();
+  });
+
+  test('an image that Vulkan made is shared both ways', async ({ skip }) => {
+    const { device, shareImage } = use();
+    if (!shareImage) skip();
+    const { description, layout, put, get } = shareImage(37, 9, 'rgba8unorm');
+    const memory = device.importExternalMemory(description);
+    const frame = device.mapExternalImageMemory(memory, layout).unsampled();
+    for (const factor of [7, 11]) {
+      const bytes = Uint8Array.from({ length: 37 * 9 * 4 }, (_, n) => n * factor);
+      put(bytes);
+      await negate(frame);
+      expect(get()).toEqual(bytes.map((byte) => 255 - byte));
+    }
+    expect(layout.rowPitch).toBeGreaterThan(37 * 4);
+    memory.release();
+  });
+}
