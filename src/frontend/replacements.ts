@@ -115,17 +115,21 @@ export class Replacements {
   }
 
   private changeAfter({ subject: ends, when }: Event<readonly Anchor[]>): Event<unknown> | undefined {
-    const isParted = (until: Birth): boolean =>
+    const isParted = (until: Birth, follows: typeof leadsTo): boolean =>
       live(this.replacements).some(
         (one) =>
           one.source !== ends[0] &&
-          leadsTo(when, one.when) &&
-          leadsTo(one.when, until) &&
+          follows(when, one.when) &&
+          follows(one.when, until) &&
           ends.some((end) => this.mayLieIn(end, one.subject)),
       );
-    return live(this.changes).find(
-      (one) =>
-        leadsTo(when, one.when) && ends.some((end) => this.liesIn(one.subject, end)) && !isParted(one.when),
+    const inAnyRound: typeof leadsTo = (first, second) => mayFollow(-1, first, second);
+    return live(this.changes).find((one) =>
+      ends.some((end) => {
+        // Indices that are known to be equal are so only within a round. Others may meet in any round.
+        const follows = this.liesIn(one.subject, end) ? leadsTo : inAnyRound;
+        return this.mayLieIn(one.subject, end) && follows(when, one.when) && !isParted(one.when, follows);
+      }),
     );
   }
 

@@ -170,7 +170,7 @@ export class Census {
         }
         return;
       case 'struct':
-        if (!hasPrototype(value, type.owner.prototype)) break;
+        if (!hasPrototype(value, type.owner.prototype) && !hasPrototype(value, Object.prototype)) break;
         for (const [name, child] of children) this.write(views, child, value[name], indices, depth);
         return;
     }
