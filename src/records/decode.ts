@@ -1,16 +1,96 @@
 /** Makes objects of rows, or brings existing ones up to date, without recursing along references. */
 import { constructorOf, type TypedArray } from '../ir/views.ts';
+import { type Code, generated, member } from './code.ts';
 import { type Census, indexIn } from './encode.ts';
 import type { Layout } from './layout.ts';
 import type { Place } from './schema.ts';
-import { blankOf, type Fields } from './struct.ts';
+import { blankMakerOf, type Fields } from './struct.ts';
 import type { StructType } from './types.ts';
+
+/** Code for the scalars that a place holds itself. */
+const scalarsAt = ({ columns }: Place, indices: readonly string[], views = 'views'): string[] =>
+  columns.map((column) => `${views}[${column.region}][${indexIn(column, indices)}]`);
+
+/** Code that runs `visit` on each field or item of a holder. */
+function eachPart(
+  code: Code,
+  { type, children }: Place,
+  holder: string,
+  indices: readonly string[],
+  visit: (code: Code, part: Place, target: string, indices: readonly string[]) => string,
+): string {
+  if (type.kind !== 'array')
+    return [...children]
+      .map(([name, child]) => visit(code, child, holder + member(name), indices))
+      .join('\n');
+  const n = code.fresh();
+  const item = visit(code, children.get('')!, `${holder}[${n}]`, [...indices, n]);
+  return `for (let ${n} = 0; ${n} < ${type.length}; ${n}++) { ${item} }`;
+}
+
+/** Code that sets `target` to a new value with what is at a place. */
+function reading(code: Code, place: Place, target: string, indices: readonly string[]): string {
+  const { type } = place;
+  const scalars = scalarsAt(place, indices);
+  const filled = (blank: string, own = code.fresh()): string =>
+    `const ${own} = ${blank}; ${eachPart(code, place, own, indices, reading)} ${target} = ${own};`;
+  switch (type.kind) {
+    case 'scalar':
+      return `${target} = ${scalars[0]};`;
+    case 'bool':
+      return `${target} = ${scalars[0]} !== 0;`;
+    case 'value':
+      return `${target} = ${code.use(type.make)}(${scalars});`;
+    case 'ref':
+      return `${target} = decoder.follow(${place.target}, ${scalars[0]});`;
+    case 'handle':
+      return `${target} = ${code.use(type)}.find(${scalars[1]});`;
+    case 'list':
+      return `${target} = decoder.listAt(${place.target}, ${scalars});`;
+    case 'array': {
+      const { item, length } = type;
+      return filled(
+        `new ${item.kind === 'scalar' ? code.use(constructorOf(item.element)) : 'Array'}(${length})`,
+      );
+    }
+    case 'struct':
+      return filled(`${code.use(blankMakerOf(type))}()`);
+  }
+}
+
+/** Code that gives `target` what has changed at a place since `earlier`. */
+function updating(code: Code, place: Place, target: string, indices: readonly string[]): string {
+  if (place.columns.length === 0) {
+    const own = code.fresh();
+    return `const ${own} = ${target}; ${eachPart(code, place, own, indices, updating)}`;
+  }
+  const before = scalarsAt(place, indices, 'earlier');
+  const changes = scalarsAt(place, indices).map((now, n) => `!Object.is(${now}, ${before[n]})`);
+  return `if (${changes.join(' || ')}) { ${reading(code, place, target, indices)} }`;
+}
+
+/** For the rows of one table. `fill` is for a blank struct, and `update` gives the value that the row should then have. */
+type Readers = Record<
+  'read' | 'fill' | 'update',
+  (decoder: Decoder, row: number, value?: unknown) => unknown
+>;
+
+const readersOf = generated<Place, Readers>((place, code) => {
+  const method = (body: string): string =>
+    `(decoder, row, value) { const { views, earlier } = decoder; ${body} return value; }`;
+  return `{
+    read${method(reading(code, place, 'value', ['row']))},
+    fill${method(eachPart(code, place, 'value', ['row'], reading))},
+    update${method(updating(code, place, 'value', ['row']))} }`;
+});
 
 export class Decoder {
   private readonly layout: Layout;
-  private readonly views: TypedArray[];
+  readonly views: TypedArray[];
   /** When updating: what the objects were encoded as. A field that is the same in both is left alone. */
-  private earlier: TypedArray[] | undefined;
+  earlier: TypedArray[] | undefined;
+  private readonly readers: Readers[];
+  private readonly blanks: (() => object)[] = [];
   /** For each table, by row. */
   private readonly objects: (Fields | undefined)[][];
   private readonly lists: Map<string, unknown[]>[];
@@ -21,6 +101,7 @@ export class Decoder {
     const { tables } = layout.schema;
     this.layout = layout;
     this.views = layout.viewsOf(bytes);
+    this.readers = tables.map(({ place }) => readersOf(place));
     this.objects = tables.map(({ isTarget }, n) => Array.from({ length: isTarget ? layout.totals[n] : 0 }));
     this.lists = tables.map(() => new Map());
   }
@@ -28,15 +109,14 @@ export class Decoder {
   /** The values at some positions of a table, with all that they reach. */
   items(table: number, position: number, count: number): unknown[] {
     const { firsts, schema } = this.layout;
-    const { isTarget, place } = schema.tables[table];
+    const { isTarget } = schema.tables[table];
     const items = Array.from({ length: count }, (_, n) => {
       const row = firsts[table] + position + n;
-      return isTarget ? this.objectAt(table, row) : this.read(place, [row]);
+      return isTarget ? this.objectAt(table, row) : this.readers[table].read(this, row);
     });
     for (let next = this.pending.pop(); next; next = this.pending.pop()) {
       const [own, row] = next;
-      const object = this.objects[own][row]!;
-      for (const [name, child] of schema.tables[own].place.children) object[name] = this.read(child, [row]);
+      this.readers[own].fill(this, row, this.objects[own][row]);
     }
     return items;
   }
@@ -55,12 +135,18 @@ export class Decoder {
       if (schema.tables[table].isTarget) this.objects[table][firsts[table] + position] = value as Fields;
     });
     census.forEach((table, position, value) => {
-      const { place } = schema.tables[table];
       if (census.positions[table].size === 0 || schema.tables[table].isTarget)
-        this.read(place, [firsts[table] + position], value);
+        this.readers[table].update(this, firsts[table] + position, value);
     });
     for (const { table, start, list } of pools)
-      for (let n = 0; n < list.length; n++) this.set(list, n, schema.tables[table].place, [start + n]);
+      for (let n = 0; n < list.length; n++) {
+        const item = this.readers[table].update(this, start + n, list[n]);
+        if (!Object.is(item, list[n])) list[n] = item;
+      }
+  }
+
+  follow(table: number, link: number): Fields | null {
+    return link === 0 ? null : this.objectAt(table, this.layout.firsts[table] + link - 1);
   }
 
   /** A reference to a row that `resize` has dropped reads as null. */
@@ -68,69 +154,19 @@ export class Decoder {
     const objects = this.objects[table];
     if (row >= objects.length) return null;
     if (!objects[row]) {
-      objects[row] = blankOf(this.layout.schema.tables[table].place.type as StructType);
+      const { type } = this.layout.schema.tables[table].place;
+      objects[row] = (this.blanks[table] ??= blankMakerOf(type as StructType))() as Fields;
       this.pending.push([table, row]);
     }
     return objects[row];
   }
 
-  private listAt(table: number, start: number, length: number): unknown[] {
+  listAt(table: number, start: number, length: number): unknown[] {
     const key = `${start} ${length}`;
-    const { place } = this.layout.schema.tables[table];
     const list =
-      this.lists[table].get(key) ?? Array.from({ length }, (_, n) => this.read(place, [start + n]));
+      this.lists[table].get(key) ??
+      Array.from({ length }, (_, n) => this.readers[table].read(this, start + n));
     if (length > 0) this.lists[table].set(key, list);
     return list;
-  }
-
-  private set(holder: object, key: string | number, place: Place, indices: number[]): void {
-    const old = (holder as Fields)[key];
-    const value = this.read(place, indices, old);
-    if (!Object.is(value, old)) (holder as Fields)[key] = value;
-  }
-
-  private isUnchanged({ columns }: Place, indices: number[]): boolean {
-    return columns.every((column) => {
-      const [{ region }, index] = [column, indexIn(column, indices)];
-      return Object.is(this.views[region][index], this.earlier![region][index]);
-    });
-  }
-
-  private read(place: Place, indices: number[], old?: unknown): unknown {
-    const { type, columns, children, target } = place;
-    if (old !== undefined && columns.length > 0 && this.isUnchanged(place, indices)) return old;
-    const at = (n: number): number => this.views[columns[n].region][indexIn(columns[n], indices)] as number;
-    switch (type.kind) {
-      case 'scalar':
-        return at(0);
-      case 'bool':
-        return at(0) !== 0;
-      case 'value':
-        return type.make(...columns.map((_, n) => at(n)));
-      case 'ref':
-        return at(0) === 0 ? null : this.objectAt(target, this.layout.firsts[target] + at(0) - 1);
-      case 'handle':
-        return type.find(at(1));
-      case 'list':
-        return this.listAt(target, at(0), at(1));
-      case 'array': {
-        const { item, length } = type;
-        const items = (old ??
-          (item.kind === 'scalar' ? new (constructorOf(item.element))(length) : [])) as unknown[];
-        for (let n = 0; n < length; n++) {
-          if (old) this.set(items, n, children.get('')!, [...indices, n]);
-          else items[n] = this.read(children.get('')!, [...indices, n]);
-        }
-        return items;
-      }
-      case 'struct': {
-        const object = (old as Fields | undefined) ?? blankOf(type);
-        for (const [name, child] of children) {
-          if (old) this.set(object, name, child, indices);
-          else object[name] = this.read(child, indices);
-        }
-        return object;
-      }
-    }
   }
 }

@@ -1,20 +1,15 @@
 /** Finds every object that some lists reach, and writes them as rows. Neither recurses along references. */
 import { isBig } from '../ir/types.ts';
 import type { TypedArray } from '../ir/views.ts';
+import { type Code, generated, member } from './code.ts';
 import { Layout, NO_ROWS, type Range, type Rows, unlistedPosition } from './layout.ts';
 import type { Column, Place, Schema } from './schema.ts';
 import type { Fields } from './struct.ts';
 import { isLinked } from './types.ts';
 
-export function indexIn({ strides, offset }: Column, indices: readonly number[]): number {
-  let index = offset;
-  for (let n = 0; n < strides.length; n++) index += strides[n] * indices[n];
-  return index;
-}
-
-function put(views: TypedArray[], column: Column, indices: readonly number[], scalar: number | bigint): void {
-  views[column.region][indexIn(column, indices)] = scalar;
-}
+/** Code for a column's index in its region, given code for each index of its place. */
+export const indexIn = ({ strides, offset }: Column, indices: readonly string[]): string =>
+  [offset, ...strides.map((stride, n) => `${stride} * ${indices[n]}`)].join(' + ');
 
 function describe(value: unknown): string {
   if (value === null || value === undefined) return String(value);
@@ -27,6 +22,83 @@ const isList = (value: unknown): value is ArrayLike<unknown> =>
 
 export const hasPrototype = (value: unknown, prototype: object): value is Fields =>
   typeof value === 'object' && value !== null && Object.getPrototypeOf(value) === prototype;
+
+/** Code that calls `reach` with each reference and list in a value. It passes over a value of the wrong type. */
+function linksIn(code: Code, place: Place, value: string): string {
+  const { type, children } = place;
+  if (!isLinked(type)) return '';
+  const [own, n] = [code.fresh(), code.fresh()];
+  const inside =
+    type.kind === 'struct'
+      ? [...children].map(([name, child]) => linksIn(code, child, own + member(name))).join('\n')
+      : type.kind === 'array'
+        ? `for (let ${n} = 0; ${n} < ${type.length}; ${n}++) { ${linksIn(code, children.get('')!, `${own}[${n}]`)} }`
+        : `census.reach(${code.use(place)}, ${own});`;
+  return `const ${own} = ${value}; if (typeof ${own} === 'object' && ${own} !== null) { ${inside} }`;
+}
+
+const explorerOf = generated<Place, (census: Census, value: unknown) => void>(
+  (place, code) => `(census, value) => { ${linksIn(code, place, 'value')} }`,
+);
+
+/** Code that checks a value, and writes it to `views`. */
+function writing(code: Code, place: Place, value: string, indices: readonly string[]): string {
+  const { type, columns, children } = place;
+  const [own, here] = [code.fresh(), code.use(place)];
+  const require = (test: string): string => `if (!(${test})) throw census.mismatch(${here}, ${own});`;
+  const put = (n: number, scalar: string): string =>
+    `views[${columns[n].region}][${indexIn(columns[n], indices)}] = ${scalar};`;
+  const isOf = (prototype: object): string =>
+    `(${own} != null && Object.getPrototypeOf(${own}) === ${code.use(prototype)})`;
+  const position = `census.positionOf(${here}, ${own})`;
+  const lines = ((): string[] => {
+    switch (type.kind) {
+      case 'scalar':
+        return [require(`typeof ${own} === '${isBig(type.element) ? 'bigint' : 'number'}'`), put(0, own)];
+      case 'bool':
+        return [require(`typeof ${own} === 'boolean'`), put(0, `${own} ? 1 : 0`)];
+      case 'value':
+        return [
+          require(isOf(type.prototype)),
+          ...type.paths.map((path, n) => {
+            const part = own + path.map((key) => `?.${member(key)}`).join('');
+            return require(`typeof ${part} === 'number'`) + put(n, part);
+          }),
+        ];
+      case 'ref':
+        return [
+          require(`${own} === null || ${isOf(type.target().owner.prototype)}`),
+          put(0, `${own} === null ? 0 : ${position} + 1`),
+        ];
+      case 'handle':
+        return [
+          require(`${own} === null || ${own} instanceof ${code.use(type.owner)}`),
+          `{ const entry = ${here}.type.enter(${own} ?? ${here}.type.find(0));`,
+          `${put(0, 'entry.slot')} ${put(1, 'entry.stamp')} }`,
+        ];
+      case 'list':
+        return [require(`${code.use(isList)}(${own})`), put(0, position), put(1, `${own}.length`)];
+      case 'array': {
+        const n = code.fresh();
+        return [
+          require(`${code.use(isList)}(${own}) && ${own}.length === ${type.length}`),
+          `for (let ${n} = 0; ${n} < ${type.length}; ${n}++) {`,
+          `${writing(code, children.get('')!, `${own}[${n}]`, [...indices, n])} }`,
+        ];
+      }
+      case 'struct':
+        return [
+          require(`${isOf(type.owner.prototype)} || ${isOf(Object.prototype)}`),
+          ...[...children].map(([name, child]) => writing(code, child, own + member(name), indices)),
+        ];
+    }
+  })();
+  return [`const ${own} = ${value};`, ...lines].join('\n');
+}
+
+const writerOf = generated<Place, (census: Census, views: TypedArray[], row: number, value: unknown) => void>(
+  (place, code) => `(census, views, row, value) => { ${writing(code, place, 'value', ['row'])} }`,
+);
 
 /** The objects and items of one upload, with the positions that they will have. */
 export class Census {
@@ -70,23 +142,22 @@ export class Census {
   private explore(): void {
     const queues = this.schema.tables.flatMap(({ place }, table) =>
       isLinked(place.type)
-        ? [this.listed[table], this.unlisted[table]].map((rows) => ({ place, rows, done: 0 }))
+        ? [this.listed[table], this.unlisted[table]].map((rows) => ({
+            visit: explorerOf(place),
+            rows,
+            done: 0,
+          }))
         : [],
     );
     while (queues.some(({ rows, done }) => done < rows.length))
       for (const queue of queues)
-        while (queue.done < queue.rows.length) this.visit(queue.place, queue.rows[queue.done++]);
+        while (queue.done < queue.rows.length) queue.visit(this, queue.rows[queue.done++]);
   }
 
-  /** Passes over a value of the wrong type, which `write` reports. */
-  private visit({ type, children, target }: Place, value: unknown): void {
-    if (typeof value !== 'object' || value === null || type.kind === 'value') return;
-    if (type.kind === 'struct')
-      for (const [name, child] of children) this.visit(child, (value as Fields)[name]);
-    else if (type.kind === 'array' && isList(value) && type.item.kind !== 'scalar')
-      for (let n = 0; n < value.length; n++) this.visit(children.get('')!, value[n]);
-    else if (target < 0 || this.positions[target].has(value)) return;
-    else if (type.kind === 'ref') {
+  /** Gives rows to the target of a reference, or to the items of a list, unless it has them. */
+  reach({ type, target }: Place, value: object): void {
+    if (this.positions[target].has(value)) return;
+    if (type.kind === 'ref') {
       const number = this.taken[target].unlisted + this.unlisted[target].push(value) - 1;
       this.positions[target].set(value, unlistedPosition(number));
     } else if (isList(value)) this.positions[target].set(value, this.append(target, value));
@@ -108,72 +179,22 @@ export class Census {
 
   encode(layout: Layout, bytes: Uint8Array = new Uint8Array(layout.bytes)): Uint8Array {
     const views = layout.viewsOf(bytes);
-    const indices: number[] = [];
-    this.forEach((table, position, value) => {
-      indices[0] = layout.firsts[table] + position;
-      this.write(views, this.schema.tables[table].place, value, indices, 1);
-    });
+    const writers = this.schema.tables.map(({ place }) => writerOf(place));
+    this.forEach((table, position, value) =>
+      writers[table](this, views, layout.firsts[table] + position, value),
+    );
     return bytes;
   }
 
-  private mismatch({ type, table, label }: Place, value: unknown): TypeError {
+  mismatch({ type, table, label }: Place, value: unknown): TypeError {
     const holder = label ? `\`${this.schema.tables[table].name}${label}\`` : 'This array';
     const name = type.kind === 'ref' ? `${type.target().name} or null` : type.name;
     return new TypeError(`${holder} holds ${name}, and cannot hold ${describe(value)}.`);
   }
 
-  private positionOf(place: Place, value: unknown): number {
+  positionOf(place: Place, value: unknown): number {
     const position = this.positions[place.target].get(value);
     if (position !== undefined) return position;
     throw new TypeError('The references among some objects changed while a launch was waiting to use them.');
-  }
-
-  private write(views: TypedArray[], place: Place, value: unknown, indices: number[], depth: number): void {
-    const { type, columns, children } = place;
-    switch (type.kind) {
-      case 'scalar':
-        if (typeof value !== (isBig(type.element) ? 'bigint' : 'number')) break;
-        return put(views, columns[0], indices, value as number);
-      case 'bool':
-        if (typeof value !== 'boolean') break;
-        return put(views, columns[0], indices, value ? 1 : 0);
-      case 'value':
-        if (!hasPrototype(value, type.prototype)) break;
-        for (let n = 0; n < columns.length; n++) {
-          let part: unknown = value;
-          for (const key of type.paths[n]) part = (part as Fields | undefined)?.[key];
-          if (typeof part !== 'number') throw this.mismatch(place, value);
-          put(views, columns[n], indices, part);
-        }
-        return;
-      case 'ref': {
-        if (value === null) return put(views, columns[0], indices, 0);
-        const target = this.schema.tables[place.target].place.type;
-        if (target.kind !== 'struct' || !hasPrototype(value, target.owner.prototype)) break;
-        return put(views, columns[0], indices, this.positionOf(place, value) + 1);
-      }
-      case 'handle': {
-        if (value !== null && !(value instanceof type.owner)) break;
-        const { slot, stamp } = type.enter(value ?? type.find(0));
-        put(views, columns[0], indices, slot);
-        return put(views, columns[1], indices, stamp);
-      }
-      case 'list':
-        if (!isList(value)) break;
-        put(views, columns[0], indices, this.positionOf(place, value));
-        return put(views, columns[1], indices, value.length);
-      case 'array':
-        if (!isList(value) || value.length !== type.length) break;
-        for (let n = 0; n < type.length; n++) {
-          indices[depth] = n;
-          this.write(views, children.get('')!, value[n], indices, depth + 1);
-        }
-        return;
-      case 'struct':
-        if (!hasPrototype(value, type.owner.prototype) && !hasPrototype(value, Object.prototype)) break;
-        for (const [name, child] of children) this.write(views, child, value[name], indices, depth);
-        return;
-    }
-    throw this.mismatch(place, value);
   }
 }

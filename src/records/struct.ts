@@ -3,6 +3,7 @@ import { type Element, isBig } from '../ir/types.ts';
 import { constructorOf } from '../ir/views.ts';
 import { CONVERSIONS } from '../std/conversions.ts';
 import type { BoolType, FieldType, FixedArrayType, ListType, RefType, Struct, StructLayout } from './api.ts';
+import { Code, generated, member } from './code.ts';
 import {
   type DataType,
   declareBase,
@@ -26,6 +27,11 @@ const fieldGetters = new WeakSet<object>();
 /** Whole fields are accessors that convert as the device does. To a kernel they are plain data. */
 export const isFieldGetter = (get: object | undefined): boolean => !!get && fieldGetters.has(get);
 
+function accessorOf(get: () => unknown, set: (value: unknown) => void): PropertyDescriptor {
+  fieldGetters.add(get);
+  return { get, set, enumerable: true, configurable: true };
+}
+
 function zeroOf(type: DataType): unknown {
   switch (type.kind) {
     case 'scalar':
@@ -47,33 +53,35 @@ function zeroOf(type: DataType): unknown {
 
 /** What a new instance keeps of a value: nested structs and fixed arrays are its own. */
 function copyOf(type: DataType, value: unknown, name: string): unknown {
-  if (type.kind === 'struct') {
-    const copy = blankOf(type);
-    for (const [field, inner] of type.fields) copy[field] = copyOf(inner, (value as Fields)?.[field], field);
-    return copy;
-  }
+  if (type.kind === 'struct') return copierOf(type)(value ?? BLANK);
   if (type.kind !== 'array') return value === undefined ? zeroOf(type) : value;
   const { item, length } = type;
   const items = value as ArrayLike<number> | undefined;
   if (value !== undefined && items?.length !== length)
     throw new RangeError(`\`${name}\` holds ${length} elements, but ${items?.length ?? 'none'} are given.`);
-  if (item.kind !== 'scalar') return Array.from({ length }, (_, n) => copyOf(item, items?.[n], name));
-  return Reflect.construct(constructorOf(item.element), [items ?? length]);
+  if (item.kind === 'scalar') return new (constructorOf(item.element))((items ?? length) as number);
+  const copy: unknown[] = [];
+  for (let n = 0; n < length; n++) copy.push(copyOf(item, items?.[n], name));
+  return copy.slice();
 }
 
-const blankMakers = new WeakMap<StructType, () => object>();
+/** Code for the copy of a field of `given`. */
+const fieldCopy = (code: Code, name: string, type: DataType): string =>
+  `${code.use(copyOf)}(${code.use(type)}, given${member(name)}, ${code.use(name)})`;
+
+const copierOf = generated<StructType, (given: unknown) => object>((type, code) => {
+  const fields = [...type.fields].map(
+    ([name, inner]) => `copy${member(name)} = ${fieldCopy(code, name, inner)};`,
+  );
+  return `(given) => { const copy = ${code.use(blankMakerOf(type))}(); ${fields.join(' ')} return copy; }`;
+});
 
 /** A constructor that the user wrote is passed over. Without one, private members and class fields are set up. */
-function blankMakerOf({ owner }: StructType): () => object {
+export function blankMakerOf({ owner }: StructType): () => object {
   let [base, isPlain] = [owner, true];
   for (; !isBase(base); base = Object.getPrototypeOf(base))
     isPlain &&= /^class\b/.test(String(base)) && !/(?<!\.)\bconstructor\s*\(/.test(String(base));
   return isPlain ? () => new owner(BLANK) : () => Reflect.construct(base, [BLANK], owner);
-}
-
-export function blankOf(type: StructType): Fields {
-  if (!blankMakers.has(type)) blankMakers.set(type, blankMakerOf(type));
-  return blankMakers.get(type)!() as Fields;
 }
 
 export function clone(this: object): unknown {
@@ -89,42 +97,34 @@ function show(this: object, depth: number | null, options: object, inspect: Insp
 }
 
 function baseFor(fields: StructType['fields']): StructClass {
-  const entries = [...fields];
-  let accessors: (PropertyDescriptor | undefined)[];
-  return class Struct {
-    readonly #wholes: unknown[] = [];
-
-    static {
-      let count = 0;
-      accessors = entries.map(([, type]) => {
-        const convert = type.kind === 'scalar' && CONVERSIONS[type.element];
-        if (!convert) return undefined;
-        const at = count++;
-        function get(this: Struct): unknown {
-          return this.#wholes[at];
-        }
-        function set(this: Struct, value: never): void {
-          this.#wholes[at] = (convert as (value: never) => unknown)(value);
-        }
-        fieldGetters.add(get);
-        return { get, set, enumerable: true, configurable: true };
-      });
-    }
-
-    constructor(given: unknown = {}) {
-      if (typeof given !== 'object' || given === null)
-        throw new TypeError(`\`new ${new.target.name}\` takes an object with its fields.`);
-      if (!(given instanceof Struct))
-        for (const name in given)
-          if (!fields.has(name)) throw new TypeError(unknownField(new.target.name, fields, name));
-      for (let n = 0; n < entries.length; n++) {
-        const [[name, type], accessor] = [entries[n], accessors[n]];
-        if (accessor) Object.defineProperty(this, name, accessor);
-        if (given !== BLANK) (this as Fields)[name] = copyOf(type, (given as Fields)[name], name);
-        else if (!accessor) (this as Fields)[name] = undefined;
-      }
-    }
+  const code = new Code();
+  const check = (given: unknown, { name: owner }: StructClass): void => {
+    if (typeof given !== 'object' || given === null)
+      throw new TypeError(`\`new ${owner}\` takes an object with its fields.`);
+    if (!(given instanceof base))
+      for (const name in given) if (!fields.has(name)) throw new TypeError(unknownField(owner, fields, name));
   };
+  const blank = `given === ${code.use(BLANK)}`;
+  const parts = [...fields].map(([name, type], n) => {
+    const [field, copy] = [`this${member(name)}`, fieldCopy(code, name, type)];
+    const convert = type.kind === 'scalar' && CONVERSIONS[type.element];
+    if (!convert) return { members: '', start: `${field} = ${blank} ? undefined : ${copy};` };
+    return {
+      members: `#whole${n};
+        static #accessor${n} = ${code.use(accessorOf)}(
+          function () { return this.#whole${n}; },
+          function (value) { this.#whole${n} = ${code.use(convert)}(value); });`,
+      start: `Object.defineProperty(this, ${code.use(name)}, Struct.#accessor${n}); if (!(${blank})) ${field} = ${copy};`,
+    };
+  });
+  const base = code.evaluate<StructClass>(`class Struct {
+    ${parts.map(({ members }) => members).join('\n')}
+    constructor(given = {}) {
+      if (!(${blank})) ${code.use(check)}(given, new.target);
+      ${parts.map(({ start }) => start).join('\n')}
+    }
+  }`);
+  return base;
 }
 
 export const unknownField = (owner: string, fields: StructType['fields'], name: string): string =>

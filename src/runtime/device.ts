@@ -90,9 +90,9 @@ export interface Device extends Disposes, SharingDevice {
     Extract<[Type] extends [never] ? DataFrom<Data> : DataOf<Type>, ArrayData>,
     [Extents] extends [never] ? DepthOf<Data, Type> : RankOf<Extents>
   >;
-  /** An array of structs from their raw bytes, laid out as the class's `layout` says. */
+  /** An array of structs from object literals, or from raw bytes laid out as the class's `layout` says. */
   from<Type extends abstract new (...args: never[]) => StructInstance, const Extents extends Shape = number>(
-    bytes: ArrayBufferLike | ArrayBufferView,
+    data: ArrayBufferLike | ArrayBufferView | readonly NonNullable<ConstructorParameters<Type>[0]>[],
     options: UploadOptions & { readonly type: Type; readonly shape?: Extents | undefined },
   ): DeviceArray<InstanceType<Type>[], RankOf<Extents>>;
   /** Several arrays over one graph of objects, by the same names. */

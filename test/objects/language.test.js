@@ -99,6 +99,15 @@ describe('on the host', () => {
   });
 });
 
+test('object literals are uploaded as the class that is named', async () => {
+  class Odd extends struct({ 'a"]; b': f32, at: vec3 }) {}
+  const uploaded = device.from([{ 'a"]; b': 2, at: vec3(1, 2, 3) }], { type: Odd });
+  expect(await uploaded.read()).toStrictEqual([new Odd({ 'a"]; b': 2, at: vec3(1, 2, 3) })]);
+  expect(() => device.from([{ 'a"]; b': 2 }], { type: Odd })).toThrow(
+    '`Odd.at` holds vec3, and cannot hold undefined',
+  );
+});
+
 describe('in a kernel', () => {
   const launch = (fn, ...lists) => kernel(fn)(...lists.map((one) => device.from(one)));
 
@@ -132,6 +141,22 @@ describe('in a kernel', () => {
       (ps) => {
         ps[0] = ps[1];
         ps[0].mass = 5;
+      },
+    ],
+    [
+      'such a change in a later loop',
+      (ps) => {
+        for (const i of parallel(2)) ps[i] = ps[i + 2];
+        for (const i of parallel(2)) ps[i].mass = 5;
+      },
+    ],
+    [
+      'such a change in a later round',
+      (ps) => {
+        for (let round = 0; round < ps.length; round++) {
+          for (const i of parallel(2)) ps[i + 2].mass += ps[i].mass;
+          for (const i of parallel(2)) ps[i] = ps[i + 2];
+        }
       },
     ],
   ])('%s is refused with `.clone()` suggested', async (_, fn) => {
