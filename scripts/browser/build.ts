@@ -24,11 +24,17 @@ const smallPool: Plugin = {
   },
 };
 
+/** No chunk is needed for its effects alone. A user's bundler would drop such an import too, some with a warning. */
+const noBareImports: Plugin = {
+  name: 'imports',
+  renderChunk: (code) => code.replace(/^import "[^"]*";\n/gm, ''),
+};
+
 export const browserBuild = (dir: string): BuildOptions => ({
   cwd: fileURLToPath(new URL('../..', import.meta.url)),
   platform: 'browser',
   input: Object.fromEntries(Object.entries(ENTRIES).map(([name, file]) => [name, pathOf(file)])),
-  plugins: [splitting, smallPool],
+  plugins: [splitting, smallPool, noBareImports],
   preserveEntrySignatures: 'allow-extension',
   // The library's own kernel code is compiled from this text, so it stays as it was written.
   optimization: { inlineConst: false },

@@ -1,5 +1,4 @@
 /** Gives back the memory of arrays that were dropped without `free`. */
-import { finalisers } from '../device/engine.ts';
 import type { Contents } from './contents.ts';
 
 /** V8 looks for garbage once this much more memory hangs on its objects. */
@@ -31,7 +30,11 @@ function accountantOf({ engine: { pool }, allocation: { block, counted } }: Cont
 export function watch(owner: object, contents: Contents): void {
   const { block, fresh } = contents.allocation;
   if (fresh && !block.managed) weigh(contents);
-  finalisers.register(owner, block.managed ? accountantOf(contents) : reclaimerOf(contents), contents);
+  contents.engine.finalisers.register(
+    owner,
+    block.managed ? accountantOf(contents) : reclaimerOf(contents),
+    contents,
+  );
 }
 
-export const unwatch = (contents: Contents): boolean => finalisers.unregister(contents);
+export const unwatch = (contents: Contents): boolean => contents.engine.finalisers.unregister(contents);

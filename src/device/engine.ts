@@ -27,8 +27,8 @@ export type Screen = (
   uses: readonly { readonly name: string; readonly written: boolean }[],
 ) => void;
 
-/** Each held value is a function that releases what its target had. */
-export const finalisers = new FinalizationRegistry<() => void>((release) => release());
+/** Those of open devices. They work even if the device is dropped, and keep nothing of it once it is closed. */
+const registries = new Set<object>();
 
 const WAITING = 'A call that waits for the device';
 
@@ -37,6 +37,8 @@ export class Engine implements StreamOwner {
   readonly driver: Driver;
   readonly blocking: boolean;
   readonly retirements = new Retirements();
+  /** Each held value is a function that releases what its target had. */
+  readonly finalisers = new FinalizationRegistry<() => void>((release) => release());
   readonly pool: Pool;
   readonly streams = new Set<Stream>();
   /** The one that calls go to. */
@@ -61,6 +63,7 @@ export class Engine implements StreamOwner {
   private closing: Promise<void> | undefined;
 
   constructor(name: string, driver: Driver) {
+    registries.add(this.finalisers);
     this.name = name;
     this.driver = driver;
     this.blocking = driver.capabilities.blocking;
@@ -89,7 +92,7 @@ export class Engine implements StreamOwner {
   own(owner: object, thing: Releasable, usage?: Usage): () => void {
     const release = this.releaserOf(thing, usage);
     this.belongings.add(thing);
-    finalisers.register(owner, release, thing);
+    this.finalisers.register(owner, release, thing);
     return release;
   }
 
@@ -97,7 +100,7 @@ export class Engine implements StreamOwner {
     const retire = (): unknown =>
       this.belongings.delete(thing) && this.retirements.add(usage, () => thing.release());
     return () => {
-      finalisers.unregister(thing);
+      this.finalisers.unregister(thing);
       this.tidy(retire);
     };
   }
@@ -249,6 +252,7 @@ export class Engine implements StreamOwner {
     this.retirements.poll();
     for (const thing of [...this.belongings].reverse()) thing.release();
     this.belongings.clear();
+    registries.delete(this.finalisers);
     this.pool.close();
     for (const stream of this.streams) this.closeQueue(stream);
     this.driver.close();

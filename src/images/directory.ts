@@ -4,7 +4,7 @@
  */
 import { ArrayHandle } from '../data/array.ts';
 import { write } from '../data/transfers.ts';
-import { type Engine, finalisers } from '../device/engine.ts';
+import type { Engine } from '../device/engine.ts';
 import { DeviceError } from '../diagnostics/errors.ts';
 import { bytesOf } from '../ir/views.ts';
 import { DESCRIPTOR, MODE } from '../std/images/modes.ts';
@@ -73,12 +73,12 @@ export class Directory {
 
   /** A block of its own is reclaimed as an array is. Room in a heap is given back once `image` has been collected. */
   watch(image: object, home: Home): void {
-    finalisers.unregister(home);
-    if (home.segment?.isHeap) finalisers.register(image, this.release.bind(this, home), home);
+    this.engine.finalisers.unregister(home);
+    if (home.segment?.isHeap) this.engine.finalisers.register(image, this.release.bind(this, home), home);
   }
 
   release(home: Home): void {
-    finalisers.unregister(home);
+    this.engine.finalisers.unregister(home);
     this.unlistAll(home);
     this.heaps.release(home);
   }

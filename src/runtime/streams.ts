@@ -1,6 +1,6 @@
 /** Streams and events, as users see them. */
 import { DISPOSE, type Disposes } from '../data/api.ts';
-import { type Engine, finalisers, type Job } from '../device/engine.ts';
+import type { Engine, Job } from '../device/engine.ts';
 import type { Epoch, Stream } from '../device/stream.ts';
 import { DeviceError } from '../diagnostics/errors.ts';
 
@@ -79,7 +79,7 @@ export class StreamHandle {
   constructor(engine: Engine, stream: Stream) {
     this.#engine = engine;
     this.#stream = stream;
-    if (stream.id > 0) finalisers.register(this, closerOf(engine, stream), this);
+    if (stream.id > 0) engine.finalisers.register(this, closerOf(engine, stream), this);
   }
 
   #open(call: string): Stream {
@@ -122,7 +122,7 @@ export class StreamHandle {
     if (stream.id === 0) throw new DeviceError('The default stream closes with its device.');
     if (stream.entered > 0) throw new DeviceError('A stream cannot be closed from inside its own `run`.');
     this.#stream = undefined;
-    finalisers.unregister(this);
+    this.#engine.finalisers.unregister(this);
     this.#engine.closeStream(stream);
   }
 

@@ -73,5 +73,11 @@ export async function examine() {
   };
   found.meet = [await meets(together), await meets(together.sync)];
   await device.close();
+  // Each takes so many addresses that closed ones must give theirs back.
+  for (let count = 0; count < 200; count++) {
+    const other = await openDevice('wasm');
+    other.array(f32, 9);
+    await other.close();
+  }
   return found;
 }

@@ -31,7 +31,7 @@ export function openWasm(cores = countCores()): HostDriver {
   const extents = new WeakMap<Block, Extent>();
   const { capabilities, openQueue } = hostMemory();
   const queue = bulkQueue(heap, openQueue());
-  if (team) abandoned.register(home, team);
+  if (team) abandoned.register(home, team, team);
 
   return {
     target,
@@ -51,6 +51,10 @@ export function openWasm(cores = countCores()): HostDriver {
     whenShort: (reclaim) => void (frames.reclaim = reclaim),
     openQueue: () => queue,
     load: (artifact, onLog) => connect(home, artifact, onLog),
-    close: () => team?.close(),
+    close() {
+      // The registry would keep the memory until the event loop turns, and a page has addresses for about a hundred.
+      if (team) abandoned.unregister(team);
+      team?.close();
+    },
   };
 }
