@@ -5,6 +5,8 @@ import { toolVariables } from './scripts/tools.ts';
 export default defineConfig({
   resolve: {
     alias: {
+      'isokernel/aot': fileURLToPath(new URL('src/aot/index.ts', import.meta.url)),
+      'isokernel/runtime': fileURLToPath(new URL('src/modules/index.ts', import.meta.url)),
       'isokernel/ops': fileURLToPath(new URL('src/ops/index.ts', import.meta.url)),
       isokernel: fileURLToPath(new URL('src/index.ts', import.meta.url)),
     },

@@ -26,7 +26,11 @@ const common: BuildOptions = {
 const tsc = join(root, 'node_modules/typescript/bin/tsc');
 if (!process.argv[2]) rmSync(dir, { recursive: true, force: true });
 await build([
-  { ...common, platform: 'node', input: entries('index', 'targets', 'cli/main') },
+  {
+    ...common,
+    platform: 'node',
+    input: entries('index', 'targets', 'aot/index', 'modules/index', 'cli/main'),
+  },
   { ...common, platform: 'node', input: entries('plugin/index', 'plugin/preload', 'plugin/transform') },
   { ...common, platform: 'neutral', input: entries('ops/index') },
   browserBuild(dir),

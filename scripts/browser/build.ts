@@ -7,7 +7,11 @@ import { fileAt, pathOf } from './sources.ts';
 import { chunksFor, splitting } from './split.ts';
 
 /** Each entry's file in `dist`, and in `src`. */
-const ENTRIES = { browser: 'index.ts', 'browser/targets': 'targets.ts' };
+const ENTRIES = {
+  browser: 'index.ts',
+  'browser/runtime': 'modules/index.ts',
+  'browser/targets': 'targets.ts',
+};
 
 /** Names are kept, so that gzip finds what the two texts share. */
 const squeezed = (script: string): string =>

@@ -1,5 +1,5 @@
 /** The handle of a device array: checks each call, and knows whether the array is live, mapped or freed. */
-import type { Command } from '../device/command.ts';
+import { type Command, note } from '../device/command.ts';
 import type { Engine } from '../device/engine.ts';
 import type { Allocation } from '../device/pool.ts';
 import type { Place } from '../device/queue.ts';
@@ -185,6 +185,7 @@ export class ArrayHandle extends Resident {
   }
 
   fill(value: unknown, range: ArrayRange = {}): void {
+    if (note(this, 'fill', value, { ...range })) return;
     const { offset, length } = checkOptions('fill', range, ['offset', 'length']);
     const item = new Uint8Array(this.#codec.bytes);
     this.#codec.encode(item, 0, [value]);
@@ -192,6 +193,7 @@ export class ArrayHandle extends Resident {
   }
 
   async copyTo(target: unknown, options: CopyOptions = {}): Promise<void> {
+    if (note(this, 'copyTo', target, { ...options })) return;
     const { offset, length, targetOffset } = checkOptions('copyTo', options, [
       'offset',
       'length',

@@ -1,4 +1,5 @@
 /** The handle of a device list, which kernels lengthen with `push`. */
+import { note } from '../device/command.ts';
 import { COUNTS } from '../records/schema.ts';
 import { isLinked } from '../records/types.ts';
 import { checkShape } from './options.ts';
@@ -85,6 +86,7 @@ export class ListHandle extends RecordHandle {
   }
 
   clear(): void {
+    if (note(this, 'clear')) return;
     this.#setLength(0);
   }
 

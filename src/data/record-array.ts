@@ -1,5 +1,5 @@
 /** The handle of a device array of structs or matrices. */
-import type { Command } from '../device/command.ts';
+import { type Command, note } from '../device/command.ts';
 import type { Steps } from '../device/task.ts';
 import { DeviceError } from '../diagnostics/errors.ts';
 import { bytesOf, elementOf } from '../ir/views.ts';
@@ -134,6 +134,7 @@ export class RecordArray extends RecordHandle {
   }
 
   fill(value: unknown, range: ArrayRange = {}): void {
+    if (note(this, 'fill', value, { ...range })) return;
     const tenancy = this.#tenancy;
     const { type } = tenancy;
     const given = { ...checkOptions('fill', range, ['offset', 'length']) };
@@ -147,6 +148,7 @@ export class RecordArray extends RecordHandle {
   }
 
   async copyTo(target: unknown, options: CopyOptions = {}): Promise<void> {
+    if (note(this, 'copyTo', target, { ...options })) return;
     const { offset, length, targetOffset } = checkOptions('copyTo', options, [
       'offset',
       'length',

@@ -15,11 +15,8 @@ import {
 import { type Field, offsetOf, type Plan, planOf } from '../layouts/plan.ts';
 import type { FieldType } from '../records/api.ts';
 import { array, bool, struct } from '../records/struct.ts';
-import { findType } from '../records/types.ts';
-import { quat } from '../std/quaternions.ts';
-import { mat } from '../std/rectangular.ts';
-import { vec2, vec3, vec4 } from '../std/vectors.ts';
-import { codecOfElement } from './types.ts';
+import { valueNamed } from '../records/types.ts';
+import { findCodecNamed } from './types.ts';
 
 declare const declared: unique symbol;
 
@@ -91,21 +88,19 @@ export function layout<Children extends readonly LayoutNode<unknown>[]>(
   return new Tree(checkChildren('layout', children));
 }
 
-/** A struct becomes a class with its name and its fields, and no methods. */
-function typeFrom(type: TypeDescription): FieldType {
+/** A struct that is not among the `classes` becomes a class with its name and its fields, and no methods. */
+function typeFrom(type: TypeDescription, classes: Readonly<Record<string, unknown>>): FieldType {
   if (typeof type !== 'string') {
-    if ('item' in type) return array(typeFrom(type.item), type.length);
-    const base = struct(Object.fromEntries(type.fields.map(([name, inner]) => [name, typeFrom(inner)])));
+    if ('item' in type) return array(typeFrom(type.item, classes), type.length);
+    if (Object.hasOwn(classes, type.name)) return classes[type.name] as FieldType;
+    const base = struct(
+      Object.fromEntries(type.fields.map(([name, inner]) => [name, typeFrom(inner, classes)])),
+    );
     return Object.defineProperty(class extends base {}, 'name', { value: type.name });
   }
-  const [, rows, columns = rows] = /^mat\(?(\d+)(?:, (\d+)\))?$/.exec(type) ?? [];
-  if (rows) return mat(Number(rows), Number(columns));
-  return (
-    [bool, vec2, vec3, vec4, quat].find((key) => findType(key)!.name === type) ??
-    codecOfElement(type as 'f32')
-  );
+  return (type === 'bool' ? bool : (findCodecNamed(type)?.type ?? valueNamed(type))) as FieldType;
 }
 
 /** The inverse of `Tree.description`. */
-export const treeFrom = (description: readonly NodeDescription[], typeFor = typeFrom): Tree =>
-  new Tree(description.map((node) => nodeFrom(node, typeFor)));
+export const treeFrom = (description: readonly NodeDescription[], classes = {}): Tree =>
+  new Tree(description.map((node) => nodeFrom(node, (type) => typeFrom(type, classes))));

@@ -198,6 +198,10 @@ export function codecOfItem(item: unknown): Codec | undefined {
 const findCodec = (type: unknown): Codec | undefined =>
   type instanceof Codec ? type : VECTORS.find(({ vector }) => vector === type);
 
+/** `f32`, `vec3` and the like. */
+export const findCodecNamed = (name: string): Codec | undefined =>
+  [...SCALARS.values(), ...VECTORS].find((codec) => codec.name === name);
+
 /** True for the types whose arrays are their numbers end to end. */
 export const isPacked = (type: unknown): boolean => !!findCodec(type);
 

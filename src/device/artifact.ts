@@ -25,8 +25,21 @@ export interface ArrayUse {
   readonly overwritten?: boolean;
 }
 
+/** Code that was compiled ahead of time. */
+export interface Binary {
+  readonly bytes: Uint8Array;
+  /** For `cpu`: the thread pool's library, and the name by which a process that has it knows it. */
+  readonly pool?: { readonly bytes: Uint8Array; readonly name: string } | undefined;
+  /** For `sycl`: what the name of each entry point starts with. */
+  readonly prefix?: string | undefined;
+  /** For `wasm`: the byte that says whether the imported memory is shared. */
+  readonly sharing?: number | undefined;
+}
+
 export interface Artifact {
   readonly code: string;
+  /** What a driver loads in place of compiling `code`. */
+  readonly binary?: Binary | undefined;
   /** The arrays that the entry point takes, in order. */
   readonly arrays: readonly ArrayUse[];
   /** The exchange buffer starts with the inputs, one slot each; the outputs start at this slot. */

@@ -21,3 +21,19 @@ export interface CommandParts {
 
 /** Looks again at what a recorded call refers to. Gives `earlier` itself if none of that has changed. */
 export type Step = (earlier: Command | undefined) => Command;
+
+/** A call that a graph holds, as the user made it: a method of a device array, or `enqueue` of a kernel's variants. */
+export type Call = readonly [
+  target: object,
+  method: 'enqueue' | 'fill' | 'copyTo' | 'clear',
+  ...args: unknown[],
+];
+
+/** Where a graph's calls are noted, so that a module can store them. If `isDry`, that is all that is done with them. */
+export const noting: { calls?: Call[] | undefined; isDry?: boolean } = {};
+
+/** Gives true if the call is only to be noted. */
+export function note(...call: Call): boolean {
+  noting.calls?.push(call);
+  return !!noting.isDry;
+}

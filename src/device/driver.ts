@@ -66,6 +66,8 @@ export interface DriverBase extends Sharing {
   /** One line for people: the processor or the card, the driver, the compiler. */
   readonly description: string;
   readonly capabilities: Capabilities;
+  /** The kinds of `Binary` that it can load, best first, where there are several. */
+  readonly architectures?: readonly string[];
   /** `bytes` is a multiple of 256. The contents are unspecified. Undefined if there is not enough memory. */
   allocate(bytes: number, place: Place): Block | undefined;
   /** Called once no queued work uses the block. */
@@ -89,12 +91,15 @@ export interface OpenOptions {
   readonly device?: unknown;
 }
 
+/** A `bare` device looks for the vendor's compiler only when it first meets code that is not yet a `Binary`. */
+export type DriverOptions = OpenOptions & { readonly bare?: boolean };
+
 /** What each file in `drivers` that offers a GPU exports. */
 export interface GpuKind {
   /** What to compile for when no such device is open. */
   readonly target: GpuTarget;
   /** `index` picks a card. Rejects with a `DeviceError` that says what is missing and how to install it. */
-  open(index: number, options?: OpenOptions): Promise<GpuDriver>;
+  open(index: number, options?: DriverOptions): Promise<GpuDriver>;
   /** The same, on a device that can block. */
   openSync?(index: number): GpuDriver;
   /** How many cards there are. Fails as `open` does. */

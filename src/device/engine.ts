@@ -6,7 +6,7 @@
  */
 import { DeviceError } from '../diagnostics/errors.ts';
 import { type Claim, hold } from './claims.ts';
-import type { Step } from './command.ts';
+import { noting, type Step } from './command.ts';
 import type { Driver } from './driver.ts';
 import { Pool } from './pool.ts';
 import { Retirements } from './retirements.ts';
@@ -136,6 +136,8 @@ export class Engine implements StreamOwner {
   }
 
   perform(step: Step): void {
+    if (noting.isDry)
+      throw new DeviceError("A module's graph can hold only `enqueue`, `fill`, `copyTo` and `clear`.");
     if (this.recorder) this.recorder(step);
     else step(undefined).run();
   }

@@ -110,6 +110,8 @@ export class Graphs {
   listing: HostValue | undefined;
   private readonly context: Context;
   private readonly byLayout = new Map<Layout, Graph>();
+  /** Of the first of each set of arrays that a module's variant takes to be one. */
+  private readonly seats = new Map<number | undefined, Seat>();
   /** Of the plain arrays of instances. */
   private staged: Seat[] | undefined;
 
@@ -118,7 +120,9 @@ export class Graphs {
   }
 
   adoptResident(path: Path, sample: Seated): Sequence {
-    const { seat } = sample;
+    const group = this.context.builder.host.breadth?.aliases.get(path.key);
+    const seat = this.seats.get(group) ?? sample.seat;
+    if (group !== undefined) this.seats.set(group, seat);
     const { layout, range } = seat;
     const known = [...this.byLayout.keys()].indexOf(layout);
     path.expectation = {

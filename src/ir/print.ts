@@ -57,7 +57,7 @@ function shapeText(shape: Shape, args: readonly string[]): string {
   }
 }
 
-function hostText(expression: HostExpression, signature: Signature | undefined, depth = 0): string {
+export function hostText(expression: HostExpression, signature: Signature | undefined, depth = 0): string {
   const array = (binding: number): string => signature?.bindings[binding].path.name ?? `array${binding}`;
   switch (expression.kind) {
     case 'constant':

@@ -2,7 +2,7 @@
 import { type Element, ELEMENTS } from '../ir/types.ts';
 import { mat2, mat3, mat4 } from '../std/matrices.ts';
 import { quat } from '../std/quaternions.ts';
-import { MATRIX_SIZES } from '../std/rectangular.ts';
+import { mat, MATRIX_SIZES } from '../std/rectangular.ts';
 import { vec2, vec3, vec4 } from '../std/vectors.ts';
 
 export type StructClass = new (fields?: unknown) => object;
@@ -125,6 +125,13 @@ export function typeOfValue(value: unknown): DataType | undefined {
     handleTypeOf(value) ??
     known.find((one) => one.prototype === prototype && `${one.paths}` === count())
   );
+}
+
+/** The maker of the vector or matrix with this name, as in `mat3` or `mat(2, 3)`. */
+export function valueNamed(name: string): Maker | undefined {
+  const [, rows, columns] = /^mat\((\d+), (\d+)\)$/.exec(name) ?? [];
+  if (rows) return mat(Number(rows), Number(columns)) as Maker;
+  return Object.hasOwn(VALUES, name) ? (VALUES[name as 'vec2'] as Maker) : undefined;
 }
 
 /** The scalars that a type holds itself. A reference is a row, and a list is a first row and a length. */

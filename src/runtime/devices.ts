@@ -27,18 +27,28 @@ async function fetchDriver(name: string): Promise<void> {
   if (/^(webgpu|metal)/.test(name)) await fetchWebGpu();
 }
 
-async function openBest(): Promise<Device> {
+async function openBest(bare: boolean): Promise<Device> {
   for (const [name, kind] of Object.entries(GPUS)) {
     await fetchDriver(name);
-    const driver = await attempt<Driver>(() => kind.open(0));
+    const driver = await attempt<Driver>(() => kind.open(0, { bare }));
     if (driver instanceof DeviceError) continue;
     if (driver.capabilities.hardware) {
-      await fetchShaders();
+      if (!bare) await fetchShaders();
       return deviceOf(name, driver);
     }
     driver.close();
   }
-  return deviceOf(...openHost());
+  return deviceOf(...openHost(bare));
+}
+
+async function open(name: string | undefined, options: OpenOptions, bare: boolean): Promise<Device> {
+  const adopts = checkOptions('openDevice', options, ['device']).device !== undefined;
+  if (adopts && name !== 'webgpu' && name !== 'metal')
+    throw new TypeError("Only `webgpu` and `metal` can adopt a device: `openDevice('webgpu', { device })`.");
+  if (name === undefined) return openBest(bare);
+  const { kind, index } = parseName(name);
+  await Promise.all([fetchDriver(name), !bare && /^(webgpu|metal)/.test(name) && fetchShaders()]);
+  return deviceOf(name, await kind.open(index, { ...options, bare }));
 }
 
 /**
@@ -53,13 +63,20 @@ export async function openDevice(
   name: DeviceName | (string & {}) | undefined = requestedName(),
   options: OpenOptions = {},
 ): Promise<Device> {
-  const adopts = checkOptions('openDevice', options, ['device']).device !== undefined;
-  if (adopts && name !== 'webgpu' && name !== 'metal')
-    throw new TypeError("Only `webgpu` and `metal` can adopt a device: `openDevice('webgpu', { device })`.");
-  if (name === undefined) return openBest();
-  const { kind, index } = parseName(name);
-  await Promise.all([fetchDriver(name), /^(webgpu|metal)/.test(name) && fetchShaders()]);
-  return deviceOf(name, await kind.open(index, options));
+  return open(name, options, false);
+}
+
+/**
+ * Opens a device for modules, as the main entry's `openDevice` does, but with no need of a C compiler or of NVRTC.
+ *
+ * @example
+ * const { kernels } = await loadModule(bytes, await openDevice('cpu'));
+ */
+export async function openBareDevice(
+  name: DeviceName | (string & {}) | undefined = requestedName(),
+  options: OpenOptions = {},
+): Promise<Device> {
+  return open(name, options, true);
 }
 
 async function listingOf(name: DeviceName): Promise<DeviceListing> {

@@ -1,13 +1,12 @@
 /** Calls that are recorded once and queued many times. */
 import { DISPOSE, type Disposes } from '../data/api.ts';
-import type { Command, CommandParts, Step } from '../device/command.ts';
+import { type Call, type Command, type CommandParts, note, noting, type Step } from '../device/command.ts';
 import type { Engine } from '../device/engine.ts';
 import type { GpuQueue, Recording } from '../device/queue.ts';
 import type { Stream } from '../device/stream.ts';
 import { workspaceOf } from '../device/workspace.ts';
 import { DeviceError } from '../diagnostics/errors.ts';
-import { DeviceRunner, type Operand, type Runner } from './runner.ts';
-import type { Variants } from './variants.ts';
+import { DeviceRunner, type Launchable, type Operand, type Runner } from './runner.ts';
 
 /**
  * What `device.graph` recorded.
@@ -68,7 +67,7 @@ class Launch implements Command {
   }
 }
 
-export function launchStep(engine: Engine, variants: Variants, args: readonly unknown[]): Step {
+function launchStep(engine: Engine, variants: Launchable, args: readonly unknown[]): Step {
   let known: Launch | undefined;
   const take = (runner: Runner, operands: Operand[]): Launch => {
     if (known?.matches(runner, operands)) return known;
@@ -79,6 +78,11 @@ export function launchStep(engine: Engine, variants: Variants, args: readonly un
     known = earlier as Launch | undefined;
     return variants.launch(args, take) as Launch;
   };
+}
+
+/** `enqueue`, while a graph is being recorded. */
+export function recordLaunch(engine: Engine, variants: Launchable, args: readonly unknown[]): void {
+  if (!note(variants, 'enqueue', ...args)) engine.perform(launchStep(engine, variants, args));
 }
 
 /** The driver's own form of a graph's commands, on one stream. */
@@ -127,6 +131,7 @@ export class RecordedGraph {
   readonly #engine: Engine;
   #steps: Step[] | undefined = [];
   #commands: Command[] = [];
+  #calls: Call[] = [];
   #replay: Replay | undefined;
   #release: (() => void) | undefined;
   /** The arrays that were made and freed as it was recorded, and how many graphs replay its steps, itself included. */
@@ -141,6 +146,7 @@ export class RecordedGraph {
     if (recording.engine) throw new DeviceError('A graph cannot be recorded while another is.');
     this.#engine = engine;
     recording.engine = engine;
+    noting.calls = this.#calls;
     engine.temporaries = this.#temporaries;
     engine.record((step) => {
       this.#commands.push(step(undefined));
@@ -156,9 +162,17 @@ export class RecordedGraph {
       this.free();
       throw error;
     } finally {
-      recording.engine = engine.temporaries = undefined;
+      recording.engine = engine.temporaries = noting.calls = undefined;
       engine.record(undefined);
     }
+  }
+
+  /** Throws if the graph has been freed, or holds other work too. */
+  static callsOf(graph: RecordedGraph): readonly Call[] {
+    if (graph.#steps?.length === graph.#calls.length) return graph.#calls;
+    throw new DeviceError(
+      'A module can store only a graph that is not freed and holds just `enqueue`, `fill`, `copyTo` and `clear`.',
+    );
   }
 
   enqueue(): void {
@@ -166,6 +180,8 @@ export class RecordedGraph {
     engine.requireOpen();
     if (!steps) throw new DeviceError('This graph has been freed.');
     if (recording.engine) {
+      noting.calls!.push(...(noting.isDry ? RecordedGraph.callsOf(this) : this.#calls));
+      if (noting.isDry) return;
       if (recording.engine !== engine) throw foreignError(recording.engine);
       this.#users++;
       engine.temporaries!.push({ free: () => this.#leave() });
@@ -205,6 +221,7 @@ export class RecordedGraph {
     this.#release?.();
     this.#steps = this.#replay = this.#release = undefined;
     this.#commands = [];
+    this.#calls = [];
   }
 
   [DISPOSE](): void {

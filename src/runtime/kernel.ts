@@ -8,7 +8,7 @@ import { declareUses, type Uses } from '../reflect/uses.ts';
 import type { Arguments } from './arguments.ts';
 import { check, type CheckReport } from './check.ts';
 import { type Device, OpenDevice } from './device.ts';
-import { launchStep, recording } from './graph.ts';
+import { recording, recordLaunch } from './graph.ts';
 import { sourceOf, type SourceTarget } from './source.ts';
 import { Variants } from './variants.ts';
 
@@ -87,6 +87,9 @@ function labelOf(fn: Callable, given: string | undefined): Label {
   };
 }
 
+/** For `isokernel/aot`, which compiles a kernel with its options. */
+export const variantsOf = new WeakMap<object, Variants>();
+
 function pin<Args extends unknown[], Result>(
   fn: (...args: Args) => Result,
   options: KernelOptions,
@@ -99,7 +102,7 @@ function pin<Args extends unknown[], Result>(
     sync: (...args) => variants.launch(args, 'sync') as Result,
     enqueue(...args) {
       const graphed = recording.engine;
-      if (graphed) graphed.perform(launchStep(graphed, variants, args));
+      if (graphed) recordLaunch(graphed, variants, args);
       else variants.launch(args, 'enqueue');
     },
     on(device) {
@@ -114,6 +117,7 @@ function pin<Args extends unknown[], Result>(
   const launch = async (...args: Arguments<Args>): Promise<Result> =>
     variants.launch(args, 'await') as Result;
   markLaunches(launch, members.sync, members.enqueue, members.check);
+  variantsOf.set(launch, variants);
   return Object.assign(launch, members);
 }
 

@@ -1,5 +1,5 @@
 /** The devices by name, and how each is opened. */
-import type { Driver, GpuKind, OpenOptions, Target } from '../device/driver.ts';
+import type { Driver, DriverOptions, GpuKind, Target } from '../device/driver.ts';
 import { Engine } from '../device/engine.ts';
 import { cannotBlock } from '../device/stream.ts';
 import { type Steps, Task } from '../device/task.ts';
@@ -26,22 +26,22 @@ export const GPUS: Record<GpuName, GpuKind> = {
 
 interface Kind {
   readonly target: Target;
-  open(index: number, options?: OpenOptions): Promise<Driver>;
-  openSync?(index: number): Driver;
+  open(index: number, options?: DriverOptions): Promise<Driver>;
+  openSync?(index: number, bare?: boolean): Driver;
   count(): Promise<number>;
 }
 
-function onHost(name: string, open: () => Driver, target: () => Target): Kind {
-  const openSync = (index: number): Driver => {
+function onHost(name: string, open: (bare?: boolean) => Driver, target: () => Target): Kind {
+  const openSync = (index: number, bare?: boolean): Driver => {
     if (index > 0)
       throw new DeviceError(`There is no \`${name}:${index}\`, as there is only one \`${name}\`.`);
-    return open();
+    return open(bare);
   };
   return {
     get target() {
       return target();
     },
-    open: async (index) => openSync(index),
+    open: async (index, options) => openSync(index, options?.bare),
     openSync,
     count: async () => 1,
   };
@@ -94,8 +94,8 @@ function cpuOrWasm(open: () => Driver): [name: KindName, driver: Driver] {
 }
 
 /** The CPU, where no device was asked for: `cpu`, or `wasm` if that does not work. */
-export const openHost = (): [name: KindName, driver: Driver] =>
-  cpuOrWasm(() => proven(KINDS.cpu.openSync!(0)));
+export const openHost = (bare?: boolean): [name: KindName, driver: Driver] =>
+  cpuOrWasm(() => proven(KINDS.cpu.openSync!(0, bare)));
 
 /** A default device that cannot be opened without waiting. */
 export interface Opening {

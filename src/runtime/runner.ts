@@ -22,6 +22,11 @@ export type Operand = TypedArray | Staged | Contents;
 /** A function runs nothing, and is handed the launch. Its inputs are in the runner's `exchange` until the next one. */
 export type Mode = 'await' | 'sync' | 'enqueue' | ((runner: Runner, operands: Operand[]) => unknown);
 
+/** The variants of a kernel, whether they are compiled as needed or come from a module. */
+export interface Launchable {
+  launch(args: readonly unknown[], mode: Mode): unknown;
+}
+
 export const hostArrayOf = (operand: TypedArray | Staged): TypedArray =>
   operand instanceof Staged ? operand.elements : operand;
 

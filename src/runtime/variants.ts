@@ -35,9 +35,9 @@ export const compileSafely: typeof compile = (fn, ...rest) => {
 };
 
 export class Variants {
-  private readonly fn: Callable;
-  private readonly options: CompileOptions;
-  private readonly label: Label;
+  readonly fn: Callable;
+  readonly options: CompileOptions;
+  readonly label: Label;
   private readonly pinned: Engine | undefined;
   private readonly memo: Memo = new Map();
   /** Oldest first: a later variant was made for a launch that broke an earlier one's assumptions. */

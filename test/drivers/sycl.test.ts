@@ -53,8 +53,8 @@ withTools(['loaders', 'oneapi'], () => {
     compiler.compileTogether(artifacts);
     const [first, second] = artifacts.map((one) => unable.binaryOf(one));
     expect(first.key).toBe(second.key);
-    for (const binary of [first, second]) expect(binary.spirv.includes(binary.symbol('run'))).toBe(true);
-    expect(first.symbol('run')).not.toBe(second.symbol('run'));
+    for (const binary of [first, second]) expect(binary.spirv.includes(`${binary.prefix}run`)).toBe(true);
+    expect(first.prefix).not.toBe(second.prefix);
 
     rmSync(cache.find(first.key)!);
     expect(() => unable.binaryOf(artifacts[0])).toThrow(/icpx could not/);

@@ -2,6 +2,7 @@
 import { parseArgs } from 'node:util';
 import { fuzz } from './fuzz.js';
 import { fuzzGrid } from './grids.js';
+import { broadSubject, moduleSubject } from './module-subjects.js';
 import { report } from './report.js';
 import { deviceSubject } from './subject.js';
 
@@ -10,6 +11,8 @@ const USAGE = `Usage: npx tsx test/fuzz/run.js [options]
   --count N           how many programs (default: 1000)
   --device NAME       the device to test (default: cpu)
   --grids             make stencils and loops along rows, which are not shrunk
+  --module            build each program into a module, from samples of one element
+  --relies LEVEL      compile as for a module's broader variants: proofs or types
   --keep-going        go on after a failure
   --shrink-seconds N  the most time to spend shrinking each failure (default: 120)
   --verbose           print each seed before it runs, to find one that crashes or hangs`;
@@ -27,6 +30,8 @@ function readOptions() {
         count: { type: 'string', default: '1000' },
         device: { type: 'string', default: 'cpu' },
         grids: { type: 'boolean', default: false },
+        module: { type: 'boolean', default: false },
+        relies: { type: 'string' },
         'keep-going': { type: 'boolean', default: false },
         'shrink-seconds': { type: 'string', default: '120' },
         verbose: { type: 'boolean', default: false },
@@ -42,7 +47,10 @@ const [first, count, shrinkSeconds] = ['seed', 'count', 'shrink-seconds'].map((n
   /^\d+$/.test(options[name]) ? Number(options[name]) : stop(`--${name} takes a whole number.`),
 );
 
-const subject = await deviceSubject(options.device);
+const subject = await (options.module ? moduleSubject : options.relies ? broadSubject : deviceSubject)(
+  options.device,
+  options.relies,
+);
 const totals = { programs: 0, compared: 0, faulting: 0 };
 const failed = [];
 console.log(`Seeds ${first} to ${first + count - 1} on ${options.device}`);

@@ -6,20 +6,15 @@ import type { HostDriver } from '../../device/driver.ts';
 import { hostMemory } from '../../device/host-memory.ts';
 import { createBuffer, importBuffer, sharedBufferTypes } from '../../device/shared-buffers.ts';
 import type { ExternalMemoryType } from '../../device/sharing.ts';
-import { InternalError } from '../../diagnostics/errors.ts';
-import { type Library, startBuild, versionOf, type Workshop } from './build.ts';
-import { Cache } from '../cache/cache.ts';
-import { compilerError, familyOf, findCompiler } from './compiler.ts';
-import { connect, sourceOf } from './entry.ts';
+import { findLoaded, loadBinary } from './binary.ts';
+import type { Library } from './build.ts';
+import { connect } from './entry.ts';
+import { POOL_SYMBOL } from './pool-source.ts';
+import { architectureOf, chooseLevel, detectProcessor, levelsOf } from './processor.ts';
 import { createFile, importFile } from './files.ts';
-import { kernelFlags, poolFlags } from './flags.ts';
-import { POOL_SOURCE, POOL_SYMBOL } from './pool-source.ts';
-import { chooseLevel, detectProcessor } from './processor.ts';
 import { pin } from '../system.ts';
 import { threadCount } from './threads.ts';
-
-/** How much of a failed compile's output an error shows. */
-const MESSAGE_LENGTH = 4000;
+import { Toolchain } from './toolchain.ts';
 
 /** Smaller requests are not worth the time that it takes to ask how much memory is in use. */
 const LARGE_BYTES = 2 ** 24;
@@ -36,35 +31,19 @@ function runnerOf({ path, handle }: Library, threads: number): bigint {
   return handle.func(POOL_SYMBOL, 'void *', ['int'])(threads);
 }
 
-/**
- * Opens the device, or throws a `DeviceError`. With a cold cache the pool compiles in the background from here until
- * `prove` or the first `load`, which is therefore where a compiler that runs but cannot build a library is reported.
- */
-export function openCpu(): HostDriver {
+/** Opens the device, or throws a `DeviceError`. */
+export function openCpu(bare = false): HostDriver {
   const processor = detectProcessor();
   const { address } = koffi;
   const level = chooseLevel(processor);
   const threads = threadCount();
-  const compiler = findCompiler();
-  const { features } = processor;
-  const workshop: Workshop = { cache: new Cache(), compiler, features };
-
-  const version = versionOf(workshop);
-  const flags = kernelFlags(familyOf(version), level, features);
-  const finishPool = startBuild(workshop, {
-    source: POOL_SOURCE,
-    flags: poolFlags(features),
-    failure: (messages) => compilerError(`The C compiler ${compiler.path} cannot build a library.`, messages),
-  });
-  let runner: bigint | undefined;
-  const pool = (): bigint => (runner ??= runnerOf(finishPool(), threads));
-
-  const failure = (messages: string): Error => {
-    // If the pool does not build either, the compiler is at fault, and that error is thrown.
-    pool();
-    return new InternalError(
-      `The generated C did not build.\n${messages.slice(0, MESSAGE_LENGTH).trimEnd()}`,
-    );
+  const levels = levelsOf(processor);
+  let toolchain = bare ? undefined : new Toolchain(processor.features);
+  const compiler = toolchain ? `${toolchain.version.split('\n')[0]}, ` : '';
+  const runners = new Map<string, bigint>();
+  const pool = (name: string, load: () => Library): bigint => {
+    if (!runners.has(name)) runners.set(name, runnerOf(findLoaded(name) ?? load(), threads));
+    return runners.get(name)!;
   };
 
   const memory = hostMemory({ addressOf: address, longest: constants.MAX_LENGTH, hasRoom });
@@ -82,13 +61,24 @@ export function openCpu(): HostDriver {
     importMemory: (source) => (source.type === 'fd' ? importFile(source) : importBuffer(source, address)),
     allocateExportable: (type, bytes) => (type === 'fd' ? createFile(bytes) : createBuffer(bytes, address)),
     target: { language: 'c', level },
-    description: `${processor.name} (${level}), ${version.split('\n')[0]}, ${threads} thread${threads === 1 ? '' : 's'}`,
+    description: `${processor.name} (${level}), ${compiler}${threads} thread${threads === 1 ? '' : 's'}`,
     threads,
-    prove: pool,
+    prove: () => toolchain && pool(toolchain.poolName, toolchain.finishPool),
+    architectures: levels.slice(levels.indexOf(level)).map(architectureOf),
     load(artifact, onLog, meanwhile) {
-      const finish = startBuild(workshop, { source: sourceOf(artifact), flags, failure });
+      if (artifact.binary) {
+        const { name, bytes } = artifact.binary.pool!;
+        return connect(
+          loadBinary(artifact.binary.bytes).handle,
+          artifact,
+          pool(name, () => loadBinary(bytes)),
+          onLog,
+        );
+      }
+      toolchain ??= new Toolchain(processor.features);
+      const finish = toolchain.start(artifact, level);
       meanwhile?.();
-      return connect(finish().handle, artifact, pool(), onLog);
+      return connect(finish().handle, artifact, pool(toolchain.poolName, toolchain.finishPool), onLog);
     },
   };
 }

@@ -88,6 +88,7 @@ export function kernelFlags(family: Family, level: VectorLevel, features: readon
 }
 
 /** The pool's time goes on cache misses: optimising it saves 30 ns a launch and doubles the time to compile it. */
-export function poolFlags(features: readonly string[]): string[] {
-  return [...LANGUAGE, ...LIBRARY, ...architecture(features), '-O0', '-fno-strict-aliasing'];
+export function poolFlags(features: readonly string[], name?: string): string[] {
+  const naming = name ? [`-Wl,${MAC ? '-install_name' : '-soname'},${name}`] : [];
+  return [...LANGUAGE, ...LIBRARY, ...architecture(features), '-O0', '-fno-strict-aliasing', ...naming];
 }

@@ -10,8 +10,8 @@ export interface Processor {
   readonly features: readonly string[];
 }
 
-const AVX2 = ['avx2', 'fma', 'bmi1', 'bmi2'];
-const AVX512 = [...AVX2, 'avx512f', 'avx512vl', 'avx512bw', 'avx512dq'];
+export const AVX2 = ['avx2', 'fma', 'bmi1', 'bmi2'];
+export const AVX512 = [...AVX2, 'avx512f', 'avx512vl', 'avx512bw', 'avx512dq'];
 
 /** The start of `/proc/cpuinfo`. The rest repeats it for each core, and is slow to read on a large machine. */
 function firstCore(): string {
@@ -54,6 +54,9 @@ export function levelsOf({ features }: Processor): VectorLevel[] {
   if (has(AVX512)) return ['avx512', 'avx2', 'portable'];
   return has(AVX2) ? ['avx2', 'portable'] : ['portable'];
 }
+
+/** What a module calls native code for this system. */
+export const architectureOf = (level: VectorLevel): string => `${process.platform}-${process.arch}-${level}`;
 
 /** The best level, unless `ISOKERNEL_CPU_LEVEL` asks for a lower one. */
 export function chooseLevel(processor: Processor): VectorLevel {

@@ -139,5 +139,6 @@ export const AMD: Vendor = {
     advice: () => ADVICE,
     prepare,
   },
+  runs: (architecture) => [architecture],
   atomicSums: () => COMMON.atomicSums,
 };

@@ -4,7 +4,7 @@ import { Cache, keyOf } from '../cache/cache.ts';
 import { AMD } from './amd.ts';
 import { Card, openLibrary } from './card.ts';
 import { Clock } from './clock.ts';
-import { findCompiler } from './compiler.ts';
+import { type Compiler, findCompiler } from './compiler.ts';
 import { importMemory } from './external.ts';
 import { allocate, free } from './memory.ts';
 import { loadModule } from './module.ts';
@@ -12,17 +12,23 @@ import { NVIDIA } from './nvidia.ts';
 import { StreamQueue } from './queue.ts';
 import type { Vendor } from './vendor.ts';
 
-function open(vendor: Vendor, index: number): GpuDriver {
+function open(vendor: Vendor, index: number, bare = false): GpuDriver {
   const library = openLibrary(vendor);
   const card = new Card(vendor, library, index);
-  const compiler = findCompiler(vendor, card.architecture, library.version);
-  const cache = new Cache();
+  const find = (): Compiler => findCompiler(vendor, card.architecture, library.version);
+  let compiler = bare ? undefined : find();
+  let cache = bare ? undefined : new Cache();
+  const compile = (code: string): Uint8Array =>
+    (cache ??= new Cache()).remember(keyOf(code, (compiler ??= find()).identity), () =>
+      compiler!.compile(code),
+    );
   const clock = new Clock(card);
   let reclaim: (() => void) | undefined;
   const sharing = card.enter().sharing?.(card);
   return {
     target: { language: 'cuda', gpu: card.gpu },
-    description: `${card.name} (${card.architecture}), ${vendor.driver.versionName(library.version)}, ${compiler.name}`,
+    description: `${card.name} (${card.architecture}), ${vendor.driver.versionName(library.version)}${compiler ? `, ${compiler.name}` : ''}`,
+    architectures: vendor.runs(card.architecture),
     capabilities: {
       // So that a stand-in for the vendor's library is never chosen as the best device.
       hardware: !card.name.includes('test double'),
@@ -44,11 +50,10 @@ function open(vendor: Vendor, index: number): GpuDriver {
     release: (block) => free(card, block),
     whenShort: (callback) => void (reclaim = callback),
     openQueue: () => new StreamQueue(card, clock),
-    load({ code, plan }) {
+    load({ code, binary, plan }) {
       const { dispatches } = plan!;
       if (dispatches.length === 0) return { pipelines: [], release() {} };
-      const image = cache.remember(keyOf(code, compiler.identity), () => compiler.compile(code));
-      return loadModule(card, image, dispatches, reclaim);
+      return loadModule(card, binary?.bytes ?? compile(code), dispatches, reclaim);
     },
     close() {
       clock.close();
@@ -59,7 +64,7 @@ function open(vendor: Vendor, index: number): GpuDriver {
 
 const kindOf = (vendor: Vendor): GpuKind => ({
   target: { language: 'cuda', gpu: vendor.gpu },
-  open: async (index) => open(vendor, index),
+  open: async (index, options) => open(vendor, index, options?.bare),
   openSync: (index) => open(vendor, index),
   count: async () => openLibrary(vendor).cards,
 });

@@ -57,7 +57,7 @@ export class EntryPoint implements Pipeline {
 /** `reclaim` frees the memory that is only cached, for when the code does not fit. */
 export function loadModule(
   card: Card,
-  image: Buffer,
+  image: Uint8Array,
   dispatches: readonly Dispatch[],
   reclaim?: () => void,
 ): Module {

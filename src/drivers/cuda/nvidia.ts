@@ -32,7 +32,7 @@ const VARIABLES = ['CUDA_PATH', 'CUDA_HOME'];
 const NVRTC = /^libnvrtc\.so\.\d+(\.\d)?$/;
 
 const majorOf = (driverVersion: number): number => Math.floor(driverVersion / 1000);
-const capabilityOf = (architecture: string): number => Number(architecture.slice('sm_'.length));
+const capabilityOf = (architecture: string): number => Number(architecture.split('_')[1]);
 
 function bindDriver(library: LibraryHandle): VendorApi {
   const api = bind(library, CUDA_FUNCTIONS);
@@ -78,7 +78,7 @@ function prepare(library: LoadedLibrary, architecture: string, driverVersion: nu
   const capability = capabilityOf(architecture);
   const nearest = Math.max(0, ...known.filter((one) => one <= capability));
   if (nearest === 0) throw new Error(`${name} no longer compiles for ${architecture}`);
-  const intermediate = nearest < capability;
+  const intermediate = nearest < capability || architecture.startsWith('compute_');
 
   // NVRTC opens this by its bare name, which the loader does not find in some of pip's packages.
   for (const path of siblings(library, 'nvrtcVersion', /^libnvrtc-builtins\.so\.\d+\.\d+$/)) {
@@ -140,11 +140,21 @@ export const NVIDIA: Vendor = {
     },
     advice(architecture, driverVersion) {
       // NVRTC 13 dropped the cards before Turing.
-      const major = capabilityOf(architecture) < 75 ? 12 : majorOf(driverVersion);
+      const major =
+        capabilityOf(architecture) < 75 || driverVersion === Infinity ? 12 : majorOf(driverVersion);
       const wheel = major > 12 ? `"nvidia-cuda-nvrtc==${major}.*"` : `nvidia-cuda-nvrtc-cu${major}`;
       return `Install it with \`pip install ${wheel}\` or \`conda install -c conda-forge cuda-nvrtc=${major}\`, or set CUDA_PATH to a CUDA toolkit.`;
     },
     prepare,
+  },
+  runs(architecture) {
+    const own = capabilityOf(architecture);
+    const earlier = Array.from({ length: own }, (_, n) => own - n);
+    // A cubin loads on the later cards of its major version, and PTX on every later card.
+    return [
+      ...earlier.slice(0, (own % 10) + 1).map((one) => `sm_${one}`),
+      ...earlier.map((one) => `compute_${one}`),
+    ];
   },
   atomicSums: (architecture) =>
     COMMON.atomicSums.filter((element) => element !== 'f64' || capabilityOf(architecture) >= 60),

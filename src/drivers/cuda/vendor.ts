@@ -71,5 +71,7 @@ export interface Vendor {
     /** Throws, with the reason, if this library cannot serve the card or the driver. */
     prepare(library: LoadedLibrary, architecture: string, driverVersion: number): Toolchain;
   };
+  /** The architectures whose code a card of this one can load, best first. */
+  runs(architecture: string): string[];
   atomicSums(architecture: string): Gpu['atomicSums'];
 }

@@ -33,11 +33,13 @@ export interface Binary {
   /** Equal for artifacts that share a program. */
   readonly key: string;
   readonly spirv: Buffer;
-  /** What an entry point of the artifact is called in the program. */
-  symbol(name: string): string;
+  /** What the names of the artifact's entry points start with in the program. */
+  readonly prefix: string;
 }
 
 const symbolOf = (key: string, name: string): string => `k${key.slice(0, 16)}_${name}`;
+
+const prefixOf = (key: string): string => `__sycl_kernel_${symbolOf(key, '')}`;
 
 /** Each artifact has a namespace for its helpers. Entry points have C names, so they are renamed. */
 function joined(artifacts: ReadonlyMap<string, Artifact>): string {
@@ -60,9 +62,13 @@ export class Compiler {
   }
 
   binaryOf(artifact: Artifact): Binary {
+    if (artifact.binary) {
+      const spirv = Buffer.from(artifact.binary.bytes);
+      return { key: keyOf(spirv.toString('base64')), spirv, prefix: artifact.binary.prefix! };
+    }
     const key = this.#keyOf(artifact);
     const program = this.#find(key) ?? this.#compile(new Map([[key, artifact]]));
-    return { ...program, symbol: (name) => `__sycl_kernel_${symbolOf(key, name)}` };
+    return { ...program, prefix: prefixOf(key) };
   }
 
   /** Compiles those that the cache lacks as one program. A device that loads one of them builds that whole program. */
@@ -70,6 +76,13 @@ export class Compiler {
     const keyed = artifacts.map((artifact) => [this.#keyOf(artifact), artifact] as const);
     const missing = keyed.filter(([key]) => !this.#find(key));
     if (missing.length > 0) this.#compile(new Map(missing));
+  }
+
+  /** One program with these artifacts and no others, whatever the cache holds. */
+  compileAsOne(artifacts: readonly Artifact[]): Binary[] {
+    const keyed = artifacts.map((artifact) => [this.#keyOf(artifact), artifact] as const);
+    const program = keyed.length > 0 ? this.#compile(new Map(keyed)) : undefined;
+    return keyed.map(([key]) => ({ ...program!, prefix: prefixOf(key) }));
   }
 
   #keyOf({ code }: Artifact): string {
@@ -81,7 +94,7 @@ export class Compiler {
     return path === undefined ? undefined : attempt(() => readFileSync(path));
   }
 
-  #find(artifactKey: string): Omit<Binary, 'symbol'> | undefined {
+  #find(artifactKey: string): Omit<Binary, 'prefix'> | undefined {
     const key = this.#read(artifactKey)?.toString();
     if (key === undefined) return undefined;
     const spirv = this.#read(key);
@@ -92,7 +105,7 @@ export class Compiler {
     return undefined;
   }
 
-  #compile(artifacts: ReadonlyMap<string, Artifact>): Omit<Binary, 'symbol'> {
+  #compile(artifacts: ReadonlyMap<string, Artifact>): Omit<Binary, 'prefix'> {
     const key = keyOf([...artifacts.keys()]);
     const spirv = this.#cache.remember(key, () => {
       const folder = this.#cache.draft();

@@ -30,6 +30,7 @@ export class SyclDriver implements GpuDriver {
   readonly target: GpuTarget;
   readonly description: string;
   readonly capabilities: Capabilities;
+  readonly architectures: readonly string[];
   readonly compiler: Compiler;
   readonly #shim: Shim;
   readonly #device: bigint;
@@ -44,6 +45,7 @@ export class SyclDriver implements GpuDriver {
     shim.describe(this.#device, text, text.length);
     const facts: Facts = JSON.parse(text.toString('utf8', 0, text.indexOf(0)));
     this.compiler = compiler;
+    this.architectures = facts.gpu ? ['gpu', 'gpu-f32', 'cpu'] : ['cpu', 'gpu', 'gpu-f32'];
     this.target = { language: 'sycl', gpu: gpuOf(facts) };
     this.description = `${facts.name.trim()}, SYCL on ${facts.driver}`;
     this.capabilities = capabilitiesOf(facts);
@@ -102,7 +104,7 @@ export class SyclDriver implements GpuDriver {
           name,
           groupSize,
           words,
-          handle: resultOf(this.#shim.kernel, bundle.handle, binary.symbol(name)),
+          handle: resultOf(this.#shim.kernel, bundle.handle, binary.prefix + name),
         });
       }
     } catch (error) {

@@ -36,6 +36,7 @@ export function openWasm(cores = countCores()): HostDriver {
   return {
     target,
     threads,
+    architectures: target.relaxed ? ['relaxed', 'simd'] : ['simd'],
     description: `WebAssembly with ${target.relaxed ? 'relaxed ' : ''}SIMD, ${threads} thread${threads === 1 ? '' : 's'}`,
     // A view of the heap could not be emptied when its array is freed, so `map` copies.
     capabilities: { ...capabilities, hostMemory: false, arrayBytes: heap.capacity - HEADROOM },

@@ -58,7 +58,9 @@ class Kernel {
 
   constructor(home: Home, artifact: Artifact, onLog: LogListener) {
     this.home = home;
-    this.binary = assemble(artifact.code, home.heap.isShared);
+    const { code, binary } = artifact;
+    this.binary = binary?.bytes.slice() ?? assemble(code, home.heap.isShared);
+    if (binary && home.heap.isShared) this.binary[binary.sharing!] = 3;
     const log = (site: number): void => {
       home.frames.report(this.shape, this.launch!.frame, this.exchange, site);
       onLog(site);

@@ -1,0 +1,33 @@
+/** How a module names the classes that its kernels meet. */
+import { classNameOf, describeSchema } from '../modules/classes.ts';
+import type { StoredClass, StoredSchema } from '../modules/manifest.ts';
+import type { Schema } from '../records/schema.ts';
+import { findType, isBase, valueNamed, type ValueType } from '../records/types.ts';
+
+/** One for each prototype: the matrices of other sizes share theirs. */
+const VALUES = ['vec2', 'vec3', 'vec4', 'mat2', 'mat3', 'mat4', 'quat', 'mat(2, 3)'];
+
+export function classOf(prototype: object | null): StoredClass {
+  const value = VALUES.find((name) => (findType(valueNamed(name)) as ValueType).prototype === prototype);
+  return value ? { value } : { name: classNameOf(prototype) };
+}
+
+/** True if the user has given a class anything that code may have been compiled from. */
+export function hasMethods(prototype: object | null): boolean {
+  if (!prototype || prototype === Object.prototype || isBase(prototype.constructor)) return false;
+  const statics = Reflect.ownKeys(prototype.constructor ?? {}).filter(
+    (key) => !['length', 'name', 'prototype'].includes(key as string),
+  );
+  return (
+    Reflect.ownKeys(prototype).length > 1 ||
+    statics.length > 0 ||
+    hasMethods(Object.getPrototypeOf(prototype))
+  );
+}
+
+/** `isTested` says that the kernel may ask what class an object has. */
+export function schemaOf(schema: Schema, table: number, isTested: boolean): StoredSchema {
+  const { places, structs } = describeSchema(schema);
+  const classes = structs.map(({ owner }) => (isTested || hasMethods(owner.prototype) ? owner.name : null));
+  return { places, name: schema.tables[table].name, classes };
+}

@@ -1,0 +1,4 @@
+/** `isokernel/aot`: compiles kernels ahead of time. It needs Node. */
+export { ModuleError } from '../modules/error.ts';
+export { buildModule, type ModuleOptions, type TargetName } from './build.ts';
+export type { KernelSample } from './contents.ts';

@@ -1,0 +1,94 @@
+/** The arrays that a module owns: those that its kernels capture, and those that its graphs hold. */
+import type { DeviceArray } from '../data/api.ts';
+import { ArrayHandle } from '../data/array.ts';
+import { u8 } from '../data/types.ts';
+import {
+  bytesOf,
+  constructorOf,
+  elementOf,
+  elementOfRows,
+  isNumbers,
+  overlap,
+  sameView,
+  type TypedArray,
+} from '../ir/views.ts';
+import type { StoredArray } from '../modules/manifest.ts';
+import type { Writer } from './writer.ts';
+
+export const isOwnable = (value: unknown): boolean =>
+  value instanceof ArrayHandle ||
+  !!elementOf(value) ||
+  isNumbers(value) ||
+  (Array.isArray(value) && !!elementOfRows(value));
+
+interface Entry {
+  readonly value: object;
+  name: string | undefined;
+  isWritten: boolean;
+}
+
+const rowsOf = (value: unknown): unknown[] => (Array.isArray(value) && !isNumbers(value) ? value : [value]);
+
+function shareMemory(a: unknown, b: unknown): boolean {
+  if (ArrayBuffer.isView(a) && ArrayBuffer.isView(b)) return overlap(a, b);
+  const [first, second] = [a, b].map((one) => ArrayHandle.contentsOf(one)?.allocation ?? one);
+  return first === second;
+}
+
+async function describe(value: object): Promise<[Omit<StoredArray, 'part'>, bytes: Uint8Array]> {
+  if (value instanceof ArrayHandle) {
+    const bytes = await (value as unknown as DeviceArray).view({ type: u8, shape: value.byteLength }).read();
+    return [{ kind: 'device', type: value.itemType.name, shape: value.shape }, bytes];
+  }
+  const rows = rowsOf(value) as TypedArray[];
+  const element = elementOf(rows[0]);
+  const elements = new (constructorOf(element ?? 'f64'))(rows.reduce((sum, row) => sum + row.length, 0));
+  rows.reduce((at, row) => ((elements as Float64Array).set(row as Float64Array, at), at + row.length), 0);
+  const lengths = rows[0] === value ? undefined : rows.map(({ length }) => length);
+  return [
+    { kind: element ? 'typed' : 'list', type: element ?? 'f64', shape: [elements.length], rows: lengths },
+    bytesOf(elements),
+  ];
+}
+
+export class Owned {
+  private readonly entries: Entry[] = [];
+
+  /** Gives its position in `Manifest.arrays`. It keeps the first name that it is given, made unique. */
+  add(value: object, wanted: string | undefined, isWritten: boolean): number {
+    const { entries } = this;
+    let at = entries.findIndex((one) => sameView(one.value, value));
+    if (at < 0) at = entries.push({ value, name: undefined, isWritten }) - 1;
+    const entry = entries[at];
+    entry.isWritten ||= isWritten;
+    for (let n = 1; wanted !== undefined && entry.name === undefined; n++) {
+      const name = n === 1 ? wanted : `${wanted}${n}`;
+      if (entries.every((one) => one.name !== name)) entry.name = name;
+    }
+    return at;
+  }
+
+  /** Each becomes an array of its own, so a write to one would no longer show in another. */
+  private requireSeparate(): void {
+    for (const one of this.entries.filter(({ isWritten }) => isWritten)) {
+      const rows = rowsOf(one.value);
+      const other = this.entries.find(
+        (each) => each !== one && rowsOf(each.value).some((a) => rows.some((b) => shareMemory(a, b))),
+      );
+      if (other)
+        throw new TypeError(
+          `A module cannot hold both \`${one.name}\` and \`${other.name}\`: they share memory, and one is written.\n  Pass them as arguments.`,
+        );
+    }
+  }
+
+  async store(writer: Writer): Promise<StoredArray[]> {
+    this.requireSeparate();
+    const stored: StoredArray[] = [];
+    for (const { value, name } of this.entries) {
+      const [array, bytes] = await describe(value);
+      stored.push({ name, ...array, part: bytes.some(Boolean) ? writer.add(bytes) : undefined });
+    }
+    return stored;
+  }
+}

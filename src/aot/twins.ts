@@ -1,0 +1,49 @@
+/** A list on the host and a device array take different code. These samples let a module serve either. */
+import { elementOf, elementOfRows, isNumbers } from '../ir/views.ts';
+import { typeOfValue } from '../records/types.ts';
+import type { Device } from '../runtime/device.ts';
+
+/** More than the few that a launch binds one by one, which fixes their number. */
+const MANY_ROWS = 16;
+
+export const isPlainObject = (value: unknown): value is Record<string, unknown> =>
+  typeof value === 'object' && value !== null && Object.getPrototypeOf(value) === Object.prototype;
+
+/** Gives `samples` itself if `change` gives back every list. */
+function mapLists(samples: readonly unknown[], change: (list: unknown[]) => unknown): readonly unknown[] {
+  const changed = new Map<unknown, unknown>();
+  const visit = (value: unknown): unknown => {
+    if (changed.has(value)) return changed.get(value);
+    changed.set(value, value);
+    if (Array.isArray(value) && value.length > 0) changed.set(value, change(value));
+    else if (isPlainObject(value)) {
+      const entries = Object.entries(Object.getOwnPropertyDescriptors(value));
+      const differs = ([, one]: (typeof entries)[number]): boolean => !Object.is(visit(one.value), one.value);
+      const fields = entries.filter(differs).map(([name, one]) => [name, visit(one.value)]);
+      if (fields.length > 0) changed.set(value, { ...value, ...Object.fromEntries(fields) });
+    }
+    return changed.get(value);
+  };
+  const twin = samples.map((sample) => (Object(sample) === sample ? visit(sample) : sample));
+  return twin.some((one, n) => !Object.is(one, samples[n])) ? twin : samples;
+}
+
+/** The other lists of samples that go with this one. `device` holds their arrays. */
+export function twinsOf(samples: readonly unknown[], device: Device): (readonly unknown[])[] {
+  const lengthened = mapLists(samples, (list) =>
+    elementOf(list[0]) && elementOfRows(list) && list.length < MANY_ROWS
+      ? Array.from({ length: MANY_ROWS }, (_, n) => (list[n % list.length] as Int8Array).slice())
+      : list,
+  );
+  const uploaded = mapLists(samples, (list) => {
+    if (!isNumbers(list) && !elementOfRows(list) && !typeOfValue(list.flat(8)[0])) return list;
+    try {
+      return device.from(list as number[]);
+    } catch (error) {
+      // Ragged rows, and lists of several types, have no device array.
+      if (error instanceof TypeError || error instanceof RangeError) return list;
+      throw error;
+    }
+  });
+  return [lengthened, uploaded].filter((twin) => twin !== samples);
+}

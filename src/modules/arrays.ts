@@ -1,0 +1,25 @@
+/** Makes the arrays that a module owns. */
+import { findCodecNamed, u8 } from '../data/types.ts';
+import { bytesOf, constructorOf, type TypedArray } from '../ir/views.ts';
+import type { Device } from '../runtime/device.ts';
+import type { Container } from './container.ts';
+import type { StoredArray } from './manifest.ts';
+
+export function arrayOf(
+  { kind, type, shape, rows, part }: StoredArray,
+  file: Container,
+  device: Device,
+): object {
+  const bytes = part === undefined ? undefined : file.part(part);
+  const codec = findCodecNamed(type)!;
+  if (kind === 'device') {
+    const array = device.array(codec.type, shape);
+    if (bytes) array.view({ type: u8, shape: bytes.length }).write(bytes);
+    return array;
+  }
+  const elements = new (constructorOf(codec.element))(shape[0]) as Float64Array;
+  if (bytes) bytesOf(elements).set(bytes);
+  const finish = (row: Float64Array): TypedArray | number[] => (kind === 'list' ? [...row] : row);
+  let end = 0;
+  return rows?.map((length) => finish(elements.slice(end, (end += length)))) ?? finish(elements);
+}

@@ -1,0 +1,56 @@
+/** Makes the stored calls of a graph, for a device to record. */
+import { type Graph, recording } from '../runtime/graph.ts';
+import type { Device } from '../runtime/device.ts';
+import type { LoadedGraph, LoadedKernel } from './api.ts';
+import { prototypeOf } from './classes.ts';
+import { type StoredGraph, type StoredValue, valueOf } from './manifest.ts';
+import type { Surroundings } from './signature.ts';
+
+type Methods = Record<string, (...args: unknown[]) => unknown>;
+
+function build(value: StoredValue, args: readonly unknown[], around: Surroundings): unknown {
+  const inner = (one: StoredValue): unknown => build(one, args, around);
+  if ('literal' in value) return valueOf(value.literal);
+  if ('array' in value) return around.arrays[value.array];
+  if ('items' in value) return value.items.map(inner);
+  if ('parameter' in value)
+    return value.keys.reduce((from, key) => (from as Methods)?.[key], args[value.parameter]);
+  const fields = Object.fromEntries(value.fields.map(([name, field]) => [name, inner(field)]));
+  return value.class ? Object.setPrototypeOf(fields, prototypeOf(value.class, around.classes)!) : fields;
+}
+
+export function graphOf(
+  { name, parameters, steps }: StoredGraph,
+  kernels: readonly LoadedKernel[],
+  around: Surroundings,
+  device: Device,
+): LoadedGraph {
+  const record = (...args: unknown[]): Graph => {
+    if (args.length !== parameters.length)
+      throw new TypeError(
+        `The graph \`${name}\` takes (${parameters.join(', ')}), but got ${args.length} arguments.`,
+      );
+    return device.graph(() => queue(args));
+  };
+  const queue = (args: readonly unknown[]): void => {
+    for (const step of steps) {
+      const values = step.args.map((one) => build(one, args, around));
+      if ('kernel' in step) kernels[step.kernel].enqueue(...values);
+      else (values[0] as Methods)[step.method](...values.slice(1));
+    }
+  };
+  let latest: { readonly args: readonly unknown[]; readonly graph: Graph } | undefined;
+  const free = (): void => {
+    latest?.graph.free();
+    latest = undefined;
+  };
+  const enqueue = (...args: unknown[]): void => {
+    if (latest?.args.length !== args.length || latest.args.some((one, n) => !Object.is(one, args[n]))) {
+      if (recording.engine && args.length === parameters.length) return queue(args);
+      free();
+      latest = { args, graph: record(...args) };
+    }
+    latest.graph.enqueue();
+  };
+  return Object.assign(record, { enqueue, free });
+}
