@@ -23,8 +23,8 @@ interface Listed {
   readonly descriptors: ArrayHandle;
   readonly some: string;
   readonly every: string;
-  readonly readable: readonly Pick<Segment, 'id' | 'memory'>[];
-  readonly writable: readonly Pick<Segment, 'id' | 'memory'>[];
+  readonly readable: readonly Pick<Segment, 'id' | 'memory'>[] | null;
+  readonly writable: Listed['readable'];
 }
 
 /** By stamp. A table on a device may be all that refers to a handle, so this keeps it and its image. */
@@ -152,9 +152,11 @@ export class Directory {
     const modes = [...this.modes.keys()];
     const some = modes.reduce((all, mode) => all | mode, 0);
     const inOrder = (counts: Map<Segment, number>): Listed['readable'] =>
-      Array.from(counts.keys(), ({ id, memory }) => ({ id, memory })).sort(
-        (a, b) => a.memory.itemType.bytes - b.memory.itemType.bytes || a.id - b.id,
-      );
+      counts.size === 0
+        ? null
+        : Array.from(counts.keys(), ({ id, memory }) => ({ id, memory })).sort(
+            (a, b) => a.memory.itemType.bytes - b.memory.itemType.bytes || a.id - b.id,
+          );
     return (this.known = {
       descriptors: this.upload(),
       some: String(some),

@@ -32,6 +32,7 @@ function unitsOf(memory: ArrayHandle): Units {
   return new Proxy(unit as unknown as Units, {
     get(_, key) {
       if (key === 'BYTES_PER_ELEMENT') return codec.bytes;
+      if (key === 'length') return contents.length;
       readSync(contents, Number(key), bytesOf(unit));
       return unit[0];
     },

@@ -20,6 +20,7 @@ import { allocatedOutsideTasks, sharedWith, size, some, usualOf, walk } from '..
 import type { Layout, SiteStatement } from '../layout.ts';
 import { chasedIn } from './indices.ts';
 import type { Portable } from './portable.ts';
+import { quadAt } from './quads.ts';
 import { type Helpers, literal, scalarOperation, scalarType, storageType } from './scalars.ts';
 import { streamsOf } from './streams.ts';
 import { bitsType, ValuePrinter } from './values.ts';
@@ -80,9 +81,14 @@ export class FunctionPrinter extends ValuePrinter {
   }
 
   body(statements: readonly Statement[]): void {
+    const gathered = new Set<Statement>();
     for (let at = 0; at < statements.length;) {
       const printed = this.storeRecords(statements, at);
-      if (printed === 0) this.statement(statements[at]);
+      if (printed === 0 && !gathered.has(statements[at])) {
+        const quad = quadAt(statements, at)?.filter((one) => !gathered.has(one));
+        if (quad?.length === 4) this.gatherRecords(quad, gathered);
+        else this.statement(statements[at]);
+      }
       at += printed || 1;
     }
   }

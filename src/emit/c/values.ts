@@ -6,6 +6,7 @@ import { ELEMENTS, is64, isNarrow, type Type } from '../../ir/types.ts';
 import { Lines } from '../lines.ts';
 import { isPacked } from './indices.ts';
 import { type Portable, range } from './portable.ts';
+import { gatherQuads } from './quads.ts';
 import { type Helpers, literal, scalarOperation, scalarType, storageType } from './scalars.ts';
 import type { Streams } from './streams.ts';
 import { zipping } from './zips.ts';
@@ -374,7 +375,39 @@ export class ValuePrinter extends Lines {
         one.kind === 'store' && one.memory === memory && one.stride === stride && one.args[2] === mask;
       return isAlike && splitIndex(one.args[0])[0] === base && splitIndex(one.args[0])[1] === offset + n;
     });
-    if (fields.length !== stride || mask.kind !== 'constant' || !mask.value) return 0;
+    if (fields.length !== stride) return 0;
+    if (mask.kind === 'constant' && mask.value) this.storeWhole(fields as Store[]);
+    else {
+      const isFull = `${this.set.bits(this.of(mask).join(' & '))} == ${2 ** this.set.lanes - 1}`;
+      this.braces(`if (LIKELY(${isFull})) `, () => this.storeWhole(fields as Store[]));
+      this.braces('else ', () => fields.forEach((one) => this.access(one as Store)));
+    }
+    return stride;
+  }
+
+  /** Prints four loads that `quadAt` found, and adds them to `printed`. */
+  protected gatherRecords(loads: readonly Load[], printed: Set<Statement>): void {
+    const [{ memory, args, type }] = loads;
+    const [indices, masks] = args.map((one) => this.of(one));
+    const quads = this.name(
+      'quads',
+      masks.map((mask, n) => gatherQuads(this.set, this.helpers, this.scalar(memory), indices[n], mask)),
+    );
+    loads.forEach((load, n) => {
+      this.define(
+        load,
+        quads.map((one) => `(v${type})${one}.word[${n}]`),
+      );
+      printed.add(load);
+    });
+  }
+
+  private storeWhole(fields: readonly Store[]): void {
+    const [first, stride] = [fields[0], fields.length];
+    const {
+      memory,
+      args: [index],
+    } = first;
     const { register } = ELEMENTS[memory.element];
     const [start, width] = [this.vectorPointer(memory, index, true), this.set.width(register)];
     this.of(first.args[1]).forEach((_, n) => {
@@ -394,7 +427,6 @@ export class ValuePrinter extends Lines {
         );
       }
     });
-    return stride;
   }
 
   /** One register of a gather whose indices are a scalar plus a vector. */

@@ -126,8 +126,9 @@ export interface Listing {
   /** The `|` and the `&` of their modes, in decimal. */
   readonly some: string;
   readonly every: string;
-  readonly readable: readonly Segment[];
-  readonly writable: readonly Segment[];
+  /** Null in place of an empty list, which a launch would take for an array of numbers. */
+  readonly readable: readonly Segment[] | null;
+  readonly writable: readonly Segment[] | null;
 }
 
 /** What a kernel loads from a table. It is valid while its slot's descriptor has its stamp, which no other handle gets. */
@@ -161,7 +162,12 @@ export class ListedHandle extends Handle {
     const extent = (word: number): number => descriptor[word] & MOST_EXTENT;
     return new Texture(
       { mode: descriptor[DESCRIPTOR.mode], some: traitsOf(some).mode, every: traitsOf(every).mode },
-      { readable, writable, segment: descriptor[DESCRIPTOR.segment], isKnown: false },
+      {
+        readable: readable!,
+        writable: writable ?? [],
+        segment: descriptor[DESCRIPTOR.segment],
+        isKnown: false,
+      },
       {
         offset: descriptor[DESCRIPTOR.offset],
         width: extent(DESCRIPTOR.width),

@@ -52,8 +52,11 @@ function pointOf(texture: Texture, at: Coordinates): Point {
   return { u: 0.5 * (x / z + 1), v: 0.5 * (y / z + 1), w: 0, slice, face };
 }
 
-/** Where these are known, the corners are written out. Otherwise they are a loop, which compiles sooner. */
-const SHAPING = MODE.linear | MODE.plane | MODE.volume | MODE.bits16 | MODE.bits32 | MODE.float;
+/** True if a texel takes little code, so that the corners are written out. Otherwise they are a loop, which compiles sooner. */
+const isPlain = (texture: Texture): boolean =>
+  texture.isSureOf(MODE.bits16 | MODE.bits32 | MODE.float) &&
+  !texture.mayHave(MODE.seamless) &&
+  texture.storage.readable.length === 1;
 
 function filtered(texture: Texture, point: Point): Vec4 {
   const blends = texture.has(MODE.linear);
@@ -62,8 +65,7 @@ function filtered(texture: Texture, point: Point): Vec4 {
   const corners = !blends ? 1 : texture.has(MODE.volume) ? 8 : texture.has(MODE.plane) ? 4 : 2;
   const term = (corner: number): Vec4 => footprint.texel(corner).mul(footprint.weight(corner));
   const upTo = (corner: number): Vec4 => (corner === 0 ? term(0) : upTo(corner - 1).add(term(corner)));
-  const isPlain = !texture.mayHave(MODE.srgb | MODE.seamless) && texture.storage.readable.length === 1;
-  if (isPlain && texture.isSureOf(SHAPING)) return upTo(corners - 1);
+  if (isPlain(texture) && texture.isSureOf(MODE.linear | MODE.plane | MODE.volume)) return upTo(corners - 1);
   let sum = new Vec4(0, 0, 0, 0);
   for (let corner = 0; corner < corners; corner++) sum = sum.add(term(corner));
   return sum;
@@ -122,7 +124,12 @@ export function gather(texture: Texture, at: Coordinates, channel: number): Vec4
   if (!texture.has(MODE.plane) || texture.has(MODE.volume))
     throw new TypeError('`gather` needs a 2-D image, an array of those, or a cubemap.');
   const footprint = new Footprint(texture.without(MODE.volume), pointOf(texture, at), true);
-  return new Vec4(2, 3, 1, 0).map((corner) => finish(texture, footprint.texel(corner)).at(channel));
+  const pick = (corner: number): number => finish(texture, footprint.texel(corner)).at(channel);
+  if (isPlain(texture)) return new Vec4(2, 3, 1, 0).map(pick);
+  let [first, second, third, fourth] = [0, 0, 0, 0];
+  for (let corner = 0; corner < 4; corner++)
+    [first, second, third, fourth] = [second, third, fourth, pick(corner)];
+  return new Vec4(third, fourth, second, first);
 }
 
-library(() => ({ partsOf, spatial, pointOf, SHAPING, filtered, atLevel, sample, levelFor, gather, roundEven, toInt, Vec3, Vec4, faceOf, onFace, Footprint, within, MODE, finish })); // prettier-ignore
+library(() => ({ partsOf, spatial, pointOf, isPlain, filtered, atLevel, sample, levelFor, gather, roundEven, toInt, Vec3, Vec4, faceOf, onFace, Footprint, within, MODE, finish })); // prettier-ignore

@@ -1,7 +1,9 @@
 /** Between the bits of a texel and its channels, by OpenCL's rules of conversion. */
 import { library } from '../library.ts';
+import { polynomial } from '../math/arithmetic.ts';
 import { floatBits, fromFloatBits, roundEven, toInt } from '../math/primitives.ts';
 import { Vec4 } from '../vectors.ts';
+import { checkIndex } from './intrinsics.ts';
 import { MODE } from './modes.ts';
 import type { Segment, Texture, Units } from './texture.ts';
 
@@ -24,9 +26,13 @@ function toHalf(value: number): number {
   return half | ((bits >> 16) & 0x8000);
 }
 
-/** Both count from 0 to 255. */
-const fromSrgb = (code: number): number =>
-  code < 11 ? code / 12.92 : 255 * Math.exp(2.4 * Math.log(1 - (255 - code) / (255 * 1.055)));
+/** Both count from 0 to 255. The power 2.4 is a square times a polynomial in the root, within 4e-7 of it for every code. */
+function fromSrgb(code: number): number {
+  const base = 1 - (255 - code) * (1 / (255 * 1.055));
+  const below = Math.sqrt(base) - 1;
+  const rest = polynomial(below, -0.163697154, -0.327989676, -0.309140197, -0.13411561, -0.0570594002, 0.0261430668, -0.0804239188, 0.79998912, 1); // prettier-ignore
+  return code < 11 ? code * (1 / 12.92) : 255 * base * base * rest;
+}
 
 /** Both count from 0 to 1. */
 const toSrgb = (light: number): number =>
@@ -77,10 +83,11 @@ export function loadTexel(texture: Texture, address: number, isBorder: boolean):
   const { units, storage } = texture;
   let [first, second, third, fourth] = [0, 0, 0, 0];
   inSegment(storage.readable, storage.segment, (memory) => {
-    first = memory[address];
-    if (memory.BYTES_PER_ELEMENT < 4) return;
-    if (units > 1) second = memory[address + 1];
-    if (units > 2) [third, fourth] = [memory[address + 2], memory[address + 3]];
+    const isWords = memory.BYTES_PER_ELEMENT === 4;
+    if (isWords && units > 2) {
+      const at = [0, 1, 2, 3].map((n) => checkIndex('image memory', address + n, memory.length));
+      [first, second, third, fourth] = at.map((index) => memory[index]);
+    } else [first, second] = [memory[address], isWords && units > 1 ? memory[address + 1] : 0];
   });
   const words = new Vec4(first, second, third, fourth).map((word) => (isBorder ? 0 : word));
   const channel = (number: number, trait: number): number =>
@@ -123,4 +130,4 @@ export function storeTexel(texture: Texture, address: number, colour: Vec4): voi
   });
 }
 
-library(() => ({ REBIAS, fromHalf, toHalf, fromSrgb, toSrgb, saturate, topOf, decode, encode, inSegment, loadTexel, finish, wordsOf, storeTexel, floatBits, fromFloatBits, roundEven, toInt, Vec4, MODE })); // prettier-ignore
+library(() => ({ polynomial, checkIndex, REBIAS, fromHalf, toHalf, fromSrgb, toSrgb, saturate, topOf, decode, encode, inSegment, loadTexel, finish, wordsOf, storeTexel, floatBits, fromFloatBits, roundEven, toInt, Vec4, MODE })); // prettier-ignore

@@ -6,6 +6,7 @@ import { MODE } from './modes.ts';
 /** Memory that images lie in, as the units of their formats. */
 export interface Units {
   [index: number]: number;
+  readonly length: number;
   readonly BYTES_PER_ELEMENT: number;
 }
 
@@ -81,8 +82,9 @@ export class Texture {
   /** Where a texel starts. It must be inside the image. */
   addressOf(x: number, y: number, slice: number): number {
     const { offset, height, pitch } = this.geometry;
-    if (this.storage.isKnown) return offset + (slice * height + y) * pitch + x * this.units;
-    return (offset + Math.imul(Math.imul(slice, height) + y, pitch) + x * this.units) | 0;
+    const isFlat = !this.mayHave(MODE.volume | MODE.layered | MODE.cube);
+    if (this.storage.isKnown) return offset + (isFlat ? y : slice * height + y) * pitch + x * this.units;
+    return (offset + Math.imul(isFlat ? y : Math.imul(slice, height) + y, pitch) + x * this.units) | 0;
   }
 
   /** The same for a user's coordinates, which are checked. The second of a 1-D array is its layer. */

@@ -1,0 +1,3 @@
+import { images } from './suite.js';
+
+images('cpu');

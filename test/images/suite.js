@@ -1,0 +1,21 @@
+/** What every device must do with images. A device joins with `images(name)` in a test file. */
+import { openDevice } from 'isokernel';
+import { afterAll, beforeAll, describe } from 'vitest';
+import { handles } from './handles.js';
+import { sampling } from './sampling.js';
+import { transfers } from './transfers.js';
+
+/** A device whose compiles are slow runs a part, which still has every format, shape and mode. */
+export function images(deviceName, { isBrief = false } = {}) {
+  describe(`images on the ${deviceName} device`, () => {
+    let device;
+
+    beforeAll(async () => {
+      device = await openDevice(deviceName);
+    });
+    afterAll(() => device?.close());
+
+    for (const topic of [sampling, handles, transfers])
+      describe(topic.name, () => topic(() => device, { isBrief }));
+  });
+}
