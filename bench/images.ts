@@ -3,6 +3,7 @@
  * Usage: `npm run bench:images -- [DEVICE] [WIDTH] [HEIGHT]`.
  */
 import {
+  type DeviceArray,
   type DeviceName,
   kernel,
   openDevice,
@@ -157,7 +158,7 @@ for (const { format, pixels, expected, error, plain } of CASES) {
   const [from, to] = [source.sampled({ filter: 'linear' }), target.unsampled()];
   const peer = await best(plain);
   const which = device.from(Int32Array.from({ length: width }, (_, x) => x & 1));
-  let table: ReturnType<typeof device.from<SampledImage[]>>;
+  let table: DeviceArray<SampledImage[], 1> | undefined;
   const ways = {
     argument: () => warpKnown(from, to, turn),
     'from a table': () =>

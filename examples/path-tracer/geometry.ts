@@ -1,5 +1,5 @@
 /** Triangles, and a bounding volume hierarchy that the host builds as a tree of objects and kernels walk. */
-import { array, f32, list, ref, struct, type Vec3, vec3 } from 'isokernel';
+import { array, f32, list, ref, sampledImage, struct, type Vec2, vec2, type Vec3, vec3 } from 'isokernel';
 
 /** Nothing is hit beyond this. */
 export const FAR = 1e9;
@@ -10,12 +10,19 @@ export interface Ray {
   readonly along: Vec3;
 }
 
-/** `polish` is the share of light that it reflects as a mirror does. */
-export class Material extends struct({ colour: vec3, polish: f32 }) {}
+/** `polish` is the share of light that it reflects as a mirror does. A texture takes the place of the colour. */
+export class Material extends struct({ colour: vec3, texture: sampledImage, polish: f32 }) {
+  colourAt(place: Vec2): Vec3 {
+    if (!this.texture.valid) return this.colour;
+    const { x, y, z } = this.texture.sample(place);
+    return vec3(x, y, z);
+  }
+}
 
 export class Triangle extends struct({
   corners: array(vec3, 3),
   normals: array(vec3, 3),
+  places: array(vec2, 3),
   material: ref(() => Material),
 }) {
   /** Where a ray meets its plane: the weights of the second and third corners, and the distance. */
@@ -34,6 +41,16 @@ export class Triangle extends struct({
   distance(ray: Ray): number {
     const { x, y, z } = this.meet(ray);
     return x >= 0 && y >= 0 && x + y <= 1 && z > 0 ? z : FAR;
+  }
+
+  /** Where in its texture a ray hits. */
+  place(ray: Ray): Vec2 {
+    const { x, y } = this.meet(ray);
+    const { places } = this;
+    return places[0]
+      .mul(1 - x - y)
+      .add(places[1].mul(x))
+      .add(places[2].mul(y));
   }
 
   /** The smoothed normal where a ray hits, on the ray's side. */

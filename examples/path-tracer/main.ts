@@ -11,7 +11,7 @@ await command({
     height: { value: 400, whole: true, least: 1, most: 4096, about: 'Of the picture' },
   },
   async run({ device, values: { samples, width, height }, repeat }) {
-    const { expose, picture } = camera(device, scene(), width, height);
+    const { expose, picture } = camera(device, scene(device), width, height);
     await repeat('sample', samples, expose);
     return picture();
   },

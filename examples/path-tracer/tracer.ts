@@ -35,11 +35,11 @@ function radiance(world: Box, ray: Ray, draw: () => number): Vec3 {
     const { triangle, distance } = world.cast(ray);
     if (triangle === null)
       return light.add(tint.mul(air(ray.along).add(countsSun ? sun(ray.along) : vec3())));
-    const { colour, polish } = triangle.material!;
+    const material = triangle.material!;
     const normal = triangle.normal(ray);
     const from = ray.from.add(ray.along.mul(distance)).add(normal.mul(CLEARANCE));
-    const [mirrors, scatter] = [draw() < polish, onSphere(draw(), draw())];
-    tint = tint.mul(colour);
+    const [mirrors, scatter] = [draw() < material.polish, onSphere(draw(), draw())];
+    tint = tint.mul(material.colourAt(triangle.place(ray)));
     if (!mirrors) {
       countsSun = false;
       const along = SUN.add(scatter.mul(SUN_SIZE)).normalize();
