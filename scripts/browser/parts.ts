@@ -13,7 +13,7 @@ export interface Part {
   readonly answers?: Readonly<Record<string, unknown>>;
   /** The part comes with each export of the main entry that imports one of these files. */
   readonly comesWith?: readonly string[];
-  /** The function of `src/runtime/parts.ts` that fetches it. A part that comes with nothing is in `isokernel/targets`. */
+  /** The function of `src/runtime/parts.ts` that fetches it. `isokernel/targets` has these parts, and those with no `comesWith`. */
   readonly fetchedBy?: string;
 }
 
@@ -58,6 +58,12 @@ export const PARTS: Record<string, Part> = {
     answers: { extentsOf: undefined, recording: undefined },
   },
   matrices: { comesWith: [], doors: ['std/rectangular.ts'] },
+  bigints: { comesWith: ['runtime/device.ts'], fetchedBy: 'fetchBigints', doors: ['passes/bigints.ts'] },
+  check: {
+    comesWith: ['runtime/device.ts'],
+    fetchedBy: 'fetchCheck',
+    doors: ['runtime/check.ts', 'runtime/mirrors.ts'],
+  },
   js: { fetchedBy: 'fetchJs', doors: ['drivers/js/driver.ts', 'emit/js.ts'] },
   webgpu: {
     fetchedBy: 'fetchWebGpu',

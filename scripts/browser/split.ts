@@ -9,9 +9,11 @@ const parts = Object.entries(PARTS);
 const partAt = new Map(parts.flatMap(([, part]) => part.doors.map((door) => [door, part] as const)));
 const core = reach([CORE], (_, { file, isDynamic }) => !isDynamic && !partAt.has(file));
 
+const isFetched = ({ comesWith, fetchedBy }: Part): boolean => !!fetchedBy || !comesWith;
+
 function isLate(importer: string, file: string): boolean {
   const [from, to] = [partAt.get(importer), partAt.get(file)];
-  return !!to && (core.has(importer) || (!!from && from !== to && !from.comesWith));
+  return !!to && (core.has(importer) || (!!from && from !== to && isFetched(from)));
 }
 
 const follows = (importer: string, { file, isDynamic }: Import): boolean =>
@@ -52,12 +54,14 @@ const install = (chosen: readonly [string, Part][]): string =>
 /** The text of each kind of generated module, whose id is `kind:name`. */
 const GENERATED: Record<string, (name: string) => string> = {
   late(door) {
-    const [names, { answers = {}, comesWith }] = [lateNames(door), partAt.get(door)!];
+    const [names, part] = [lateNames(door), partAt.get(door)!];
+    const { answers = {} } = part;
     const otherwise = (name: string): string =>
-      name in answers ? `() => (${quote(answers[name])})` : comesWith ? 'unimported' : 'unfetched';
+      name in answers ? `() => (${quote(answers[name])})` : isFetched(part) ? 'unfetched' : 'unimported';
     return `import { late as $late, unfetched, unimported } from ${source(LATE)};
       ${names.map((name) => `export let ${name} = /* @__PURE__ */ $late(() => ${name}, ${otherwise(name)});`).join('\n')}
-      export function $set(...values) { [${names}] = values; }`;
+      export let $isSet = false;
+      export function $set(...values) { [${names}] = values; $isSet = true; }`;
   },
   part(name) {
     const [imports, calls] = callEach('$bind', PARTS[name].doors.map(source));
@@ -70,15 +74,19 @@ const GENERATED: Record<string, (name: string) => string> = {
       .join('\n')}`,
 };
 
+function fetcherOf([name, { doors, fetchedBy }]: [string, Part]): string {
+  const flags = doors.map((_, n) => `${name}${n}`);
+  return `${doors.map((door, n) => `import { $isSet as ${flags[n]} } from ${quote(`late:${door}`)};`).join('\n')}
+    export const ${fetchedBy} = () =>
+      ${flags.join(' && ')} ? undefined : import('part:${name}').then((part) => part.install());`;
+}
+
 const REPLACED: Record<string, () => string> = {
-  'targets.ts': () => install(parts.filter(([, part]) => !part.comesWith)),
+  'targets.ts': () => install(parts.filter(([, part]) => isFetched(part))),
   'runtime/parts.ts': () =>
     parts
       .filter(([, part]) => part.fetchedBy)
-      .map(
-        ([name, part]) =>
-          `export const ${part.fetchedBy} = () => import('part:${name}').then((part) => part.install());`,
-      )
+      .map(fetcherOf)
       .join('\n'),
 };
 

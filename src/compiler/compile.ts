@@ -8,7 +8,7 @@ import { emitWasm, wasmMachineOf } from '../emit/wasm/program.ts';
 import type { Memo } from '../frontend/host-values.ts';
 import { lowerKernel } from '../frontend/lower.ts';
 import type { Breadth } from '../ir/breadth.ts';
-import { forgetConstants } from '../ir/constants.ts';
+import { forgetConstants, saveConstants } from '../ir/constants.ts';
 import type { HostExpression } from '../ir/host.ts';
 import type { Machine } from '../ir/machine.ts';
 import type { Program } from '../ir/nodes.ts';
@@ -17,6 +17,7 @@ import type { Signature } from '../ir/signature.ts';
 import { type Precision } from '../ir/types.ts';
 import { walk } from '../ir/walk.ts';
 import { lowerBigints } from '../passes/bigints.ts';
+import { hasBigints } from '../passes/bigints/presence.ts';
 import { pairChannels } from '../passes/channels.ts';
 import { deferExits } from '../passes/exits.ts';
 import { joinFields } from '../passes/fields.ts';
@@ -57,6 +58,14 @@ export interface CompileOptions {
   /** Asks for `Compiled.ir`. */
   readonly ir?: boolean;
   readonly breadth?: Breadth;
+  /** Is called for a kernel with bigints. If it gives a promise, their passes are not here until that is fulfilled. */
+  readonly fetchBigints?: () => Promise<void> | undefined;
+}
+
+/** The rest of a compile. */
+export interface Pause {
+  readonly until: Promise<void>;
+  resume(): Compiled;
 }
 
 /** One variant of a kernel: its code, and the launches that it is right for. */
@@ -69,6 +78,8 @@ export interface Compiled {
   readonly precision: Precision;
   /** The IR that the code was printed from, as text. */
   readonly ir: string | undefined;
+  /** If there is one, the artifact has no code yet, and lists every array that the code may use. */
+  readonly pause?: Pause;
 }
 
 function precisionOf(program: Program, usesImages: boolean): Precision {
@@ -85,7 +96,7 @@ function forJavaScript(source: Program): Program {
 
 function toMachine(source: Program, machine: Machine, precision: Precision, unchecked: boolean): Program {
   let program = machine.emulatesDoubles ? narrowLocals(shadowAccumulations(source, precision)) : source;
-  program = lowerBigints(program);
+  if (hasBigints(program)) program = lowerBigints(program);
   program = nameIterations(program);
   program = expandPowers(program, machine);
   program = readPixels(program);
@@ -169,8 +180,7 @@ export function compile(
   program = findReductions(program);
   program = simplify(program, 'logic');
   program = makeWholesExact(program);
-  const { layout, artifact, ...last } = generate(program, target, precision, !!options.unchecked, fn);
-  return {
+  const describe = ({ layout, artifact, ...last }: GpuCode): Compiled => ({
     artifact,
     signature,
     assumptions: [...program.host.assumptions],
@@ -182,5 +192,11 @@ export function compile(
     ir: options.ir
       ? [printProgram(last.program, signature), ...last.threads.map(printThreads)].join('\n')
       : undefined,
-  };
+  });
+  const finish = (): Compiled => describe(generate(program, target, precision, !!options.unchecked, fn));
+  const until = options.fetchBigints && hasBigints(program) && options.fetchBigints();
+  if (!until) return finish();
+  const [layout, restoreConstants] = [layOut(program), saveConstants()];
+  const outline = describe({ layout, artifact: layout.artifact(''), program, threads: [] });
+  return { ...outline, pause: { until, resume: () => (restoreConstants(), finish()) } };
 }

@@ -41,6 +41,12 @@ export function forgetConstants(): void {
   for (const type of interned.keys()) if (type !== 'bool') interned.delete(type);
 }
 
+/** For a compile that lets others run. Gives a function that brings its constants back. */
+export function saveConstants(): () => void {
+  const saved = [...interned];
+  return () => saved.forEach(([type, constants]) => interned.set(type, constants));
+}
+
 export const typeOfScalar = (value: Scalar): Type =>
   typeof value === 'boolean' ? 'bool' : typeof value === 'bigint' ? 'bigint' : 'number';
 

@@ -21,18 +21,15 @@ import {
 } from '../ir/nodes.ts';
 import { Rewriter } from '../ir/rewriter.ts';
 import { ELEMENTS } from '../ir/types.ts';
-import { partsOf, some, usersOf } from '../ir/walk.ts';
+import { partsOf, usersOf } from '../ir/walk.ts';
 import { Ranges } from './bigints/analysis.ts';
 import { Arithmetic } from './bigints/arithmetic.ts';
 import { type Carrier, carryBest, carryTotal, type Reduced, type Slot } from './bigints/carriers.ts';
+import { hasBigint, isBigint } from './bigints/presence.ts';
 import { relevanceOf } from './bigints/relevance.ts';
 import { sendToHost, showBig } from './bigints/results.ts';
 import { type Big, literal, partTypes, Values } from './bigints/values.ts';
 import { simplify } from './simplify.ts';
-
-const isBigint = (value: Value): boolean => value.type === 'bigint';
-const hasBigint = (statement: Statement): boolean =>
-  statement.args.some(isBigint) || ('type' in statement && statement.type === 'bigint');
 
 class Bigints extends Rewriter {
   private readonly ranges: Ranges;
@@ -239,6 +236,4 @@ class Bigints extends Rewriter {
   }
 }
 
-export function lowerBigints(program: Program): Program {
-  return some(program.body, hasBigint) ? simplify(new Bigints(program).run(), 'none') : program;
-}
+export const lowerBigints = (program: Program): Program => simplify(new Bigints(program).run(), 'none');

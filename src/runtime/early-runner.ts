@@ -52,8 +52,8 @@ export class EarlyRunner extends Runner {
 
   private *after(rivals: readonly Task[], job: Job<unknown>): Steps<unknown> {
     const engine = yield* this.place.task.result();
-    yield* rivals;
     this.loaded ??= loadOn(engine, this.compiled, this.label);
-    return yield* engine.start(job).result();
+    // It takes its turn before it waits for its rivals, or a later launch could hold the device and wait for this one.
+    return yield* engine.start(job, rivals).result();
   }
 }

@@ -9,6 +9,7 @@ import type { Arguments } from './arguments.ts';
 import { check, type CheckReport } from './check.ts';
 import { type Device, OpenDevice } from './device.ts';
 import { recording, recordLaunch } from './graph.ts';
+import { fetchCheck } from './parts.ts';
 import { sourceOf, type SourceTarget } from './source.ts';
 import { Variants } from './variants.ts';
 
@@ -111,7 +112,11 @@ function pin<Args extends unknown[], Result>(
       if (!pinned.has(device)) pinned.set(device, pin(fn, options, pinned, other));
       return pinned.get(device)!;
     },
-    check: async (...args) => check(variants, fn as (...args: unknown[]) => unknown, args, options.tolerance),
+    async check(...args) {
+      const fetching = fetchCheck();
+      if (fetching) await fetching;
+      return check(variants, fn as (...args: unknown[]) => unknown, args, options.tolerance);
+    },
     source: (target, ...args) => sourceOf(fn, args, target, options),
   };
   const launch = async (...args: Arguments<Args>): Promise<Result> =>

@@ -10,6 +10,8 @@ import { EarlyRunner } from './early-runner.ts';
 import { anticipateHost, defaultEngine, type Opening, replaceIfBroken } from './kinds.ts';
 import { type Launcher, makeLauncher } from './launcher.ts';
 import { loadOn } from './load.ts';
+import { fetchBigints } from './parts.ts';
+import { PausedRunner } from './paused-runner.ts';
 import { engineFor } from './placement.ts';
 import { MISS, type Mode, type Runner } from './runner.ts';
 
@@ -79,16 +81,15 @@ export class Variants {
       place = engineFor(signature, args, this.pinned) ?? defaultEngine();
       return place instanceof Engine ? place.driver.target : place.target;
     };
-    const compiled = compileSafely(this.fn, args, choose, this.options, this.memo);
+    const compiled = compileSafely(this.fn, args, choose, { ...this.options, fetchBigints }, this.memo);
     // The older variants hold a captured number as a constant, and it has now been seen to change.
     if (countChanged(this.memo) !== changed) this.variants = [];
     const { label } = this;
     let runner: Runner;
     try {
-      runner =
-        place instanceof Engine
-          ? loadOn(place, compiled, label, () => prepareCaptures(compiled.signature))
-          : new EarlyRunner(place, compiled, label);
+      if (!(place instanceof Engine)) runner = new EarlyRunner(place, compiled, label);
+      else if (compiled.pause) runner = new PausedRunner(place, compiled, label);
+      else runner = loadOn(place, compiled, label, () => prepareCaptures(compiled.signature));
     } catch (error) {
       if (replaceIfBroken(place)) return this.add(args);
       throw error;

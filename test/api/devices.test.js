@@ -81,8 +81,8 @@ await withDevice('webgpu', () => {
     for (settings.digit = 1; settings.digit <= 4; settings.digit++)
       pending.push((settings.digit === 3 ? mix.on(js) : mix)(x, settings));
     expect(() => mix.sync(x, settings)).toThrow('`webgpu` cannot block');
-    expect(await Promise.all(pending)).toEqual([1, 12, 123, 1234]);
-    expect(await mix(x, settings)).toBe(12345);
+    await fresh.defaultDevice();
+    expect(await Promise.all([...pending, mix(x, settings)])).toEqual([1, 12, 123, 1234, 12345]);
     expect(() => mix.sync(x, settings)).toThrow('`webgpu` cannot block');
   });
 });

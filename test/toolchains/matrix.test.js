@@ -87,9 +87,12 @@ describe('in a browser build', () => {
     return (await build(settings)).outputFiles[0].text;
   };
 
-  test('a page that launches kernels downloads at most 150 kB', async () => {
-    expect((await sizesOf(path(), 'Vite', 'kernel, parallel')).first).toBeLessThan(150_000);
-  });
+  test.each(['Vite', 'esbuild --splitting'])(
+    'a page that launches kernels downloads under 150 kB: %s',
+    async (name) => {
+      expect((await sizesOf(path(), name, 'kernel, parallel')).first).toBeLessThan(150_000);
+    },
+  );
 
   test('importing needs only the language, and changes no global; every target has source', async () => {
     const code = await bundled({ format: 'iife', globalName: 'library' });
