@@ -1,7 +1,9 @@
 /** What the operators must do on every device. A device joins with `operators(name)` in a test file. */
 import { openDevice } from 'isokernel';
 import { afterAll, beforeAll, describe } from 'vitest';
+import { calls } from './calls.js';
 import { fixtures } from './fixtures.js';
+import { sizes } from './sizes.js';
 
 /** `essential` leaves out all but a case or two of each operator, for a device that compiles slowly. */
 export function operators(deviceName, options = {}) {
@@ -17,5 +19,7 @@ export function operators(deviceName, options = {}) {
     describe('linear', () => fixtures('linear', use, options));
     if (deviceName === 'js') describe('variety', () => fixtures('variety', use, options));
     describe('primitives', () => fixtures('primitives', use, options));
+    describe('on larger arrays', () => sizes(use, options));
+    describe('calls', () => calls(use));
   });
 }

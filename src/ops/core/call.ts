@@ -156,7 +156,8 @@ export class Call {
     known: readonly (keyof Options & string)[],
   ): Partial<Options> {
     if (given === undefined) return {};
-    const isObject = typeof given === 'object' && given !== null && !('length' in given);
+    const isObject =
+      typeof given === 'object' && given !== null && !Array.isArray(given) && !('byteLength' in given);
     const stray = isObject && Object.keys(given).find((key) => !(known as readonly string[]).includes(key));
     if (stray === undefined) return given;
     const problem = isObject

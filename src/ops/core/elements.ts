@@ -40,3 +40,19 @@ export const constructorOf = (type: ScalarType): TypedConstructor =>
 /** The integers that are as wide as a type, for moving its bits untouched. */
 export const bitsOf = ({ bytes }: ScalarType): ScalarType =>
   bytes === 4 ? i32 : bytes === 8 ? i64 : bytes === 2 ? i16 : i8;
+
+/** The least and the greatest element of a type, as bigints for a 64-bit integer. */
+export function limitsOf(type: ScalarType): [least: number, most: number] {
+  if (isFloat(type)) return [-Infinity, Infinity];
+  const count = 1n << BigInt(8 * type.bytes);
+  const ends = isSigned(type) ? [-count / 2n, count / 2n - 1n] : [0n, count - 1n];
+  return (isBig(type) ? ends : ends.map(Number)) as [number, number];
+}
+
+export const NUMBER_TYPES: readonly ScalarType[] = [...ARRAYS.keys()].filter((type) => !isBig(type));
+
+/** The types whose arrays can be given the elements of this one. */
+export const kinOf = (type: ScalarType): readonly ScalarType[] => (isBig(type) ? [i64, u64] : NUMBER_TYPES);
+
+/** What indices are given as: the first, unless `out` is the other. */
+export const INDEX_TYPES: readonly ScalarType[] = [i32, u32];

@@ -1,0 +1,59 @@
+/** Binary searches of an ascending array, as plain functions that run on the host and in kernels. NaN sorts last. */
+import { library } from 'isokernel';
+
+type Item = number | bigint;
+
+/** It takes as many rounds for every value, and has no branch, so that lanes keep in step. */
+export function boundOf(x: ArrayLike<Item>, value: Item, isUpper: boolean): number {
+  let first = 0;
+  // oxlint-disable-next-line no-self-compare
+  const isLast = value !== value;
+  for (let count = x.length; count > 0; count >>= 1) {
+    const item = x[first + (count >> 1)];
+    // oxlint-disable-next-line no-self-compare
+    const isBefore = isUpper ? item <= value || isLast : item < value || (isLast && item === item);
+    first += isBefore ? (count + 1) >> 1 : 0;
+  }
+  return first;
+}
+
+/**
+ * The first index whose element is not less than `value`, or the length if there is none.
+ *
+ * @example
+ * lowerBound([1, 2, 2, 3], 2); // 1
+ */
+export function lowerBound(x: ArrayLike<Item>, value: Item): number {
+  return boundOf(x, value, false);
+}
+
+/**
+ * The first index whose element is greater than `value`, or the length if there is none.
+ *
+ * @example
+ * upperBound([1, 2, 2, 3], 2); // 3
+ */
+export function upperBound(x: ArrayLike<Item>, value: Item): number {
+  return boundOf(x, value, true);
+}
+
+/**
+ * An index whose element equals `value`, or -1. It probes the floor midpoint of inclusive bounds, so among equal
+ * elements it finds the same one on every device.
+ *
+ * @example
+ * binarySearch([1, 2, 2, 3], 2); // 1
+ */
+export function binarySearch(x: ArrayLike<Item>, value: Item): number {
+  let low = 0;
+  let high = x.length - 1;
+  while (low <= high) {
+    const middle = low + ((high - low) >> 1);
+    if (x[middle] < value) low = middle + 1;
+    else if (x[middle] <= value) return middle;
+    else high = middle - 1;
+  }
+  return -1;
+}
+
+library(() => ({ boundOf, lowerBound, upperBound, binarySearch }));

@@ -1,0 +1,100 @@
+/** Arrays long enough for several blocks, tiles and levels, against plain JavaScript. Most reuse the fixtures' kernels. */
+import { random } from 'isokernel';
+import * as ops from 'isokernel/ops';
+import { expect, test } from 'vitest';
+import { expectClose } from './fixtures.js';
+
+const make = (Type, length, item) => Type.from({ length }, (_, n) => item(random(length, n), n));
+const total = (x) => x.reduce((sum, value) => sum + value, 0);
+
+function running(x, combine) {
+  let carried;
+  return Array.from(x, (value, n) => (carried = n === 0 ? value : combine(carried, value)));
+}
+
+export function sizes(use, { essential = false } = {}) {
+  const length = () => (use().threads === 0 ? 7001 : 70_001);
+  const on = (name) => ops[name].on(use());
+
+  test('an exclusive scan, in place', async () => {
+    const x = make(Int32Array, length(), (u) => 2 ** 32 * u);
+    const expected = [0, ...running(x, (a, b) => (a + b) | 0).slice(0, -1)];
+    expect(await on('scan')(x, { exclusive: true, out: x })).toBe(x);
+    expectClose(x, expected);
+  });
+
+  test('a sort with zeros of both signs, NaN and many ties', async () => {
+    const special = [-0, 0, NaN, Infinity, -Infinity, 1e-42];
+    const x = make(Float32Array, length(), (u, n) => (n % 5 ? (u - 0.5) * 2 ** (n % 40) : special[n % 6]));
+    const expected = x.toSorted();
+    expectClose(await on('sort')(x), expected);
+  });
+
+  test('a sort by key is stable', async () => {
+    const keys = make(Int32Array, length(), (u) => Math.floor(300 * u - 150) * 65_599);
+    const values = make(Float32Array, length(), (_, n) => n);
+    const expected = [...values].sort((a, b) => keys[a] - keys[b]);
+    await on('sortByKey')(keys, values);
+    expectClose(values, expected);
+  });
+
+  test('runs of every length keep their sums accurate', async () => {
+    const keys = make(Int32Array, length(), (_, n) => (n < 1000 ? n >> 1 : Math.floor(Math.log(n))));
+    const values = make(Float32Array, length(), (u) => 1000 + u);
+    const sums = new Map();
+    keys.forEach((key, n) =>
+      sums.set(key + (n < 1000 ? 0 : 0.5), (sums.get(key + (n < 1000 ? 0 : 0.5)) ?? 0) + values[n]),
+    );
+    const result = await on('reduceByKey')(keys, values);
+    expectClose(result.keys, [...sums.keys()].map(Math.floor));
+    expectClose(result.values, [...sums.values()], 1e-6);
+  });
+
+  if (essential) return;
+
+  test('a function that does not commute is applied in order', async () => {
+    const x = make(Int32Array, length(), (u, n) => (u < 0.001 ? n : 0));
+    const latest = (a, b) => (b === 0 ? a : b);
+    const expected = running(x, latest);
+    expectClose(await on('scan')(x, latest), expected);
+    expect(await on('reduce')(x, latest, -1)).toBe(expected.at(-1));
+  });
+
+  test('a float scan stays accurate', async () => {
+    const x = make(Float32Array, length(), () => 0.1);
+    expectClose(
+      await on('scan')(x),
+      running(x, (a, b) => a + b),
+      use().name === 'cpu' || use().name === 'wasm' ? 2e-5 : 1e-6,
+    );
+  });
+
+  test('compact with a predicate', async () => {
+    const x = make(Float32Array, length(), (u) => u);
+    const keeps = (value, index) => value < 0.25 || index % 1000 > 900;
+    expectClose(await on('compact')(x, keeps), x.filter(keeps));
+  });
+
+  test('a few long lines are cut into parts', async () => {
+    const x = make(Float32Array, 3 * 9001, (u) => 100 + Math.floor(1000 * u));
+    const rows = [0, 1, 2].map((row) => x.subarray(row * 9001, (row + 1) * 9001));
+    const columns = [0, 1, 2].map((column) => x.filter((_, n) => n % 3 === column));
+    const varianceOf = (line, mean = total(line) / line.length) =>
+      total([...line].map((value) => (value - mean) ** 2)) / line.length;
+    expectClose(
+      await on('argmax')(x, { shape: [3, 9001], axis: 1 }),
+      rows.map((row) => row.indexOf(Math.max(...row))),
+    );
+    expectClose(
+      await on('variance')(x, { shape: [9001, 3], axis: 0 }),
+      columns.map((line) => varianceOf(line)),
+      1e-5,
+    );
+  });
+
+  test('the best of several parts, with ties', async () => {
+    const x = make(Float32Array, length(), (u) => Math.floor(3000 * u));
+    const order = [...x.keys()].sort((a, b) => x[b] - x[a]);
+    expectClose((await on('topK')(x, 30)).indices, order.slice(0, 30));
+  });
+}
