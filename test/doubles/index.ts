@@ -45,7 +45,7 @@ export function buildDouble(vendor: VendorName): string {
   const { driver, compiler } = DOUBLES[vendor];
   const flags = [...DOUBLES[vendor].flags, ...(process.env.ISOKERNEL_DOUBLE_RACES ? ['-DRACES'] : [])];
   const files = readdirSync(SOURCES).filter((file) => /\.(h|cpp)$/.test(file));
-  const key = keyOf(flags, ...files.map((file) => readFileSync(join(SOURCES, file), 'utf8')));
+  const key = keyOf(flags, SOURCES, ...files.map((file) => readFileSync(join(SOURCES, file), 'utf8')));
   const root = join(BUILDS, `${vendor}-${key.slice(0, 16)}`);
   if (existsSync(root)) return root;
 
