@@ -24,6 +24,7 @@ import { joinFields } from '../passes/fields.ts';
 import { fuse } from '../passes/fuse.ts';
 import { findOverwritten } from '../passes/gpu/overwritten.ts';
 import { hoistInvariants } from '../passes/hoist.ts';
+import { delayIncrements } from '../passes/increments.ts';
 import { nameIterations } from '../passes/iterations.ts';
 import { refuseFractions } from '../passes/legalise/fractions.ts';
 import { narrowLocals } from '../passes/legalise/locals.ts';
@@ -100,6 +101,7 @@ function toMachine(source: Program, machine: Machine, precision: Precision, unch
   program = nameIterations(program);
   program = expandPowers(program, machine);
   program = readPixels(program);
+  program = delayIncrements(program);
   program = simplify(program, 'logic');
   if (machine.emulatesDoubles && precision === 'f32') program = takeShortcuts(program);
   program = lowerNumbers(program, { precision, unchecked, machine });

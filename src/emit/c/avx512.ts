@@ -332,6 +332,13 @@ export class Avx512 extends Avx2 {
     return this.helpers.call(`${instruction}_${vector}`, vector, [vector, 'u16'], body, [value, mask]);
   }
 
+  override storePacked(element: Element, pointer: string, mask: string, value: string): string {
+    const { register } = ELEMENTS[element];
+    const packed = this.moveActive(`vpcompress${integerSuffix(register)}`, `v${register}`, mask, value);
+    const first = `__builtin_ia32_bzhi_si(~0u, __builtin_popcount(${this.bits(mask)}))`;
+    return this.store(element, pointer, 1, first, packed)[0];
+  }
+
   override numberActive(mask: string, first: string): string {
     return this.moveActive('vpexpandd', 'vi32', mask, `${this.constantLanes((n) => n)} + (${first})`);
   }
@@ -413,23 +420,14 @@ export class Avx512 extends Avx2 {
     half: number,
     mask: string,
     value: string,
-    isPacked: boolean,
   ): string {
     const [type, width, bytes, name] = is64(element)
       ? (['i64', 8, 8, '8di'] as const)
       : (['i32', 16, 4, '16si'] as const);
-    const storeAt = (index: string, lanes: string, values: string): string =>
-      this.storeMasked(`vmovdqu${8 * bytes}`, type, type, `(${type} *)a + ${index}`, lanes, values);
     // Indices that the compiler knows nothing of are often side by side all the same.
-    const body = isPacked
-      ? storeAt(
-          `${this.moveActive('vpcompressd', 'vi32', `c << ${half * width}`, 'b')}[0]`,
-          '__builtin_ia32_bzhi_si(~0u, __builtin_popcount(c))',
-          this.moveActive(`vpcompress${suffixOf(type)}`, `v${type}`, 'c', 'd'),
-        )
-      : `
+    const body = `
   if (__builtin_ia32_cmpd512_mask(b, ${this.constantLanes((n) => n - half * width)} + b[${half * width}], 4, c << ${half * width})) __builtin_ia32_scattersiv${name}(a, c, ${is64(type) ? this.half('i32', 'b', half) : 'b'}, d, ${bytes});
-  else ${storeAt(`b[${half * width}]`, 'c', 'd')}`;
-    return `${this.helpers.call(`${isPacked ? 'pack' : 'scatter'}_${type}_${half}`, 'void', ['void *', 'vi32', 'u16', `v${type}`], body, [pointer, indices, mask, `(v${type})${value}`])};`;
+  else ${this.storeMasked(`vmovdqu${8 * bytes}`, type, type, `(${type} *)a + b[${half * width}]`, 'c', 'd')}`;
+    return `${this.helpers.call(`scatter_${type}_${half}`, 'void', ['void *', 'vi32', 'u16', `v${type}`], body, [pointer, indices, mask, `(v${type})${value}`])};`;
   }
 }

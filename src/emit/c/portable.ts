@@ -348,9 +348,13 @@ export class Portable {
     _half: number,
     _mask: string,
     _value: string,
-    _isPacked: boolean,
   ): string {
     throw new InternalError('This instruction set has no scatter.');
+  }
+
+  /** Stores the active lanes of one register side by side. */
+  storePacked(_element: Element, _pointer: string, _mask: string, _value: string): string {
+    throw new InternalError('This instruction set cannot compress a vector.');
   }
 
   /** Numbers the active lanes of a register, starting at `first`. */

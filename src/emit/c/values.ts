@@ -2,9 +2,9 @@
 import { InternalError } from '../../diagnostics/errors.ts';
 import { isOp, numberOf, splitIndex } from '../../ir/constants.ts';
 import type { Load, Memory, Operation, Statement, Store, Update, Value, Variable } from '../../ir/nodes.ts';
+import { packedFrom } from '../../ir/packed.ts';
 import { ELEMENTS, is64, isNarrow, type Type } from '../../ir/types.ts';
 import { Lines } from '../lines.ts';
-import { isPacked } from './indices.ts';
 import { type Portable, range } from './portable.ts';
 import { gatherQuads } from './quads.ts';
 import { type Helpers, literal, scalarOperation, scalarType, storageType } from './scalars.ts';
@@ -450,6 +450,12 @@ export class ValuePrinter extends Lines {
       node.kind === 'load' ? this.define(node, texts) : texts.forEach((text) => this.line(text));
     if (!mask) return finish([`*(${this.pointer(memory, index)})${value ? ` = ${value[0]};` : ''}`]);
     const masks = this.masksFor(register, mask);
+    const terms = value && packedFrom(index, mask);
+    if (terms?.every((one) => one.kind === 'constant' || this.parts.has(one))) {
+      const first = `${this.scalar(memory)} + (i32)(${['0', ...terms.map((one) => this.scalar(one))].join(' + ')})`;
+      const pointers = masks.map((_, n) => `${first} + (${this.countActive(masks.slice(0, n))})`);
+      return finish(masks.map((part, n) => set.storePacked(element, pointers[n], part, value![n])));
+    }
     if (index.lanes > 1) {
       const halves = is64(register) ? 2 : 1;
       const where = (n: number): [string, string, number, string] => [
@@ -462,7 +468,7 @@ export class ValuePrinter extends Lines {
       return finish(
         masks.map((_, n) =>
           value
-            ? set.scatter(element, ...where(n), value[n], isPacked(index, mask))
+            ? set.scatter(element, ...where(n), value[n])
             : (isNear && this.gatherFrom(memory, index, n, masks[n])) ||
               set.gather(element, ...where(n), this.scalar(memory.length), isNear),
         ),

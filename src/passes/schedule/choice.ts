@@ -50,7 +50,7 @@ class Chooser {
     const { machine, sizes } = this;
     const inner = (one: Statement): Term[] | undefined =>
       one === loop ? undefined : this.choose(one as Loop | Parallel).cost;
-    const found = loop.kind === 'loop' ? asIndependent(this.host, loop) : undefined;
+    const found = loop.kind === 'loop' ? asIndependent(this.host, loop, true) : undefined;
     const parallel = loop.kind === 'parallel' ? loop : found?.parallel;
     let best: Choice = { along: undefined, cost: estimate(machine, [loop], undefined, inner) };
     // A loop that logs runs its iterations in order, so that the lines come as they do in JavaScript.

@@ -18,6 +18,7 @@ import {
 import { isFloat } from '../../ir/types.ts';
 import { definedIn, nextOf, some, usersOf, walk } from '../../ir/walk.ts';
 import { areApart, overlapsOf } from './overlaps.ts';
+import { withCells } from './running.ts';
 
 /** What can stand in place of a loop: `before`, the parallel loop, then `after`. */
 export interface Independent {
@@ -26,6 +27,8 @@ export interface Independent {
   readonly condition: Value | undefined;
   readonly parallel: Parallel;
   readonly after: readonly Statement[];
+  /** True if its rounds pass on running values, so that they can be lanes and nothing else. */
+  readonly isOrdered: boolean;
 }
 
 function reductionOf(
@@ -77,7 +80,7 @@ function withOrders(loop: Parallel): Parallel {
   }, loop);
 }
 
-export function asIndependent(host: HostScope, loop: Loop): Independent | undefined {
+export function asIndependent(host: HostScope, loop: Loop, mayBeOrdered = false): Independent | undefined {
   const counted = asCounted(loop);
   if (!counted || some(loop.body, ({ kind }) => kind === 'parallel' || kind === 'log')) return undefined;
   // Lanes would raise the error that comes first in the text, and not the one that the earliest round meets.
@@ -131,21 +134,29 @@ export function asIndependent(host: HostScope, loop: Loop): Independent | undefi
     body,
     args: [start, end, ...others(loop.args)],
   };
-  const users = usersOf(body);
-  const reductions = parameters.map((_, n) => reductionOf(candidate, n, users));
-  if (!reductions.every((one) => one !== undefined)) return undefined;
-  const overlaps = overlapsOf(candidate, position, users);
+  let users = usersOf(body);
+  const all = parameters.map((_, n) => reductionOf(candidate, n, users));
+  const [reductions, unknown] = [all.filter((one) => !!one), all.flatMap((one, n) => (one ? [] : n))];
+  const running =
+    unknown.length > 0 && mayBeOrdered && step === 1 ? withCells(host, candidate, unknown) : undefined;
+  if (unknown.length > 0 && !running) return undefined;
+  const { parallel = candidate, cells } = running ?? {};
+  if (running) users = usersOf(parallel.body);
+  const overlaps = overlapsOf(parallel, position, users, cells);
   if (!overlaps || (overlaps.length > 0 && step !== 1)) return undefined;
   let condition: Value | undefined;
   if (overlaps.length > 0)
-    before.push(...builder.nested(() => (condition = areApart(builder, candidate, overlaps))));
-  const args = exit.args.map((one) =>
-    one === position ? last : (results[parameters.findIndex((carried) => carried === one)] ?? one),
-  );
+    before.push(...builder.nested(() => (condition = areApart(builder, parallel, overlaps, cells))));
+  const args = exit.args
+    .map((one) =>
+      one === position ? last : (results[parameters.findIndex((carried) => carried === one)] ?? one),
+    )
+    .map((one) => running?.results.get(one) ?? one);
   return {
-    before,
+    before: [...before, ...(running?.before ?? [])],
     condition,
-    parallel: withOrders({ ...candidate, reductions }),
-    after: [{ ...exit, args }],
+    parallel: withOrders({ ...parallel, reductions }),
+    after: [...(running?.after ?? []), { ...exit, args }],
+    isOrdered: !!running,
   };
 }

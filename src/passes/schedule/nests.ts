@@ -37,8 +37,8 @@ export function mergeNest(
 ): Parallel | undefined {
   const { from, to, step, inclusive } = asCounted(inner)!;
   const { indices, parameters, body } = found.parallel;
-  if (found.condition || parameters.length > 0 || step !== 1 || inclusive || !isFixed(from) || !isFixed(to))
-    return undefined;
+  if (found.condition || found.isOrdered) return undefined;
+  if (parameters.length > 0 || step !== 1 || inclusive || !isFixed(from) || !isFixed(to)) return undefined;
   const [start, end] = [from, to].map((one) =>
     one.kind === 'input' ? host.input(one.expression, 'i64') : constant(one.value, 'i64'),
   );

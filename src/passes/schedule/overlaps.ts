@@ -1,13 +1,19 @@
 /** Whether the rounds of a serial loop keep to their own elements of the arrays that it writes. */
 import type { Builder } from '../../ir/builder.ts';
-import { splitIndex } from '../../ir/constants.ts';
+import { numberOf, splitIndex } from '../../ir/constants.ts';
 import type { Parallel, Statement, Value } from '../../ir/nodes.ts';
 import { isAssociative } from '../../ir/updates.ts';
-import { accessesIn, definedIn, partsOf, some } from '../../ir/walk.ts';
+import { type Access, accessesIn, definedIn, partsOf, some } from '../../ir/walk.ts';
 import { allOf } from '../vectorise/lanes.ts';
 import { isVarying, shapesOf } from '../vectorise/shapes.ts';
+import type { Running } from './running.ts';
 
-/** A row that the loop writes, and a row or an element of the same array that it reads, as a pivot's is. */
+type Cells = Running['cells'];
+
+/**
+ * A row that the loop writes, and a row or an element of the same array that it reads, as a pivot's is. What is written
+ * may also be at a running count, as when an array is filtered in place.
+ */
 export type Overlap = readonly [written: Value, read: Value];
 
 const MOST_OVERLAPS = 4;
@@ -22,6 +28,7 @@ export function overlapsOf(
   loop: Parallel,
   counter: Value,
   users: ReadonlyMap<Value, readonly Statement[]>,
+  cells: Cells | undefined,
 ): Overlap[] | undefined {
   const shapes = shapesOf(loop, 0);
   const inside = definedIn([loop]);
@@ -36,9 +43,27 @@ export function overlapsOf(
     return true;
   };
   const overlaps: Overlap[] = [];
+  /** One store at a running value, which lanes make in order. Loads come before it, and keep ahead of a count. */
+  const isAtRunning = (all: readonly Access[]): boolean => {
+    const [store, loads] = [all.at(-1)!, all.slice(0, -1)];
+    const place = unchecked(store.args[0]);
+    if (store.kind !== 'store' || place.kind !== 'update' || !cells?.has(place.memory)) return false;
+    if (some(loop.body, (one) => one.kind === 'loop' && some(one.body, (inner) => inner === store)))
+      return false;
+    overlaps.push(...loads.map(({ args }): Overlap => [place, args[0]]));
+    const isCount = place.op === 'add' && place.type === 'i32' && numberOf(place.args[1]) === 1;
+    return loads.every(
+      ({ kind, args: [index] }) =>
+        isCount &&
+        kind === 'load' &&
+        shapes.of(index) === 1 &&
+        unchecked(index).type === 'i32' &&
+        isDirect(index),
+    );
+  };
   const isApart = [...accessesIn(loop.body)].every(([memory, all]) => {
     const write = all.find((one) => one.kind !== 'load');
-    if (!write) return true;
+    if (!write || cells?.has(memory)) return true;
     if (
       shapes.own.has(memory) ||
       all.some((one) => (one.kind === 'update' && one.atomic) || one.memory.viewOf)
@@ -47,7 +72,7 @@ export function overlapsOf(
     if (all.length === 1 && write.kind === 'update' && !users.has(write) && isAssociative(write)) return true;
     const [index] = write.args;
     const stride = shapes.of(index);
-    if (stride === 0 || isVarying(stride) || !isDirect(index)) return false;
+    if (stride === 0 || isVarying(stride) || !isDirect(index)) return isAtRunning(all);
     return all.every(({ kind, args: [other] }) => {
       if (other === index) return true;
       if (!overlaps.some(([written, read]) => written === index && read === other))
@@ -62,7 +87,12 @@ export function overlapsOf(
 }
 
 /** The condition that no round reads what another writes. */
-export function areApart(builder: Builder, loop: Parallel, overlaps: readonly Overlap[]): Value {
+export function areApart(
+  builder: Builder,
+  loop: Parallel,
+  overlaps: readonly Overlap[],
+  cells: Cells | undefined,
+): Value {
   const [shapes, inside] = [shapesOf(loop, 0), definedIn([loop])];
   const {
     from: [from],
@@ -82,6 +112,7 @@ export function areApart(builder: Builder, loop: Parallel, overlaps: readonly Ov
       builder.convert(builder.convert(builder.op('sub', [other, start]), 'u32'), 'i64'),
     ]);
   const conditions = overlaps.map(([written, read]) => {
+    if (written.kind === 'update') return builder.op('le', [cells!.get(written.memory)!, atFirst(read)]);
     const [a, b] = [atFirst(written), atFirst(read)];
     if (shapes.of(read) === 0) return isPast(a, b);
     return builder.op('either', [builder.op('eq', [a, b]), builder.op('both', [isPast(a, b), isPast(b, a)])]);

@@ -13,7 +13,7 @@ import {
   updateOnce,
   updatePlainly,
 } from '../../ir/updates.ts';
-import { everyLane, laneNumbers } from './lanes.ts';
+import { everyLane, laneNumbers, scanLanes } from './lanes.ts';
 import { eachLane, type Lanes, loadLanes, storeLanes } from './memory.ts';
 import { isVarying, type Shapes } from './shapes.ts';
 import { foldLanes, splat } from './totals.ts';
@@ -130,9 +130,10 @@ export class Accesses {
     const { builder, lanes, mask } = this.body;
     const operand = this.body.vector(old.args[1]);
     const part = builder.op('select', [mask, operand, identityOf(op, operand.type, lanes)]);
-    const [total] = foldLanes(builder, [part], 1, this.body.machine.lanes, ([a], [b]) => [
-      builder.op(op, [a, b]),
-    ]);
+    const merge = ([a]: readonly Value[], [b]: readonly Value[]): Value[] => [builder.op(op, [a, b])];
+    const [before, total] = this.body.used.has(old)
+      ? scanLanes(builder, op, part)
+      : [undefined, ...foldLanes(builder, [part], 1, this.body.machine.lanes, merge)];
     const first = updateOnce(
       builder,
       this.body.memory(old.memory),
@@ -140,14 +141,7 @@ export class Accesses {
       [this.body.value(old.args[0]), total],
       alone,
     );
-    if (!this.body.used.has(old)) return operand;
-    const running = builder.variable(first);
-    const next = ([mine]: Value[]): Value => {
-      const before = builder.read(running);
-      builder.assign(running, builder.op(op, [before, mine]));
-      return before;
-    };
-    return eachLane(builder, mask, [this.body.lanesOf(old.args[1])], next, old.type);
+    return before ? builder.op(op, [splat(builder, first, lanes), before]) : operand;
   }
 
   update(old: Update): Value {
@@ -162,9 +156,9 @@ export class Accesses {
       stride === 0 &&
       isCombiner(op) &&
       isAssociative(old) &&
-      (!isUsed || (old.type === memory.element && !isFloat(old.type)))
+      (!isUsed || (old.type === memory.element && (!isFloat(old.type) || !!old.owned)))
     ) {
-      const isCount = isUsed && op === 'add' && this.body.shapes.of(old.args[1]) === 0;
+      const isCount = isUsed && op === 'add' && !isFloat(old.type) && this.body.shapes.of(old.args[1]) === 0;
       return isCount && this.body.machine.native.has('activeBelow')
         ? this.countTogether(old, alone)
         : this.updateTogether(old, op, alone);

@@ -1,7 +1,8 @@
 /** Values across lanes, and the guess that one is evenly spaced. */
+import { identityOf } from '../../ir/arithmetic.ts';
 import type { Builder } from '../../ir/builder.ts';
 import { constant, isOp, numberOf, TRUE } from '../../ir/constants.ts';
-import type { Operation, Value } from '../../ir/nodes.ts';
+import type { Combiner, Operation, Value } from '../../ir/nodes.ts';
 import { isFloat } from '../../ir/types.ts';
 import { isVarying, likelyStride, type Shapes } from './shapes.ts';
 
@@ -151,5 +152,22 @@ export function onBases(builder: Builder, node: Operation, bases: readonly Value
 
 export const laneNumbers = (builder: Builder, lanes: number): Value =>
   builder.op('iota', [], 'i32', { lanes });
+
+/** For each lane, what the lanes before it come to; and what all of them come to. */
+export function scanLanes(builder: Builder, op: Combiner, value: Value): [before: Value, total: Value] {
+  const { type, lanes } = value;
+  let [before, total]: Value[] = [identityOf(op, type, lanes), value];
+  for (let distance = 1; distance < lanes; distance *= 2) {
+    const other = builder.op('butterfly', [total, constant(distance, 'i32')], type);
+    const isLower = builder.math('eq', builder.math('and', laneNumbers(builder, lanes), distance), 0);
+    before = builder.op('select', [
+      isLower,
+      before,
+      distance === 1 ? other : builder.op(op, [other, before]),
+    ]);
+    total = builder.op(op, [total, other]);
+  }
+  return [before, builder.op('extract', [total, constant(0, 'i32')], type, { lanes: 1 })];
+}
 
 export const everyLane = (lanes: number): Value => constant(true, 'bool', lanes);

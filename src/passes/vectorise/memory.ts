@@ -1,8 +1,9 @@
 /** Loads, stores and checks for a vector of iterations, by the widest means that the machine and the indices allow. */
 import type { Builder } from '../../ir/builder.ts';
-import { constant, zeroOf } from '../../ir/constants.ts';
+import { constant, TRUE, zeroOf } from '../../ir/constants.ts';
 import type { Machine } from '../../ir/machine.ts';
 import { type CheckIndex, type Memory, parameter, type Value } from '../../ir/nodes.ts';
+import { packedFrom } from '../../ir/packed.ts';
 import { ELEMENTS, isFloat, type Type } from '../../ir/types.ts';
 import { allOf, lastLane, type Spacing } from './lanes.ts';
 import { splat } from './totals.ts';
@@ -146,6 +147,17 @@ function isValid(builder: Builder, index: Value, length: Value, isWhole = false)
     : inside;
 }
 
+/** The first and the last of the active lanes' indices, if they follow one another. */
+function packedEnds(builder: Builder, index: Value, mask: Value): Value[] | undefined {
+  const first = packedFrom(index, mask)?.reduce(
+    (sum, term) => builder.op('add', [sum, builder.convert(term, 'i32')]),
+    constant(0, 'i32'),
+  );
+  if (!first) return undefined;
+  const end = builder.op('add', [first, builder.op('activeCount', [mask], 'i32', { lanes: 1 })]);
+  return [first, builder.math('sub', end, 1)];
+}
+
 /** `args` are those of a `CheckIndex`. A lane that fails is found, and reported, by scalar code. */
 export function checkLanes(
   builder: Builder,
@@ -164,9 +176,10 @@ export function checkLanes(
     builder.if(anyLane(builder, wrong), oneByOne, undefined, false);
   };
   const { spacing } = index;
-  if (!spacing || !isCertain(length.spacing) || length.spacing.stride !== 0) return atOnce();
-  const ends = [spacing.base, lastLane(builder, spacing, mask.lanes)[0]].map((one) =>
-    isValid(builder, one, length.spacing!.base),
-  );
-  builder.if(allOf(builder, spacing.when, ...ends), () => {}, atOnce, true);
+  const ends = spacing
+    ? [spacing.base, lastLane(builder, spacing, mask.lanes)[0]]
+    : packedEnds(builder, index.vector(), mask);
+  if (!ends || !isCertain(length.spacing) || length.spacing.stride !== 0) return atOnce();
+  const areValid = ends.map((one) => isValid(builder, one, length.spacing!.base));
+  builder.if(allOf(builder, spacing?.when ?? TRUE, ...areValid), () => {}, atOnce, true);
 }
