@@ -3,6 +3,7 @@ import { fileURLToPath } from 'node:url';
 import type { BuildOptions, Plugin } from 'rolldown';
 import { minifySync } from 'rolldown/utils';
 import { callerSource, workerSource } from '../../src/drivers/wasm/pool-source.ts';
+import { acornLicence, trimmedAcorn } from './acorn.ts';
 import { fileAt, pathOf } from './sources.ts';
 import { chunksFor, splitting } from './split.ts';
 
@@ -17,10 +18,14 @@ const ENTRIES = {
 const squeezed = (script: string): string =>
   minifySync('pool.js', script, { compress: false, mangle: false }).code;
 
-/** The thread pool is text, which no user's minifier would touch. */
-const smallPool: Plugin = {
-  name: 'pool',
+/** What no user's bundler could shrink: the parser, and the thread pool, which is text. */
+const trimming: Plugin = {
+  name: 'trimming',
+  generateBundle() {
+    this.emitFile({ type: 'asset', fileName: 'browser/parts/acorn.LICENSE', source: acornLicence() });
+  },
   load(id) {
+    if (id.endsWith('acorn.mjs')) return trimmedAcorn();
     if (fileAt(id) !== 'drivers/wasm/pool-source.ts') return undefined;
     const caller = squeezed(`function body(){${callerSource()}}`).slice('function body(){'.length, -1);
     return `export const callerSource = () => ${JSON.stringify(caller)};
@@ -38,7 +43,7 @@ export const browserBuild = (dir: string): BuildOptions => ({
   cwd: fileURLToPath(new URL('../..', import.meta.url)),
   platform: 'browser',
   input: Object.fromEntries(Object.entries(ENTRIES).map(([name, file]) => [name, pathOf(file)])),
-  plugins: [splitting, smallPool, noBareImports],
+  plugins: [splitting, trimming, noBareImports],
   preserveEntrySignatures: 'allow-extension',
   // The library's own kernel code is compiled from this text, so it stays as it was written.
   optimization: { inlineConst: false },

@@ -148,6 +148,7 @@ export function chunksFor(entries: readonly string[]): (id: string) => string | 
   return (id) => {
     const [kind, name] = id.startsWith('\0') ? id.slice(1).split(':') : ['file', fileAt(id)];
     if (kind === 'late' || name === LATE) return 'late';
+    if (id.endsWith('acorn.mjs')) return 'acorn';
     if (name === 'runtime/parts.ts') return 'parts';
     return kind === 'file' ? chunkOf(name) : `${kind}-${name?.replace(/^.*\/|\.ts$/g, '')}`;
   };

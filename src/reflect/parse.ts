@@ -1,15 +1,16 @@
 /** Turns a function value into its syntax tree. */
-import type {
-  ArrowFunctionExpression,
-  ClassExpression,
-  Expression,
-  FunctionExpression,
-  MethodDefinition,
-  ObjectExpression,
-  Property,
-  ReturnStatement,
+import {
+  type ArrowFunctionExpression,
+  type ClassExpression,
+  type Expression,
+  type FunctionExpression,
+  type MethodDefinition,
+  type ObjectExpression,
+  type Options,
+  parseExpressionAt,
+  type Property,
+  type ReturnStatement,
 } from 'acorn';
-import { parseExpression } from './grammar.ts';
 import type { Callable } from './locate.ts';
 import { Recent } from './recent.ts';
 
@@ -28,6 +29,15 @@ interface Setting {
   readonly after: string;
   readonly extract: (whole: Expression) => Expression;
 }
+
+// The engine has accepted the text where it was written, so nothing that depends on that place is checked again.
+const options: Options = {
+  ecmaVersion: 'latest',
+  ranges: true,
+  allowImportExportEverywhere: true,
+  allowSuperOutsideMethod: true,
+  checkPrivateFields: false,
+};
 
 const returned = (outer: Expression): Expression =>
   ((outer as FunctionExpression).body.body[0] as ReturnStatement).argument as Expression;
@@ -73,7 +83,7 @@ function parseText(text: string): ParsedFunction | undefined {
   if (nativeBody.test(text)) return undefined;
   for (const { before, after, extract } of settings) {
     try {
-      const node = extract(parseExpression(before + text + after)) as FunctionNode;
+      const node = extract(parseExpressionAt(before + text + after, 0, options)) as FunctionNode;
       return { node, offset: before.length };
     } catch (error) {
       if (!(error instanceof SyntaxError)) throw error;

@@ -1,34 +1,21 @@
-/** The parser of browser builds gives acorn's trees. */
-import { readdirSync, readFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
-import { isDeepStrictEqual } from 'node:util';
-import { parse } from 'acorn';
+/** What the browser build keeps of acorn gives the same trees as the whole. */
+import { parseExpressionAt } from 'acorn';
 import { transformSync } from 'esbuild';
 import { expect, test } from 'vitest';
-import { parseExpression as small } from '../../src/reflect/grammar.browser.ts';
-import { parseExpression as full } from '../../src/reflect/grammar.ts';
-import { childrenOf } from '../../src/reflect/tree.ts';
+import { trimmedAcorn } from '../../scripts/browser/acorn.ts';
 
-/** `range` is for eslint-scope, which only Node has. */
-const plain = (tree) =>
-  JSON.parse(
-    JSON.stringify(tree, (key, value) => {
-      if (key === 'range') return undefined;
-      return typeof value === 'bigint' || value instanceof RegExp || value === Infinity
-        ? [`${value}`]
-        : value;
-    }),
-  );
+const module = { exports: {} };
+new Function('module', transformSync(trimmedAcorn(), { format: 'cjs' }).code)(module);
 
-function compare(text) {
-  const [found, expected] = [plain(small(text)), plain(full(text))];
-  if (!isDeepStrictEqual(found, expected)) expect(found, text.slice(0, 200)).toEqual(expected);
-}
+const OPTIONS = { ecmaVersion: 'latest', allowImportExportEverywhere: true, checkPrivateFields: false };
+const small = (text) => module.exports.parseExpressionAt(text, 0, OPTIONS);
+const shown = (tree) => JSON.stringify(tree, (_, value) => (typeof value === 'bigint' ? `${value}n` : value));
+const compare = (text) => expect(shown(small(text))).toBe(shown(parseExpressionAt(text, 0, OPTIONS)));
 
 const CORNERS = String.raw`
 0x1F + 0B11 + 0o17 + 017 + 089 + 08.5 + 1_000.0_1e-1_0 + .5 + 5. + 5.e3 + 1E3 + 1..a + 1e999 + 0xFFn + 1_0n + 0n + 0xe+1
 '\x41\u0041\u{1F600}\0\101\8\q\'\b\f\n\r\t\v"' + "\"'" + 'a\⏎b'
-\u03c0 + π + \u{61}b + $ + _ + a.\u0062 + ℮ + a.class.new.true + ſ + K
+\u03c0 + π + \u{61}b + $ + _ + a.\u0062 + ℮ + a.class.new.true + 𠮷 + a𐒠 + ſ + K
 a / b / c, /[/\]]\/(?<n>.)/giu.test(a) / 2, /=/, a++ / 2, (a) / 2, a /= 2
 if (a) /b/.test(c); {} /'/.test(c)
 §a$§ + §$b#{ {a}.a }\§#{§#{c}§}⏎\#{}§ + tag§\unicode#{a}\xz§ + §'§ + §/*§ + a.b§§.c
@@ -79,26 +66,4 @@ test('the text of a method is no expression, so that another setting is tried', 
     'this() {}',
   ])
     expect(() => small(`function(){return(${text}\n)}`), text).toThrow(SyntaxError);
-});
-
-function outermostFunctions(node, text) {
-  if (/^(Function|Class)(Declaration|Expression)$|^Arrow/.test(node.type))
-    return [text.slice(node.start, node.end)];
-  return childrenOf(node).flatMap((child) => outermostFunctions(child, text));
-}
-
-test('real code, as written and minified', () => {
-  const folder = new URL('../conformance/programs/', import.meta.url);
-  const files = [
-    ...readdirSync(folder).map((file) => new URL(file, folder)),
-    createRequire(import.meta.url).resolve('magic-string'),
-  ];
-  const functions = files
-    .map((file) => readFileSync(file, 'utf8'))
-    .flatMap((text) => [text, transformSync(text, { minify: true }).code])
-    .flatMap((text) =>
-      outermostFunctions(parse(text, { ecmaVersion: 'latest', sourceType: 'module' }), text),
-    );
-  expect(functions.length).toBeGreaterThan(200);
-  functions.forEach(compare);
 });

@@ -1,0 +1,27 @@
+/** `npm run size`: what pages download, in kB, minified and gzipped. */
+import { cpSync, mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { build } from 'rolldown';
+import { browserBuild } from './build.ts';
+import { BUNDLERS, sizesOf } from './sizes.ts';
+
+const PAGES = [
+  ['kernel, parallel'],
+  ['kernel, parallel, openDevice, f32'],
+  ['kernel, parallel', "import 'isokernel/targets';"],
+];
+
+const folder = mkdtempSync(join(tmpdir(), 'isokernel-size-'));
+cpSync(new URL('../../package.json', import.meta.url), join(folder, 'node_modules/isokernel/package.json'));
+await build(browserBuild(join(folder, 'node_modules/isokernel/dist')));
+const kB = (bytes: number): string => (bytes / 1000).toFixed(1);
+for (const [names, before = ''] of PAGES) {
+  console.log(`import { ${names} } from 'isokernel'; ${before}`);
+  for (const bundler of Object.keys(BUNDLERS) as (keyof typeof BUNDLERS)[]) {
+    const { first, later } = await sizesOf(folder, bundler, names, before);
+    const fetched = Object.entries(later).map(([name, bytes]) => `  ${name} +${kB(bytes)}`);
+    console.log(`  ${bundler.padEnd(20)}${kB(first)}${fetched.join('')}`);
+  }
+}
+rmSync(folder, { recursive: true });
