@@ -9,6 +9,19 @@ export type ExternalMemoryType =
 /** A binary semaphore of Vulkan, or one with a counter. */
 export type ExternalSemaphoreType = 'opaque-fd' | 'timeline-fd';
 
+export interface TexelFormat {
+  readonly name: string;
+  readonly channels: number;
+  readonly bytes: number;
+}
+
+/** Where a texture's texels would be, if they lay end to end. */
+export interface TexelLayout {
+  readonly format: TexelFormat;
+  readonly levels: readonly { readonly offset: number; readonly rowPitch: number; readonly height: number }[];
+  readonly byteLength: number;
+}
+
 /** A checked description. `handle` is a number for a descriptor, a bigint for a pointer, and else the object. */
 export interface Source {
   readonly type: ExternalMemoryType;
@@ -16,6 +29,8 @@ export interface Source {
   /** Always there for `opaque-fd` and `device-pointer`. */
   readonly byteLength?: number | undefined;
   readonly dedicated?: boolean | undefined;
+  /** For `gpu-texture`. */
+  readonly layout?: TexelLayout | undefined;
 }
 
 /** Where some bytes start. Two stretches can overlap only if they have one `space`. */

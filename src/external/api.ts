@@ -134,6 +134,11 @@ export interface SharingDevice {
     memory: ExternalMemory,
     description: ImageDescription<Name> & { readonly offset?: number | undefined },
   ): DeviceImage<Name>;
+  /** A `GPUTexture` has its own size and format. */
+  mapExternalImageMemory(
+    memory: ExternalMemory,
+    description?: Pick<ImageDescription, 'mipLevels' | 'cube'>,
+  ): DeviceImage;
   /** The same as `image.free()`. The bytes stay as they are. */
   unmapExternalImageMemory(image: DeviceImage): void;
   /** The same as `memory.release()`. */

@@ -3,6 +3,8 @@ import { checkCount, checkOptions } from '../data/options.ts';
 import type { Engine } from '../device/engine.ts';
 import type { ExternalMemoryType, Source } from '../device/sharing.ts';
 import { DeviceError } from '../diagnostics/errors.ts';
+import type { ImageFormat } from '../images/formats.ts';
+import { type ImageDescription, layoutOf } from '../images/layout.ts';
 
 /** The option that holds each type's handle, and the class of one that is an object. */
 export const HANDLES = {
@@ -63,6 +65,27 @@ function checkPointer(given: unknown): bigint {
 const typeOfObject = (value: unknown): ExternalMemoryType | undefined =>
   TYPES.find((type) => HANDLES[type][1] === (value?.constructor?.name ?? ''));
 
+/** With `cube`, each six of its layers are one cubemap. */
+export function describeTexture(texture: unknown, cube = false): ImageDescription {
+  const {
+    format,
+    width,
+    height,
+    dimension,
+    depthOrArrayLayers: slices,
+    mipLevelCount,
+  } = texture as GPUTexture;
+  const layers = cube ? Math.ceil(slices / 6) : slices;
+  return {
+    format: format as ImageFormat,
+    width,
+    height: dimension === '1d' ? undefined : height,
+    depth: dimension === '3d' ? slices : undefined,
+    layers: dimension === '2d' && layers > 1 ? layers : undefined,
+    mipLevels: mipLevelCount,
+  };
+}
+
 /** A buffer or a texture describes itself, and `type` can be left out where the handle tells it. */
 export function checkSource(engine: Engine, description: unknown): Source {
   const given = typeOfObject(description)
@@ -82,6 +105,7 @@ export function checkSource(engine: Engine, description: unknown): Source {
     handle: kind ? handle : option === 'fd' ? checkDescriptor(handle) : checkPointer(handle),
     byteLength: byteLength === undefined && !needsSize ? undefined : checkSize(byteLength),
     dedicated: !!options.dedicated,
+    layout: type === 'gpu-texture' ? layoutOf('importExternalMemory', describeTexture(handle)) : undefined,
   };
 }
 

@@ -8,9 +8,10 @@ import { codecOf, codecOfElement, isPacked } from '../data/types.ts';
 import type { Engine } from '../device/engine.ts';
 import { DeviceError } from '../diagnostics/errors.ts';
 import { ImageMemory } from '../images/image.ts';
-import { type ImageDescription, layoutOf } from '../images/layout.ts';
+import { type ImageDescription, type ImageLayout, layoutOf } from '../images/layout.ts';
 import { ELEMENTS } from '../ir/types.ts';
 import { findType, measure } from '../records/types.ts';
+import { describeTexture } from './descriptions.ts';
 import { MemoryHandle } from './memory.ts';
 
 const mappings = new WeakSet<object>();
@@ -55,10 +56,34 @@ export function mapLinear(device: object, engine: Engine, given: unknown, option
   );
 }
 
+type Description = ImageDescription & { readonly offset?: unknown };
+
+const MAP_IMAGE = 'mapExternalImageMemory';
+
+/** A texture has its own size and format. A description can only take fewer levels, or its layers as faces. */
+function layoutOfTexture(texture: unknown, description: Description): ImageLayout {
+  const given = Object.entries(description).filter(([, value]) => value !== undefined);
+  const own = layoutOf(MAP_IMAGE, describeTexture(texture));
+  const wanted = layoutOf(
+    MAP_IMAGE,
+    { ...describeTexture(texture, description.cube), ...Object.fromEntries(given) },
+    ['offset'],
+  );
+  const show = ({ format, dimensions, levels: [{ width, height, slices, rowPitch }] }: ImageLayout): string =>
+    `${width} x ${height} x ${slices} texels of ${format.name} in ${dimensions}-D, with rows ${rowPitch} bytes apart`;
+  if (show(wanted) === show(own) && !description.offset) return wanted;
+  throw new DeviceError(
+    `This GPUTexture has ${show(own)}, and the description has ${show(wanted)}, from offset ${description.offset ?? 0}.`,
+  );
+}
+
 export function mapImage(device: object, engine: Engine, given: unknown, options: unknown): object {
   const memory = MemoryHandle.require(engine, given);
-  const description = options as ImageDescription & { readonly offset?: unknown };
-  const layout = layoutOf('mapExternalImageMemory', description, ['offset']);
+  const description = (options ?? {}) as Description;
+  const layout =
+    memory.type === 'gpu-texture'
+      ? layoutOfTexture(MemoryHandle.foreignOf(memory).space, description)
+      : layoutOf(MAP_IMAGE, description, ['offset']);
   const {
     format,
     byteLength: bytes,

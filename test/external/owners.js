@@ -77,10 +77,12 @@ async function pointer(name) {
   };
 }
 
-async function webGpu(name) {
+export async function webGpu(name, inPlace = false) {
   const { create, globals } = await import('webgpu');
   const gpu = create([]);
-  const own = await (await gpu.requestAdapter()).requestDevice();
+  const adapter = await gpu.requestAdapter();
+  const requiredFeatures = ['texture-formats-tier2'].filter((one) => inPlace && adapter.features.has(one));
+  const own = await adapter.requestDevice({ requiredFeatures });
   const { STORAGE, COPY_SRC, COPY_DST, MAP_READ } = globals.GPUBufferUsage;
   async function download(size, copy) {
     const stage = own.createBuffer({ size, usage: MAP_READ | COPY_DST });

@@ -8,13 +8,14 @@ import { adopt, connect, type Connection, findAdapters, type Flavour } from './a
 import { Bytes } from './bytes.ts';
 import { Clock } from './clock.ts';
 import { Downloads } from './downloads.ts';
-import { importBuffer, reach } from './external.ts';
+import { importBuffer, transfersOf } from './external.ts';
 import { Failures, type Fallible, OutOfMemory } from './failures.ts';
 import { USAGE } from './flags.ts';
 import { BASELINE, capabilitiesOf, describe, targetOf } from './limits.ts';
 import { Program } from './programs.ts';
 import { Screen } from './screen.ts';
 import { type Buffer, Stream } from './stream.ts';
+import { Textures } from './textures.ts';
 
 /** The last three let a renderer draw straight from an array. */
 const ARRAY_USAGE =
@@ -29,11 +30,13 @@ class WebGpuDriver implements GpuDriver {
   private readonly stream: Stream;
   private readonly bytes: Bytes;
   private readonly downloads: Downloads;
+  private readonly textures: Textures;
   private readonly largestBuffer: number;
   private readonly wholes = new WeakMap<GPUBuffer, Buffer>();
   private clock: Clock | undefined;
   private screen: Screen | undefined;
   private lastId = 0;
+  private readonly nextId = (): number => ++this.lastId;
 
   constructor(connection: Connection) {
     const { device, dawn } = connection;
@@ -46,6 +49,7 @@ class WebGpuDriver implements GpuDriver {
     this.stream = new Stream(device, this.failures);
     this.bytes = new Bytes(this.stream);
     this.downloads = new Downloads(this.stream);
+    this.textures = new Textures(this.stream, this.nextId);
   }
 
   allocate(bytes: number, place: Place): Buffer | undefined {
@@ -75,8 +79,8 @@ class WebGpuDriver implements GpuDriver {
   }
 
   importMemory(source: Source): Foreign {
-    const native = source.handle as GPUBuffer;
-    const nextId = (): number => ++this.lastId;
+    if (source.layout) return this.textures.import(source);
+    const [native, { nextId }] = [source.handle as GPUBuffer, this];
     if (!this.wholes.has(native))
       this.wholes.set(native, { native, bytes: native.size, id: nextId(), batch: 0 });
     return importBuffer(source, this.wholes.get(native)!, this.connection.device, nextId);
@@ -122,21 +126,15 @@ class WebGpuDriver implements GpuDriver {
   }
 
   openQueue(): GpuQueue {
-    const { bytes, stream, downloads } = this;
+    const { stream, downloads } = this;
     const reported = { upTo: this.failures.now };
     return {
-      write: (to: Buffer, offset, data) => bytes.write(...reach(to, offset, 'copyDestination'), data),
-      copy: (to: Buffer, toOffset, from: Buffer, fromOffset, size) =>
-        bytes.copy(...reach(to, toOffset, 'copyDestination'), ...reach(from, fromOffset, 'copySource'), size),
-      fill: (to: Buffer, offset, size, pattern) =>
-        bytes.fill(...reach(to, offset, 'copyDestination'), size, pattern),
-      read(block: Buffer, offset, into) {
-        const [from, start] = reach(block, offset, 'copySource');
-        downloads.read(stream.commands(from), from.native, start, into);
-      },
+      ...transfersOf(this.bytes, this.textures, (from, offset, into) =>
+        downloads.read(stream.commands(from), from.native, offset, into),
+      ),
       dispatch: (program: Program, groups, buffers: readonly Buffer[], parameters) => {
         this.checkBindable(buffers);
-        (buffers.some(({ whole }) => whole) ? program.fitFor(buffers) : program).run(
+        (buffers.some(({ whole, texels }) => whole ?? texels) ? program.fitFor(buffers) : program).run(
           groups,
           buffers,
           parameters,

@@ -1,8 +1,11 @@
 /** A `GPUBuffer` that someone else owns. Its mappings are windows on it. */
+import type { Queue } from '../../device/queue.ts';
 import { fitting, type Foreign, positionOf, type Source } from '../../device/sharing.ts';
 import { DeviceError } from '../../diagnostics/errors.ts';
+import type { Bytes } from './bytes.ts';
 import { USAGE } from './flags.ts';
 import type { Buffer } from './stream.ts';
+import type { Textures } from './textures.ts';
 
 const NAMES = { storage: 'STORAGE', copySource: 'COPY_SRC', copyDestination: 'COPY_DST' } as const;
 
@@ -14,11 +17,7 @@ function requireUsage({ usage }: GPUBuffer, flag: keyof typeof NAMES, purpose: s
 }
 
 /** The whole buffer that a block is a part of, and an offset in that, for a command that reads from it or writes to it. */
-export function reach(
-  block: Buffer,
-  offset: number,
-  flag: 'copySource' | 'copyDestination',
-): [Buffer, number] {
+function reach(block: Buffer, offset: number, flag: 'copySource' | 'copyDestination'): [Buffer, number] {
   if (!block.whole) return [block, offset];
   requireUsage(
     block.native,
@@ -26,6 +25,50 @@ export function reach(
     flag === 'copySource' ? 'reading or copying it' : 'writing to it outside a kernel',
   );
   return [block.whole, block.window!.offset + offset];
+}
+
+/** A queue's transfers, for blocks that may be windows or textures. */
+export function transfersOf(
+  bytes: Bytes,
+  textures: Textures,
+  download: (from: Buffer, offset: number, into: Uint8Array) => void,
+): Pick<Queue, 'write' | 'read' | 'copy' | 'fill'> {
+  const take = (
+    from: Buffer,
+    offset: number,
+    size: number,
+    use: (from: Buffer, offset: number) => void,
+  ): void => {
+    if (!from.texels) return use(...reach(from, offset, 'copySource'));
+    textures.through(size, (stop) => {
+      textures.move(from, offset, stop, 'copySource');
+      use(stop, 0);
+    });
+  };
+  const give = (
+    to: Buffer,
+    offset: number,
+    size: number,
+    use: (to: Buffer, offset: number) => void,
+  ): void => {
+    if (!to.texels) return use(...reach(to, offset, 'copyDestination'));
+    textures.through(size, (stop) => {
+      use(stop, 0);
+      textures.move(to, offset, stop, 'copyDestination');
+    });
+  };
+  return {
+    write: (to: Buffer, offset, data) =>
+      give(to, offset, data.length, (...place) => bytes.write(...place, data)),
+    read: (from: Buffer, offset, into) =>
+      take(from, offset, into.length, (...place) => download(...place, into)),
+    copy: (to: Buffer, toOffset, from: Buffer, fromOffset, size) =>
+      take(from, fromOffset, size, (...source) =>
+        give(to, toOffset, size, (...target) => bytes.copy(...target, ...source, size)),
+      ),
+    fill: (to: Buffer, offset, size, pattern) =>
+      give(to, offset, size, (...place) => bytes.fill(...place, size, pattern)),
+  };
 }
 
 export function importBuffer(

@@ -11,5 +11,7 @@ export const USAGE = {
   queryResolve: 0x200,
 } as const;
 
+export const TEXTURE_USAGE = { copySource: 0x1, copyDestination: 0x2, sampled: 0x4, storage: 0x8 } as const;
+
 export const MAP_READ = 0x1;
 export const COMPUTE_STAGE = 0x4;

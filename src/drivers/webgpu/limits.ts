@@ -74,7 +74,7 @@ export function capabilitiesOf(device: GPUDevice): Capabilities {
     nativeGraphs: false,
     clock: device.features.has('timestamp-query'),
     arrayBytes: bytes - (bytes % 256),
-    externalMemory: ['gpu-buffer'],
+    externalMemory: ['gpu-buffer', 'gpu-texture'],
     exportedMemory: ['gpu-buffer'],
     externalSemaphores: [],
   };

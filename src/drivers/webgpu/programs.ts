@@ -8,6 +8,7 @@ import type { DeviceError } from '../../diagnostics/errors.ts';
 import type { Fallible } from './failures.ts';
 import { COMPUTE_STAGE } from './flags.ts';
 import type { Buffer, Stream } from './stream.ts';
+import { type BindingKind, withTexture } from './texels.ts';
 
 /** How many sets of buffers a pipeline remembers. */
 const REMEMBERED = 64;
@@ -19,7 +20,7 @@ export interface Window {
 }
 
 type Signature = Pick<Dispatch, 'name' | 'words'> & {
-  readonly buffers: readonly { readonly written: boolean }[];
+  readonly buffers: readonly { readonly written: boolean; readonly entry?: BindingKind | undefined }[];
 };
 
 export class Program implements Pipeline, Fallible {
@@ -33,8 +34,7 @@ export class Program implements Pipeline, Fallible {
 
   private readonly code: string;
   private readonly signature: Signature;
-  /** Itself with more of its buffers writable, by which those are. */
-  private readonly widened = new Map<string, Program>();
+  private readonly fitted = new Map<string, Program>();
 
   constructor(stream: Stream, code: string, signature: Signature) {
     const { name, words, buffers } = signature;
@@ -44,13 +44,16 @@ export class Program implements Pipeline, Fallible {
     this.words = words;
     this.code = code;
     this.signature = signature;
-    const kinds: GPUBufferBindingLayout[] = [
-      { type: 'uniform', hasDynamicOffset: true },
-      ...buffers.map(({ written }) => ({ type: written ? 'storage' : 'read-only-storage' }) as const),
+    const kinds: BindingKind[] = [
+      { buffer: { type: 'uniform', hasDynamicOffset: true } },
+      ...buffers.map(
+        ({ written, entry }): BindingKind =>
+          entry ?? { buffer: { type: written ? 'storage' : 'read-only-storage' } },
+      ),
     ];
     const create = (): [GPUBindGroupLayout, GPUComputePipeline] => {
       const layout = device.createBindGroupLayout({
-        entries: kinds.map((buffer, binding) => ({ binding, visibility: COMPUTE_STAGE, buffer })),
+        entries: kinds.map((kind, binding) => ({ binding, visibility: COMPUTE_STAGE, ...kind })),
       });
       const pipeline = device.createComputePipeline({
         label: name,
@@ -64,9 +67,11 @@ export class Program implements Pipeline, Fallible {
 
   private bind(buffers: readonly Buffer[], windows: readonly Window[] = []): GPUBindGroup {
     const { device, failures, ring } = this.stream;
-    const resources: GPUBufferBinding[] = [
+    const resources: GPUBindingResource[] = [
       { buffer: ring, size: 16 * Math.ceil((this.words + 1) / 4) },
-      ...buffers.map(({ native, window }, at) => ({ buffer: native, ...(windows[at] ?? window) })),
+      ...buffers.map(
+        ({ native, window, texels }, at) => texels?.view ?? { buffer: native, ...(windows[at] ?? window) },
+      ),
     ];
     return failures.watch(`binding the buffers of \`${this.name}\``, () =>
       device.createBindGroup({
@@ -87,22 +92,33 @@ export class Program implements Pipeline, Fallible {
     return bindings;
   }
 
-  /** One dispatch cannot bind a buffer both for reading only and for writing, even in two separate windows. */
+  /**
+   * Itself for mappings of external memory. Some may be textures, and a dispatch cannot bind one buffer both for
+   * reading only and for writing, even in two separate windows.
+   */
   fitFor(buffers: readonly Buffer[]): Program {
     const uses = this.signature.buffers;
     const written = buffers.map((one) =>
       buffers.some((other, at) => uses[at].written && other.native === one.native),
     );
-    if (written.every((one, at) => one === uses[at].written)) return this;
-    const key = `${written}`;
-    if (!this.widened.has(key)) {
-      const code = this.code.replace(/@binding\((\d+)\) var<storage, read>/g, (text, binding) =>
-        written[binding - 1] ? text.replace('read', 'read_write') : text,
-      );
-      const signature = { ...this.signature, buffers: written.map((one) => ({ written: one })) };
-      this.widened.set(key, new Program(this.stream, code, signature));
+    if (written.every((one, at) => one === uses[at].written && !buffers[at].texels)) return this;
+    const key = buffers
+      .map(({ texels: one }, at) =>
+        one ? [one.format.name, one.levels, one.texture.dimension, one.texture.usage] : written[at],
+      )
+      .join();
+    if (!this.fitted.has(key)) {
+      let { code } = this;
+      const kinds = buffers.map(({ texels }, at): Signature['buffers'][number] => {
+        const start = `@binding(${at + 1}) var<storage, read`;
+        let entry;
+        if (texels) [code, entry] = withTexture(code, at + 1, texels, this.stream.device);
+        else if (written[at]) code = code.replace(`${start}>`, `${start}_write>`);
+        return { written: written[at], entry };
+      });
+      this.fitted.set(key, new Program(this.stream, code, { ...this.signature, buffers: kinds }));
     }
-    return this.widened.get(key)!;
+    return this.fitted.get(key)!;
   }
 
   run(groups: number, buffers: readonly Buffer[], parameters: ArrayLike<number>, windows?: Window[]): void {

@@ -6,6 +6,7 @@ import type { Failures, Fallible } from './failures.ts';
 import { USAGE } from './flags.ts';
 import { PARAMETER_BYTES } from './limits.ts';
 import type { Window } from './programs.ts';
+import type { Texels } from './texels.ts';
 
 /** A batch is submitted when the running JavaScript ends, or at this many dispatches. */
 const BATCH = 128;
@@ -19,6 +20,8 @@ export interface Buffer extends Block, Fallible {
   /** For a mapping of external memory: the buffer that it is in, and where. */
   readonly whole?: Buffer;
   readonly window?: Window;
+  /** Set if it is a texture, which `native` then is too. */
+  readonly texels?: Texels;
 }
 
 export class Stream {

@@ -1,6 +1,8 @@
 /**
  * WGSL, with the bindings that `drivers/webgpu/programs.ts` describes.
  *
+ * `drivers/webgpu/texels.ts` finds a buffer's accesses by their spelling, `name[index]` and `name[index] = value;`.
+ *
  * `p.zero` is 0, which the shader's compiler cannot know. What is mixed with it is no constant expression, so it may be
  * infinite or overflow without being a compile error, and it cannot be regrouped with the arithmetic around it.
  */
