@@ -1,5 +1,4 @@
 /** Multi-head self-attention. */
-import { kernel } from 'isokernel';
 import type { Call } from '../core/call.ts';
 import { isFloat } from '../core/elements.ts';
 import { operator } from '../core/operator.ts';
@@ -18,6 +17,7 @@ import {
   typesLike,
   workingType,
 } from './operands.ts';
+import { unchecked } from './unchecked.ts';
 
 export interface AttentionOptions extends OutOptions, ShapeOptions {
   readonly heads: number;
@@ -41,8 +41,7 @@ export interface Attention<How extends Mode> {
 /** A query and its sums are local arrays. */
 const WIDEST_HEAD = 4096;
 
-// Every extent has been checked against its array. The ranges cannot show that a block ends within its sequence.
-const attending = kernel(attend, { unchecked: true });
+const attending = unchecked(attend);
 
 function takeMask(call: Call, x: Tensor, name: string, value: unknown): Tensor | undefined {
   if (value === undefined || value === null) return undefined;

@@ -7,7 +7,7 @@ import { type Flat, sizeOf, type Tensor } from '../core/tensor.ts';
 import type { Gives, Input, Like, Mode, Operator, ShapeOptions } from '../core/types.ts';
 import { type Norm, NORM_OPTIONS, normalise, type NormOptions, takeNorm } from './layer-norm.ts';
 import { firstInput, fits, keptFrom, nextInput } from './operands.ts';
-import { eachRow } from './rows.ts';
+import { unchecked } from './unchecked.ts';
 
 export interface EmbeddingOptions extends NormOptions, ShapeOptions {}
 
@@ -36,13 +36,13 @@ function entryOf({ ids, entries }: Lookup, row: number, table: number): number {
 }
 
 function embedRows(norm: Norm, lookups: readonly Lookup[]): void {
-  eachRow(norm.rows, (row) => {
-    const starts = lookups.map((lookup, n) => entryOf(lookup, row.index, n) * norm.rows.width);
-    normalise(norm, row, (column) =>
-      lookups.reduce((sum, { table }, n) => sum + table[starts[n] + column], 0),
-    );
+  normalise(norm, (row) => {
+    const starts = lookups.map((lookup, n) => entryOf(lookup, row, n) * norm.rows.width);
+    return (column) => lookups.map(({ table }, n) => table[starts[n] + column]).reduce((sum, value) => sum + value);
   });
 }
+
+const embedding = unchecked(embedRows);
 
 function takeIds(call: Call, name: string, value: unknown, shape?: readonly number[]): Tensor {
   const isListed = Array.isArray(value) && value.every((id) => typeof id === 'number' && id === (id | 0));
@@ -115,7 +115,7 @@ function plan(call: Call, givenIds: unknown, givenTables: unknown, given?: Embed
     table: keptFrom(call, out, table).data,
     entries: entriesOf(table),
   });
-  if (norm) call.launch(embedRows, norm, tables.map(lookupOf));
+  if (norm) call.launch(embedding, norm, tables.map(lookupOf));
   return out;
 }
 
@@ -131,4 +131,4 @@ export const embeddingLayerNorm: Operator<EmbeddingLayerNorm<'await'>, Embedding
   plan,
 );
 
-library(() => ({ eachRow, normalise, entryOf, embedRows }));
+library(() => ({ normalise, entryOf, embedRows }));

@@ -5,7 +5,9 @@ import { operator } from '../core/operator.ts';
 import type { Flat, Tensor } from '../core/tensor.ts';
 import type { Gives, Input, Like, Mode, Operator, OutOptions, ShapeOptions } from '../core/types.ts';
 import { firstInput, keptFrom, numberOption, optionalInput, typesLike } from './operands.ts';
-import { eachRow, type Row, type Rows, rowsOf } from './rows.ts';
+import { type Rows, rowsOf } from './row-plans.ts';
+import { type Passes, passRows } from './rows.ts';
+import { unchecked } from './unchecked.ts';
 
 export interface NormOptions extends OutOptions {
   /** The scale and the shift of each column. By default 1 and 0. */
@@ -63,37 +65,33 @@ export function takeNorm(
   };
 }
 
-export function normalise(
-  { rows, gamma, beta, epsilon, out }: Norm,
-  row: Row,
-  source: (column: number) => number,
-): void {
-  let total = 0;
-  row.load(source, (value) => (total += value));
-  // Far from zero, a float cannot hold the mean closely enough. The deviations from it are exact, and give the rest.
-  const rough = total / rows.width;
-  let [deviations, squares] = [0, 0];
-  row.pass((value) => {
-    const deviation = value - rough;
-    deviations += deviation;
-    squares += deviation * deviation;
-  });
-  const rest = deviations / rows.width;
-  const factor = 1 / Math.sqrt(Math.max(squares / rows.width - rest * rest, 0) + epsilon);
-  row.pass((value, column) => {
-    let result = (value - rough - rest) * factor;
-    if (gamma) result *= gamma[column];
-    out[row.at(column)] = beta ? result + beta[column] : result;
+/** Far from zero, a float cannot hold the mean closely enough. The deviations from it are exact, and give the rest. */
+export function normalise({ rows, gamma, beta, epsilon, out }: Norm, read: Passes['read']): void {
+  const share = 1 / rows.width;
+  passRows(rows, out, {
+    read,
+    initial: 0,
+    fold: (total, value) => total + value,
+    revise(total) {
+      const mean = total / rows.width;
+      return (value) => value - mean;
+    },
+    finish(sum, squares) {
+      const rest = sum / rows.width;
+      const factor = 1 / Math.sqrt(Math.max(squares * share - rest * rest, 0) + epsilon);
+      return (deviation, column) => {
+        const scaled = (deviation - rest) * factor * (gamma ? gamma[column] : 1);
+        return beta ? scaled + beta[column] : scaled;
+      };
+    },
   });
 }
 
-export function normaliseRows(norm: Norm, x: Flat, residual: Flat | undefined): void {
-  eachRow(norm.rows, (row) =>
-    normalise(norm, row, (column) =>
-      residual ? x[row.at(column)] + residual[row.at(column)] : x[row.at(column)],
-    ),
-  );
+function normaliseRows(norm: Norm, x: Flat, residual: Flat | undefined): void {
+  normalise(norm, (_, start) => (offset) => (residual ? x[start + offset] + residual[start + offset] : x[start + offset]));
 }
+
+export const normalising = unchecked(normaliseRows);
 
 function plan(call: Call, givenX: unknown, given?: LayerNormOptions): Tensor {
   const options = call.options(given, ['residual', 'shape', ...NORM_OPTIONS]);
@@ -101,8 +99,7 @@ function plan(call: Call, givenX: unknown, given?: LayerNormOptions): Tensor {
   const residual = optionalInput(call, x, 'residual', options.residual, x.shape);
   const { out, norm } = takeNorm(call, x, x.shape, options);
   if (norm)
-    call.launch(
-      normaliseRows,
+    call.launch(normalising,
       norm,
       keptFrom(call, out, x, true).data,
       keptFrom(call, out, residual, true)?.data,
@@ -118,4 +115,4 @@ function plan(call: Call, givenX: unknown, given?: LayerNormOptions): Tensor {
  */
 export const layerNorm: Operator<LayerNorm<'await'>, LayerNorm<'sync'>> = operator('layerNorm', plan);
 
-library(() => ({ eachRow, normalise, normaliseRows }));
+library(() => ({ passRows, normalise, normaliseRows }));

@@ -1,5 +1,5 @@
 /** Chooses how a product is computed. */
-import { f16, kernel, library, parallel, f32, f64 } from 'isokernel';
+import { f16, f32, f64, library, parallel } from 'isokernel';
 import type { Call } from '../core/call.ts';
 import { type Flat, isDeviceArray } from '../core/tensor.ts';
 import { conclude, elementOf, type Matrix, matrixOf, type Product, transposed } from './matrix.ts';
@@ -7,6 +7,7 @@ import { blockingFor, multiplyPanels } from './panels.ts';
 import { dots, fixed } from './parts.ts';
 import { multiplyTiles } from './tiles.ts';
 import { typeOfArray } from '../core/elements.ts';
+import { unchecked } from './unchecked.ts';
 
 /** With up to this many rows or columns, packing the other operand costs more than it saves. */
 const THIN = 4;
@@ -34,12 +35,9 @@ function copyByRows(from: Matrix, to: Flat, count: number, rows: number, columns
     to[(z * rows + i) * columns + j] = elementOf(from, z, i, j);
 }
 
-// Every extent has been checked against its array. The ranges cannot show that a block ends within its matrix.
-const [directly, inPanels, inTiles] = [
-  kernel(multiplyDirectly, { unchecked: true }),
-  kernel(multiplyPanels, { unchecked: true }),
-  kernel(multiplyTiles, { unchecked: true }),
-];
+const directly = unchecked(multiplyDirectly);
+const inPanels = unchecked(multiplyPanels);
+const inTiles = unchecked(multiplyTiles);
 
 /** The same product, written for the transpose of the result. */
 function flipped(product: Product): Product {

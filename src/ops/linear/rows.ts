@@ -1,122 +1,100 @@
-/** For operators that pass over each row several times, and read their input only in the first. */
-import { f16, f32, groups, library, parallel } from 'isokernel';
-import type { Call } from '../core/call.ts';
-import type { Flat, Tensor } from '../core/tensor.ts';
-import { precisionOf } from './operands.ts';
-import { fixed, floats, type Precision } from './parts.ts';
+/** The ways to run an operator that makes three passes over each row. Each way reads the input once. */
+import { groups, library, parallel } from 'isokernel';
+import type { Flat } from '../core/tensor.ts';
+import { fixed, floats } from './parts.ts';
+import type { Rows } from './row-plans.ts';
 
-export interface Rows {
-  readonly precision: Precision;
-  /** What works on one row: a lane or a thread, a core or a workgroup, or the whole device. `column` is a lane too. */
-  readonly span: 'lane' | 'column' | 'group' | 'device';
-  readonly count: number;
-  readonly width: number;
-  /** For `column`: how far apart a row's elements are, and so how many rows are interleaved. */
-  readonly inner: number;
-  /** Where rows are between passes: in `work`, which is the output if that is exact enough, or else in registers. */
-  readonly work: Flat | undefined;
-  /** How many threads hold a row in registers, and how many elements each has. */
-  readonly threads: number;
-  readonly each: number;
+/** What an operator does to a row. */
+export interface Passes {
+  /** The first pass reads the row's values, and folds them into one. `start` and `offset` add up to a place in the output. */
+  read(row: number, start: number): (offset: number) => number;
+  readonly initial: number;
+  fold(folded: number, value: number): number;
+  /** The second replaces each value. The new values and their squares are summed. */
+  revise(folded: number): (value: number) => number;
+  /** The third gives the results. */
+  finish(sum: number, squares: number): (value: number, column: number) => number;
 }
 
-/** The longest row for a lane. */
-const SHORT = 8;
-/** A workgroup's threads, the elements that each should have to keep enough loads in flight, and the most that it can hold. */
-const GROUP = { fewest: 32, most: 256, wanted: 16, room: 32 };
-/** A row this long gets the whole device, if there are too few to keep that busy. */
-const LONG = { cpu: 2 ** 14, gpu: 2 ** 18, rowsOnGpu: 32 };
+/** The row waits in `work` between passes. */
+function passThrough({ width, work }: Rows, passes: Passes, out: Flat, row: number, start: number, stride: number): void {
+  const read = passes.read(row, start);
+  let [folded, sum, squares] = [passes.initial, 0, 0];
+  for (const column of parallel(width))
+    folded = passes.fold(folded, (work![start + column * stride] = read(column * stride)));
+  const revise = passes.revise(folded);
+  for (const column of parallel(width)) {
+    const value = (work![start + column * stride] = revise(work![start + column * stride]));
+    sum += value;
+    squares += value * value;
+  }
+  const finish = passes.finish(sum, squares);
+  for (const column of parallel(width)) out[start + column * stride] = finish(work![start + column * stride], column);
+}
 
-export function rowsOf(call: Call, out: Tensor, width: number, inner = 1): Rows {
-  const [precision, count] = [precisionOf(out), out.size / width / inner];
-  const held = (span: Rows['span'], threads: number, each: number): Rows => ({
-    precision,
-    span,
-    count,
-    width,
-    inner,
-    work: undefined,
-    threads,
-    each,
+/** Neighbouring threads have neighbouring columns. The loop over a list is unrolled, so each slot is a register. */
+function eachSlot(rows: Rows, visit: (slot: number, column: number) => void): void {
+  const [threads, each] = [fixed(rows.threads), fixed(rows.each)];
+  for (const thread of parallel(threads))
+    for (const turn of Array.from({ length: each }, (_, n) => n)) visit(thread * each + turn, turn * threads + thread);
+}
+
+/** The row waits in registers. */
+function passHeld(rows: Rows, passes: Passes, out: Flat, row: number, width: number): void {
+  const held = floats(rows.precision, fixed(rows.threads) * fixed(rows.each));
+  const read = passes.read(row, row * width);
+  let [folded, sum, squares] = [passes.initial, 0, 0];
+  // With no test before them, all of a thread's loads are in flight together.
+  eachSlot(rows, (slot, column) => {
+    held[slot] = read(Math.min(column, width - 1));
   });
-  if (inner === 1 && width <= SHORT) return held('lane', 1, width);
-  if (inner === 1 && call.isGpu && width <= GROUP.most * GROUP.room) {
-    // Each capacity is compiled separately.
-    const capacity = Math.max(2 ** Math.ceil(Math.log2(width)), GROUP.fewest);
-    const threads = Math.min(Math.max(capacity / GROUP.wanted, GROUP.fewest), GROUP.most);
-    return held('group', threads, capacity / threads);
-  }
-  const isSpread = call.isGpu
-    ? width >= LONG.gpu && count < LONG.rowsOnGpu
-    : width >= LONG.cpu && count < call.device.threads;
-  const span = inner > 1 ? 'column' : isSpread ? 'device' : 'group';
-  const { data: work } = out.type === f16 ? call.scratch(f32, out.size) : out;
-  return { precision, span, count, width, inner, work, threads: 0, each: 0 };
+  eachSlot(rows, (slot, column) => {
+    if (column < width) folded = passes.fold(folded, held[slot]);
+  });
+  const revise = passes.revise(folded);
+  eachSlot(rows, (slot, column) => {
+    const value = (held[slot] = column < width ? revise(held[slot]) : 0);
+    sum += value;
+    squares += value * value;
+  });
+  const finish = passes.finish(sum, squares);
+  eachSlot(rows, (slot, column) => {
+    if (column < width) out[row * width + column] = finish(held[slot], column);
+  });
 }
 
-/** Gives the element's new value, or nothing to leave it. */
-type Visit = (value: number, column: number) => number | void;
-
-/** A row between passes. Each pass is a parallel loop, so what it visits may add to a reduction. */
-export class Row {
-  readonly rows: Rows;
-  readonly index: number;
-  readonly start: number;
-  readonly stride: number;
-  readonly held: Flat | undefined;
-
-  constructor(rows: Rows, index: number, start: number, stride: number) {
-    this.rows = rows;
-    this.index = index;
-    this.start = start;
-    this.stride = stride;
-    this.held = rows.work ? undefined : floats(rows.precision, fixed(rows.threads) * fixed(rows.each));
-  }
-
-  /** Where an element is, in an array of the output's shape. */
-  at(column: number): number {
-    return this.start + column * this.stride;
-  }
-
-  /** The first pass. */
-  load(source: (column: number) => number, visit: (value: number) => void): void {
-    const { held, rows } = this;
-    if (held) {
-      // With no test before them, all of a thread's loads are in flight together.
-      this.eachHeld((slot, column) => (held[slot] = source(Math.min(column, rows.width - 1))));
-      return this.pass((value) => void visit(value));
+/**
+ * For a core: one loop makes the first pass over a row, the second over the row before it, and the third over the one
+ * before that. Reading, arithmetic and writing then overlap, as do the waits for the three reductions.
+ */
+function passInStages({ precision, count, width, each, room }: Rows, passes: Passes, out: Flat, top: number): void {
+  const [fresh, revised] = [floats(precision, room), floats(precision, room)];
+  const rows = Math.min(each, count - top);
+  let [folded, sum, squares] = [0, 0, 0];
+  for (let step = 0; step < each + 2; step++) {
+    const row = Math.min(top + step, count - 1);
+    const [read, revise, finish] = [passes.read(row, row * width), passes.revise(folded), passes.finish(sum, squares)];
+    [folded, sum, squares] = [passes.initial, 0, 0];
+    for (const column of parallel(width)) {
+      if (step >= 2 && step < rows + 2) out[(top + step - 2) * width + column] = finish(revised[column], column);
+      const value = (revised[column] = revise(fresh[column]));
+      sum += value;
+      squares += value * value;
+      if (step < rows) folded = passes.fold(folded, (fresh[column] = read(column)));
     }
-    for (const column of parallel(rows.width)) visit((rows.work![this.at(column)] = source(column)));
-  }
-
-  pass(visit: Visit): void {
-    const { held, rows } = this;
-    if (held) this.eachHeld((slot, column) => column < rows.width && revise(held, slot, column, visit));
-    else for (const column of parallel(rows.width)) revise(rows.work!, this.at(column), column, visit);
-  }
-
-  /** Neighbouring threads have neighbouring columns. The loop over a list is unrolled, so each slot is a register. */
-  eachHeld(visit: (slot: number, column: number) => unknown): void {
-    const [threads, each] = [fixed(this.rows.threads), fixed(this.rows.each)];
-    for (const thread of parallel(threads))
-      for (const turn of Array.from({ length: each }, (_, n) => n))
-        visit(thread * each + turn, turn * threads + thread);
   }
 }
 
-function revise(values: Flat, at: number, column: number, visit: Visit): void {
-  const value = visit(values[at], column);
-  if (value !== undefined) values[at] = value;
-}
-
-export function eachRow(rows: Rows, visit: (row: Row) => void): void {
-  const { span, count, width, inner } = rows;
-  if (span === 'group') for (const n of groups(count)) visit(new Row(rows, n, n * width, 1));
-  else if (span === 'lane') for (const n of parallel(count)) visit(new Row(rows, n, n * fixed(width), 1));
-  else if (span === 'device') for (let n = 0; n < count; n++) visit(new Row(rows, n, n * width, 1));
+export function passRows(rows: Rows, out: Flat, passes: Passes): void {
+  const { way, count, width, inner } = rows;
+  if (way === 'lanes') for (const n of parallel(count)) passHeld(rows, passes, out, n, fixed(width));
+  else if (way === 'workgroups') for (const n of groups(count)) passHeld(rows, passes, out, n, width);
+  else if (way === 'stages')
+    for (const n of groups(Math.ceil(count / rows.each))) passInStages(rows, passes, out, n * rows.each);
+  else if (way === 'groups') for (const n of groups(count)) passThrough(rows, passes, out, n, n * width, 1);
+  else if (way === 'device') for (let n = 0; n < count; n++) passThrough(rows, passes, out, n, n * width, 1);
   else
-    for (const [n, i] of parallel(count, inner))
-      visit(new Row(rows, n * inner + i, n * width * inner + i, inner));
+    for (const [n, i] of parallel(count, inner)) passThrough(rows, passes, out, n * inner + i, n * width * inner + i, inner);
 }
 
-library(() => ({ groups, parallel, fixed, floats, Row, revise, eachRow }));
+library(() => ({ groups, parallel, fixed, floats, passThrough, eachSlot, passHeld, passInStages, passRows }));

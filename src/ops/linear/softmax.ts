@@ -6,7 +6,9 @@ import { type Flat, showShape, sizeOf, type Tensor } from '../core/tensor.ts';
 import type { Gives, Input, Like, Mode, Operator, OutOptions, ShapeOptions } from '../core/types.ts';
 import { firstInput, keptFrom, typesLike } from './operands.ts';
 import { lowest } from './parts.ts';
-import { eachRow, type Rows, rowsOf } from './rows.ts';
+import { type Rows, rowsOf } from './row-plans.ts';
+import { passRows } from './rows.ts';
+import { unchecked } from './unchecked.ts';
 
 export interface SoftmaxOptions extends OutOptions, ShapeOptions {
   /** By default the last, which is -1. */
@@ -18,21 +20,19 @@ export interface Softmax<How extends Mode> {
 }
 
 function softmaxRows(rows: Rows, x: Flat, out: Flat): void {
-  eachRow(rows, (row) => {
-    let [most, total] = [lowest(rows.precision), 0];
-    row.load(
-      (column) => x[row.at(column)],
-      (value) => (most = Math.max(most, value)),
-    );
-    row.pass((value) => {
-      const weight = Math.exp(value - most);
-      total += weight;
-      return weight;
-    });
-    const factor = 1 / total;
-    row.pass((weight, column) => void (out[row.at(column)] = weight * factor));
+  passRows(rows, out, {
+    read: (_, start) => (offset) => x[start + offset],
+    initial: lowest(rows.precision),
+    fold: (most, value) => Math.max(most, value),
+    revise: (most) => (value) => Math.exp(value - most),
+    finish(sum) {
+      const factor = 1 / sum;
+      return (weight) => weight * factor;
+    },
   });
 }
+
+const ofRows = unchecked(softmaxRows);
 
 function plan(call: Call, given: unknown, options?: SoftmaxOptions): Tensor {
   const { shape, axis = -1, out: target } = call.options(options, ['axis', 'shape', 'out']);
@@ -45,8 +45,7 @@ function plan(call: Call, given: unknown, options?: SoftmaxOptions): Tensor {
   const out = call.output(target, typesLike(x), x.shape);
   if (out.size === 0) return out;
   const [width, ...inner] = x.shape.slice(axis);
-  call.launch(
-    softmaxRows,
+  call.launch(ofRows,
     rowsOf(call, out, width, sizeOf(inner)),
     keptFrom(call, out, x, true).data,
     out.data,
@@ -62,4 +61,4 @@ function plan(call: Call, given: unknown, options?: SoftmaxOptions): Tensor {
  */
 export const softmax: Operator<Softmax<'await'>, Softmax<'sync'>> = operator('softmax', plan);
 
-library(() => ({ lowest, eachRow, softmaxRows }));
+library(() => ({ lowest, passRows, softmaxRows }));

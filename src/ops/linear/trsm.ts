@@ -1,5 +1,5 @@
 /** Solves triangular systems. The matrix is halved until it is small, so that products do nearly all the work. */
-import { f16, kernel, library, parallel } from 'isokernel';
+import { f16, library, parallel } from 'isokernel';
 import type { Call } from '../core/call.ts';
 import { operator } from '../core/operator.ts';
 import { sizeOf, type Tensor } from '../core/tensor.ts';
@@ -20,6 +20,7 @@ import {
 } from './operands.ts';
 import { floats, type Precision } from './parts.ts';
 import { multiply } from './product.ts';
+import { unchecked } from './unchecked.ts';
 
 export interface TrsmOptions extends OutOptions, PairOptions {
   /** `'left'`, the default, solves `a x = alpha b`. `'right'` solves `x a = alpha b`. */
@@ -65,7 +66,7 @@ function substitute({ precision, triangle, x, count, size, columns, upper, unitD
   }
 }
 
-const bySubstitution = kernel(substitute, { unchecked: true });
+const bySubstitution = unchecked(substitute);
 
 function solve(call: Call, system: System): void {
   const { precision, triangle, x, count, size, columns, upper } = system;

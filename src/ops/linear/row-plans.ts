@@ -1,0 +1,58 @@
+/** Chooses how a device goes through the rows of a softmax or a norm. */
+import { f16, f32 } from 'isokernel';
+import type { Call } from '../core/call.ts';
+import type { Flat, Tensor } from '../core/tensor.ts';
+import { precisionOf } from './operands.ts';
+import type { Precision } from './parts.ts';
+
+export interface Rows {
+  readonly precision: Precision;
+  /**
+   * `lanes`: a short row to each lane or thread. `workgroups`: a row in the registers of each. `stages`: `each` rows to a
+   * core. The rest go through `work`: with a row to each of the `groups`, to the whole `device`, or to each lane where
+   * rows are `interleaved`.
+   */
+  readonly way: 'lanes' | 'workgroups' | 'stages' | 'groups' | 'device' | 'interleaved';
+  readonly count: number;
+  readonly width: number;
+  /** How far apart a row's elements are, and so how many rows are interleaved. */
+  readonly inner: number;
+  /** The output, if that is exact enough. */
+  readonly work: Flat | undefined;
+  /** How many threads hold a row in registers, and how many elements each has. */
+  readonly threads: number;
+  readonly each: number;
+  /** The longest row that a stage could hold. */
+  readonly room: number;
+}
+
+/** The longest row for a lane. */
+const SHORT = 8;
+/** A workgroup's threads, the elements that each should have to keep enough loads in flight, and the most that it can hold. */
+const GROUP = { fewest: 32, most: 256, wanted: 16, room: 32 };
+/** Filling and draining the stages costs two rows. */
+const STAGES = { fewestRows: 16, mostRows: 128, rooms: [256, 1024, 4096, 16384] };
+/** A row this long gets the whole device, if there are too few to keep that busy. */
+const LONG = { cpu: 2 ** 14, gpu: 2 ** 18, rowsOnGpu: 32 };
+
+const clamp = (value: number, least: number, most: number): number => Math.min(Math.max(value, least), most);
+
+/** Sizes come in a few classes, as each is compiled separately. */
+export function rowsOf(call: Call, out: Tensor, width: number, inner = 1): Rows {
+  const [precision, count, cores] = [precisionOf(out), out.size / width / inner, call.device.threads];
+  const plan = (way: Rows['way'], threads = 0, each = 0, room = 0, work?: Flat): Rows =>
+    ({ precision, way, count, width, inner, work, threads, each, room });
+  const through = (way: Rows['way']): Rows => plan(way, 0, 0, 0, (out.type === f16 ? call.scratch(f32, out.size) : out).data);
+  if (inner > 1) return through('interleaved');
+  if (width <= SHORT) return plan('lanes', 1, width);
+  if (call.isGpu) {
+    if (width > GROUP.most * GROUP.room) return through(width >= LONG.gpu && count < LONG.rowsOnGpu ? 'device' : 'groups');
+    const capacity = Math.max(2 ** Math.ceil(Math.log2(width)), GROUP.fewest);
+    const threads = clamp(capacity / GROUP.wanted, GROUP.fewest, GROUP.most);
+    return plan('workgroups', threads, capacity / threads);
+  }
+  const room = STAGES.rooms.find((size) => width <= size);
+  if (!room || count < STAGES.fewestRows * cores) return through(width >= LONG.cpu && count < cores ? 'device' : 'groups');
+  const shares = cores * Math.ceil(count / cores / STAGES.mostRows);
+  return plan('stages', 0, Math.ceil(count / shares), room);
+}
