@@ -4,7 +4,7 @@ import { sizeOf } from '../core/tensor.ts';
 type Shape = readonly number[];
 
 /** A number for each of the two arrays, and for the result. */
-type Each = readonly [a: number, b: number, out: number];
+type Each = readonly number[];
 
 /** `count` matrices at even steps in all three arrays. Starts and steps count matrices. */
 export interface Run {
@@ -31,23 +31,24 @@ export const stepAlong = (shape: Shape, axis: number): number =>
 
 const SINGLE: Run = { count: 1, starts: [0, 0, 0], steps: [0, 0, 0] };
 
+const repeated = (run: Run, { count, steps }: Run): Run[] =>
+  Array.from({ length: count }, (_, at) => ({
+    ...run,
+    starts: run.starts.map((start, n) => start + at * steps[n]),
+  }));
+
 /** Covers a batch with runs. There is one, unless an array is repeated along some axes and not along others. */
 export function runsOf(a: Shape, b: Shape, out: Shape): Run[] {
-  if (sizeOf(out) === 0) return [];
+  if (sizeOf(out) <= 1) return sizeOf(out) === 0 ? [] : [SINGLE];
   const axes: Run[] = [];
   for (let axis = -1; axis >= -out.length; axis--) {
     const [count, inner] = [out.at(axis)!, axes.at(-1)];
     if (count === 1) continue;
-    const steps: Each = [stepAlong(a, axis), stepAlong(b, axis), stepAlong(out, axis)];
+    const steps = [a, b, out].map((shape) => stepAlong(shape, axis));
     if (inner && steps.every((step, n) => step === inner.steps[n] * inner.count))
       axes[axes.length - 1] = { ...inner, count: inner.count * count };
     else axes.push({ ...SINGLE, count, steps });
   }
   const [longest = SINGLE, ...others] = axes.sort((x, y) => y.count - x.count);
-  const repeat = (run: Run, { count, steps }: Run): Run[] =>
-    Array.from({ length: count }, (_, at) => ({
-      ...run,
-      starts: run.starts.map((start, n) => start + at * steps[n]) as unknown as Each,
-    }));
-  return others.reduce((runs, axis) => runs.flatMap((run) => repeat(run, axis)), [longest]);
+  return others.reduce((runs, axis) => runs.flatMap((run) => repeated(run, axis)), [longest]);
 }

@@ -3,10 +3,10 @@ import { library } from 'isokernel';
 import type { Call } from '../core/call.ts';
 import { isFloat } from '../core/elements.ts';
 import { operator } from '../core/operator.ts';
-import { type Flat, sizeOf, type Tensor } from '../core/tensor.ts';
+import { type Flat, showShape, type Tensor } from '../core/tensor.ts';
 import type { Gives, Input, Like, Mode, Operator, ShapeOptions } from '../core/types.ts';
 import { type Norm, NORM_OPTIONS, normalise, type NormOptions, takeNorm } from './layer-norm.ts';
-import { firstInput, fits, keptFrom, nextInput } from './operands.ts';
+import { firstInput, fits, keptFrom, nextInput, rowsIn } from './operands.ts';
 import { unchecked } from './unchecked.ts';
 
 export interface EmbeddingOptions extends NormOptions, ShapeOptions {}
@@ -26,7 +26,10 @@ interface Lookup {
   readonly entries: number;
 }
 
-const MOST_TABLES = 8;
+const OPTIONS = ['shape', ...NORM_OPTIONS] as const;
+
+/** For each table that there can be. */
+const NAMES = Array.from({ length: 8 }, (_, n) => ({ ids: `ids[${n}]`, table: `tables[${n}]` }));
 
 function entryOf({ ids, entries }: Lookup, row: number, table: number): number {
   const id = Number(ids[row % ids.length]);
@@ -38,7 +41,8 @@ function entryOf({ ids, entries }: Lookup, row: number, table: number): number {
 function embedRows(norm: Norm, lookups: readonly Lookup[]): void {
   normalise(norm, (row) => {
     const starts = lookups.map((lookup, n) => entryOf(lookup, row, n) * norm.rows.width);
-    return (column) => lookups.map(({ table }, n) => table[starts[n] + column]).reduce((sum, value) => sum + value);
+    return (column) =>
+      lookups.map(({ table }, n) => table[starts[n] + column]).reduce((sum, value) => sum + value);
   });
 }
 
@@ -54,68 +58,41 @@ function takeIds(call: Call, name: string, value: unknown, shape?: readonly numb
   return ids;
 }
 
+/** Only `gamma` can say how wide flat tables are. */
+function widthOf(call: Call, table: Tensor, gamma: unknown): number {
+  if (table.shape.length > 1) return table.shape[1];
+  if (gamma) return nextInput(call, table, 'gamma', gamma).size;
+  throw new RangeError(`\`${call.name}\` needs tables of two extents, or \`gamma\`, but \`${table.name}\` has the shape ${showShape(table.shape)}.`);
+}
+
+/** Whether ids have the last extents of a shape, but for leading ones, or are flat and as many. */
+const repeatOver = (ids: Tensor, shape: readonly number[]): boolean =>
+  ids.size === 1 ||
+  shape.some((_, axis) => fits(ids, shape.slice(axis)) || fits(ids, [...shape].fill(1, 0, axis)));
+
 function plan(call: Call, givenIds: unknown, givenTables: unknown, given?: EmbeddingOptions): Tensor {
-  const options = call.options(given, ['shape', ...NORM_OPTIONS]);
-  const count = Array.isArray(givenTables) ? givenTables.length : 0;
-  if (
-    !Array.isArray(givenIds) ||
-    !Array.isArray(givenTables) ||
-    givenIds.length !== count ||
-    count < 1 ||
-    count > MOST_TABLES
-  )
-    throw new TypeError(
-      `\`${call.name}\` needs a list of 1 to ${MOST_TABLES} arrays of ids, and a list of as many tables.`,
-    );
-  const first = firstInput(call, 'tables[0]', givenTables[0]);
-  // Only `gamma` can say how wide flat tables are.
-  const width =
-    first.shape.length > 1 || !options.gamma
-      ? first.shape.at(-1)!
-      : nextInput(call, first, 'gamma', options.gamma).size;
-  const tables = givenTables.map((table, n) =>
-    n === 0 ? first : nextInput(call, first, `tables[${n}]`, table),
-  );
-  const entriesOf = ({ shape, size }: Tensor): number =>
-    shape.length > 1 ? shape[0] : Math.floor(size / Math.max(width, 1));
-  for (const table of tables) {
-    const isKnown = first.shape.length > 1 || !!options.gamma;
-    call.requireShapes(
-      isKnown && fits(table, [entriesOf(table), width]),
-      'tables of two extents, all as wide (flat ones are as wide as `gamma`)',
-      table,
-      first,
-    );
-  }
-  const ids = givenIds.map((value, n) =>
-    takeIds(call, `ids[${n}]`, value, n === 0 ? options.shape : undefined),
-  );
-  const { shape } = ids[0];
-  for (const other of ids) {
-    const repeats = shape.some(
-      (_, axis) =>
-        fits(other, shape.slice(axis)) ||
-        (other.size === sizeOf(shape.slice(axis)) &&
-          fits(
-            other,
-            shape.map((extent, n) => (n < axis ? 1 : extent)),
-          )),
-    );
-    call.requireShapes(
-      other === ids[0] || repeats,
-      'ids with the shape of the first, or with its last extents',
-      other,
-      ids[0],
-    );
-  }
-  const { out, norm } = takeNorm(call, first, [...shape, width], options);
-  call.requireApart(out, ...ids);
-  const lookupOf = (table: Tensor, n: number): Lookup => ({
-    ids: ids[n].data,
-    table: keptFrom(call, out, table).data,
-    entries: entriesOf(table),
+  const options = call.options(given, OPTIONS);
+  if (!Array.isArray(givenIds) || !Array.isArray(givenTables) || givenIds.length !== givenTables.length || !NAMES[givenIds.length - 1])
+    throw new TypeError(`\`${call.name}\` needs a list of 1 to ${NAMES.length} arrays of ids, and a list of as many tables.`);
+  const first = firstInput(call, NAMES[0].table, givenTables[0]);
+  const width = widthOf(call, first, options.gamma);
+  const tokens = takeIds(call, NAMES[0].ids, givenIds[0], options.shape);
+  const sources = givenIds.map((value, n) => {
+    const ids = n === 0 ? tokens : takeIds(call, NAMES[n].ids, value);
+    const table = n === 0 ? first : nextInput(call, first, NAMES[n].table, givenTables[n]);
+    const entries = rowsIn(table, width);
+    call.requireShapes(fits(table, [entries, width]), 'tables of two extents, all as wide', table, first);
+    call.requireShapes(repeatOver(ids, tokens.shape), 'ids with the shape of the first, or with its last extents', ids, tokens);
+    return { ids, table, entries };
   });
-  if (norm) call.launch(embedding, norm, tables.map(lookupOf));
+  const { out, norm } = takeNorm(call, first, [...tokens.shape, width], options);
+  if (!norm) return out;
+  const lookups = sources.map(({ ids, table, entries }) => ({
+    ids: keptFrom(call, out, ids).data,
+    table: keptFrom(call, out, table).data,
+    entries,
+  }));
+  call.launch(embedding, norm, lookups);
   return out;
 }
 

@@ -27,6 +27,7 @@ export interface LayerNorm<How extends Mode> {
 }
 
 export const NORM_OPTIONS = ['gamma', 'beta', 'epsilon', 'out'] as const;
+const OPTIONS = ['residual', 'shape', ...NORM_OPTIONS] as const;
 
 /** All that a kernel needs but the values to normalise. */
 export interface Norm {
@@ -88,18 +89,22 @@ export function normalise({ rows, gamma, beta, epsilon, out }: Norm, read: Passe
 }
 
 function normaliseRows(norm: Norm, x: Flat, residual: Flat | undefined): void {
-  normalise(norm, (_, start) => (offset) => (residual ? x[start + offset] + residual[start + offset] : x[start + offset]));
+  normalise(
+    norm,
+    (_, start) => (offset) => (residual ? x[start + offset] + residual[start + offset] : x[start + offset]),
+  );
 }
 
 export const normalising = unchecked(normaliseRows);
 
 function plan(call: Call, givenX: unknown, given?: LayerNormOptions): Tensor {
-  const options = call.options(given, ['residual', 'shape', ...NORM_OPTIONS]);
+  const options = call.options(given, OPTIONS);
   const x = firstInput(call, 'x', givenX, options.shape);
   const residual = optionalInput(call, x, 'residual', options.residual, x.shape);
   const { out, norm } = takeNorm(call, x, x.shape, options);
   if (norm)
-    call.launch(normalising,
+    call.launch(
+      normalising,
       norm,
       keptFrom(call, out, x, true).data,
       keptFrom(call, out, residual, true)?.data,

@@ -2,12 +2,12 @@
 import { f16, f32 } from 'isokernel';
 import type { Call } from '../core/call.ts';
 import { operator } from '../core/operator.ts';
-import { type Flat, sizeOf, type Tensor } from '../core/tensor.ts';
+import { sizeOf, type Tensor } from '../core/tensor.ts';
 import type { Gives, Input, Like, Mode, Operator, OutOptions, ShapeOptions } from '../core/types.ts';
 import { type Activation, ACTIVATIONS } from './activations.ts';
 import { NORM_OPTIONS, normalising, type NormOptions, takeNorm } from './layer-norm.ts';
 import { matrixOf, productOf, transposed } from './matrix.ts';
-import { firstInput, fits, keptFrom, nextInput, optionalInput, precisionOf, typesLike } from './operands.ts';
+import { firstInput, fits, keptFrom, nextInput, optionalInput, precisionOf, rowsIn, typesLike } from './operands.ts';
 import { multiply } from './product.ts';
 
 export interface LinearOptions extends OutOptions, ShapeOptions {
@@ -43,7 +43,7 @@ export function takeLayer(
 ): Layer {
   const weight = nextInput(call, x, name, given);
   const inputs = x.shape.at(-1)!;
-  const outputs = weight.shape.length > 1 ? weight.shape[0] : Math.floor(weight.size / Math.max(inputs, 1));
+  const outputs = rowsIn(weight, inputs);
   if (!fits(weight, [outputs, inputs]))
     call.requireShapes(false, `\`${name}\` to have a column for each of \`${x.name}\``, x, weight);
   const { activation = 'none' } = options;
@@ -71,7 +71,6 @@ export function applyLayer(
   start = 0,
 ): void {
   const [m, n, k] = [sizeOf(shape.slice(0, -1)), shape.at(-1)!, x.shape.at(-1)!];
-  const dataOf = (input: Tensor, inPlace = false): Flat => keptFrom(call, out, input, inPlace).data;
   multiply(
     call,
     productOf({
@@ -79,12 +78,12 @@ export function applyLayer(
       m,
       n,
       k,
-      a: matrixOf(dataOf(x), k),
-      b: transposed(matrixOf(dataOf(weight), k)),
+      a: matrixOf(keptFrom(call, out, x).data, k),
+      b: transposed(matrixOf(keptFrom(call, out, weight).data, k)),
       out: matrixOf(out.data, n, 0, start),
-      addend: bias && matrixOf(dataOf(bias), 0),
+      addend: bias && matrixOf(keptFrom(call, out, bias).data, 0),
       activation,
-      residual: residual && matrixOf(dataOf(residual, true), n),
+      residual: residual && matrixOf(keptFrom(call, out, residual, true).data, n),
     }),
   );
 }

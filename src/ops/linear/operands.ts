@@ -44,6 +44,10 @@ export const isSameShape = (a: Shape, b: Shape): boolean =>
 export const fits = (tensor: Tensor, shape: Shape): boolean =>
   tensor.shape.length === 1 ? tensor.size === sizeOf(shape) : isSameShape(tensor.shape, shape);
 
+/** The rows of a matrix, which may be flat. */
+export const rowsIn = ({ shape, size }: Tensor, width: number): number =>
+  shape.length > 1 ? shape[0] : Math.floor(size / Math.max(width, 1));
+
 /** An array that must fit a shape, which `source` decides. */
 export function shapedInput(call: Call, source: Tensor, name: string, value: unknown, shape: Shape): Tensor {
   const tensor = nextInput(call, source, name, value);
@@ -52,10 +56,9 @@ export function shapedInput(call: Call, source: Tensor, name: string, value: unk
   return tensor;
 }
 
-export const optionalInput = (
-  ...[call, source, name, value, shape]: Parameters<typeof shapedInput>
-): Tensor | undefined =>
-  value === undefined || value === null ? undefined : shapedInput(call, source, name, value, shape);
+export function optionalInput(call: Call, source: Tensor, name: string, value: unknown, shape: Shape): Tensor | undefined {
+  return value === undefined || value === null ? undefined : shapedInput(call, source, name, value, shape);
+}
 
 function isSameView({ data: a, type }: Tensor, { data: b, type: other }: Tensor): boolean {
   return a === b || (type === other && a.byteOffset === b.byteOffset && a.length === b.length);

@@ -37,22 +37,32 @@ const LONG = { cpu: 2 ** 14, gpu: 2 ** 18, rowsOnGpu: 32 };
 
 const clamp = (value: number, least: number, most: number): number => Math.min(Math.max(value, least), most);
 
-/** Sizes come in a few classes, as each is compiled separately. */
-export function rowsOf(call: Call, out: Tensor, width: number, inner = 1): Rows {
-  const [precision, count, cores] = [precisionOf(out), out.size / width / inner, call.device.threads];
-  const plan = (way: Rows['way'], threads = 0, each = 0, room = 0, work?: Flat): Rows =>
-    ({ precision, way, count, width, inner, work, threads, each, room });
-  const through = (way: Rows['way']): Rows => plan(way, 0, 0, 0, (out.type === f16 ? call.scratch(f32, out.size) : out).data);
-  if (inner > 1) return through('interleaved');
-  if (width <= SHORT) return plan('lanes', 1, width);
-  if (call.isGpu) {
-    if (width > GROUP.most * GROUP.room) return through(width >= LONG.gpu && count < LONG.rowsOnGpu ? 'device' : 'groups');
-    const capacity = Math.max(2 ** Math.ceil(Math.log2(width)), GROUP.fewest);
-    const threads = clamp(capacity / GROUP.wanted, GROUP.fewest, GROUP.most);
-    return plan('workgroups', threads, capacity / threads);
-  }
+type Way = Pick<Rows, 'way'> & Partial<Pick<Rows, 'threads' | 'each' | 'room'>>;
+
+function wayOnGpu(count: number, width: number): Way {
+  if (width > GROUP.most * GROUP.room) return { way: width >= LONG.gpu && count < LONG.rowsOnGpu ? 'device' : 'groups' };
+  const capacity = Math.max(2 ** Math.ceil(Math.log2(width)), GROUP.fewest);
+  const threads = clamp(capacity / GROUP.wanted, GROUP.fewest, GROUP.most);
+  return { way: 'workgroups', threads, each: capacity / threads };
+}
+
+function wayOnCpu(count: number, width: number, cores: number): Way {
   const room = STAGES.rooms.find((size) => width <= size);
-  if (!room || count < STAGES.fewestRows * cores) return through(width >= LONG.cpu && count < cores ? 'device' : 'groups');
+  if (!room || count < STAGES.fewestRows * cores) return { way: width >= LONG.cpu && count < cores ? 'device' : 'groups' };
   const shares = cores * Math.ceil(count / cores / STAGES.mostRows);
-  return plan('stages', 0, Math.ceil(count / shares), room);
+  return { way: 'stages', each: Math.ceil(count / shares), room };
+}
+
+/** Sizes come in a few classes, as each is compiled separately. */
+function wayOf(call: Call, count: number, width: number, inner: number): Way {
+  if (inner > 1) return { way: 'interleaved' };
+  if (width <= SHORT) return { way: 'lanes', threads: 1, each: width };
+  return call.isGpu ? wayOnGpu(count, width) : wayOnCpu(count, width, call.device.threads);
+}
+
+export function rowsOf(call: Call, out: Tensor, width: number, inner = 1): Rows {
+  const count = out.size / width / inner;
+  const { way, threads = 0, each = 0, room = 0 } = wayOf(call, count, width, inner);
+  const work = each > 0 ? undefined : out.type === f16 ? call.scratch(f32, out.size) : out;
+  return { precision: precisionOf(out), way, count, width, inner, work: work?.data, threads, each, room };
 }

@@ -17,7 +17,14 @@ export interface Passes {
 }
 
 /** The row waits in `work` between passes. */
-function passThrough({ width, work }: Rows, passes: Passes, out: Flat, row: number, start: number, stride: number): void {
+function passThrough(
+  { width, work }: Rows,
+  passes: Passes,
+  out: Flat,
+  row: number,
+  start: number,
+  stride: number,
+): void {
   const read = passes.read(row, start);
   let [folded, sum, squares] = [passes.initial, 0, 0];
   for (const column of parallel(width))
@@ -29,14 +36,16 @@ function passThrough({ width, work }: Rows, passes: Passes, out: Flat, row: numb
     squares += value * value;
   }
   const finish = passes.finish(sum, squares);
-  for (const column of parallel(width)) out[start + column * stride] = finish(work![start + column * stride], column);
+  for (const column of parallel(width))
+    out[start + column * stride] = finish(work![start + column * stride], column);
 }
 
 /** Neighbouring threads have neighbouring columns. The loop over a list is unrolled, so each slot is a register. */
 function eachSlot(rows: Rows, visit: (slot: number, column: number) => void): void {
   const [threads, each] = [fixed(rows.threads), fixed(rows.each)];
   for (const thread of parallel(threads))
-    for (const turn of Array.from({ length: each }, (_, n) => n)) visit(thread * each + turn, turn * threads + thread);
+    for (const turn of Array.from({ length: each }, (_, n) => n))
+      visit(thread * each + turn, turn * threads + thread);
 }
 
 /** The row waits in registers. */
@@ -67,16 +76,26 @@ function passHeld(rows: Rows, passes: Passes, out: Flat, row: number, width: num
  * For a core: one loop makes the first pass over a row, the second over the row before it, and the third over the one
  * before that. Reading, arithmetic and writing then overlap, as do the waits for the three reductions.
  */
-function passInStages({ precision, count, width, each, room }: Rows, passes: Passes, out: Flat, top: number): void {
+function passInStages(
+  { precision, count, width, each, room }: Rows,
+  passes: Passes,
+  out: Flat,
+  top: number,
+): void {
   const [fresh, revised] = [floats(precision, room), floats(precision, room)];
   const rows = Math.min(each, count - top);
   let [folded, sum, squares] = [0, 0, 0];
   for (let step = 0; step < each + 2; step++) {
     const row = Math.min(top + step, count - 1);
-    const [read, revise, finish] = [passes.read(row, row * width), passes.revise(folded), passes.finish(sum, squares)];
+    const [read, revise, finish] = [
+      passes.read(row, row * width),
+      passes.revise(folded),
+      passes.finish(sum, squares),
+    ];
     [folded, sum, squares] = [passes.initial, 0, 0];
     for (const column of parallel(width)) {
-      if (step >= 2 && step < rows + 2) out[(top + step - 2) * width + column] = finish(revised[column], column);
+      if (step >= 2 && step < rows + 2)
+        out[(top + step - 2) * width + column] = finish(revised[column], column);
       const value = (revised[column] = revise(fresh[column]));
       sum += value;
       squares += value * value;
@@ -94,7 +113,8 @@ export function passRows(rows: Rows, out: Flat, passes: Passes): void {
   else if (way === 'groups') for (const n of groups(count)) passThrough(rows, passes, out, n, n * width, 1);
   else if (way === 'device') for (let n = 0; n < count; n++) passThrough(rows, passes, out, n, n * width, 1);
   else
-    for (const [n, i] of parallel(count, inner)) passThrough(rows, passes, out, n * inner + i, n * width * inner + i, inner);
+    for (const [n, i] of parallel(count, inner))
+      passThrough(rows, passes, out, n * inner + i, n * width * inner + i, inner);
 }
 
 library(() => ({ groups, parallel, fixed, floats, passThrough, eachSlot, passHeld, passInStages, passRows }));

@@ -23,7 +23,7 @@ function softmaxRows(rows: Rows, x: Flat, out: Flat): void {
   passRows(rows, out, {
     read: (_, start) => (offset) => x[start + offset],
     initial: lowest(rows.precision),
-    fold: (most, value) => Math.max(most, value),
+    fold: (most, value) => (value > most ? value : most),
     revise: (most) => (value) => Math.exp(value - most),
     finish(sum) {
       const factor = 1 / sum;
@@ -45,11 +45,7 @@ function plan(call: Call, given: unknown, options?: SoftmaxOptions): Tensor {
   const out = call.output(target, typesLike(x), x.shape);
   if (out.size === 0) return out;
   const [width, ...inner] = x.shape.slice(axis);
-  call.launch(ofRows,
-    rowsOf(call, out, width, sizeOf(inner)),
-    keptFrom(call, out, x, true).data,
-    out.data,
-  );
+  call.launch(ofRows, rowsOf(call, out, width, sizeOf(inner)), keptFrom(call, out, x, true).data, out.data);
   return out;
 }
 

@@ -68,18 +68,19 @@ function substitute({ precision, triangle, x, count, size, columns, upper, unitD
 
 const bySubstitution = unchecked(substitute);
 
+const partOf = (system: System, start: number, size: number): System => ({
+  ...system,
+  triangle: cornerOf(system.triangle, start, start),
+  x: cornerOf(system.x, start, 0),
+  size,
+});
+
 function solve(call: Call, system: System): void {
-  const { precision, triangle, x, count, size, columns, upper } = system;
+  const { precision, triangle, count, size, columns, upper } = system;
   if (size <= BLOCK) return call.launch(bySubstitution, system);
   const half = BLOCK * Math.ceil(size / 2 / BLOCK);
   const [early, late] = upper ? [size - half, 0] : [0, half];
-  const partOf = (start: number, length: number): System => ({
-    ...system,
-    triangle: cornerOf(triangle, start, start),
-    x: cornerOf(x, start, 0),
-    size: length,
-  });
-  const [solved, rest] = [partOf(early, half), partOf(late, size - half)];
+  const [solved, rest] = [partOf(system, early, half), partOf(system, late, size - half)];
   solve(call, solved);
   const [a, extents] = [cornerOf(triangle, late, early), { count, m: rest.size, n: columns, k: half }];
   multiply(
