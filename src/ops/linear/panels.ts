@@ -4,7 +4,7 @@
  */
 import { groups, library, parallel } from 'isokernel';
 import { conclude, elementOf, placeIn, type Product } from './matrix.ts';
-import { dots, fixed, floats } from './parts.ts';
+import { dots, fixed, floats, type Precision } from './parts.ts';
 
 const ROWS = 6;
 
@@ -18,12 +18,22 @@ export interface Blocking {
 }
 
 const SMALL = { depth: 64, room: 66 };
-const LARGE = { depth: 256, room: 258 };
+const LARGE = { depth: 384, room: 258 };
+
+/** Transposing a panel as it is packed takes as long as this many rows more. */
+const TRANSPOSING = 12;
+
+const widthFor = (precision: Precision, n: number): number => (n <= 16 ? 16 : n <= 32 || precision === 'f64' ? 32 : 64);
+
+/** Whether the transposed product is faster: a linear layer with few rows then reads its weights where they are. */
+export function prefersFlip({ precision, m, n, b }: Product): boolean {
+  const width = widthFor(precision, m);
+  return b.order === 'columns' && m < n && m <= 128 && width * Math.ceil(m / width) <= m + TRANSPOSING;
+}
 
 /** Few sizes are used, as each is compiled separately. Local arrays are zeroed, so a small product gets small ones. */
 export function blockingFor({ precision, count, m, n, k }: Product, threads: number): Blocking {
-  const widest = precision === 'f64' ? 32 : 64;
-  const width = n <= 16 ? 16 : n <= 32 ? 32 : widest;
+  const width = widthFor(precision, n);
   const { depth, room } = k <= 2 * SMALL.depth && m <= 2 * SMALL.room ? SMALL : LARGE;
   const forThreads = Math.min(Math.ceil((2 * threads) / (count * Math.ceil(n / width))), Math.ceil(m / 32));
   const bands = Math.max(Math.ceil(m / room), forThreads);
@@ -59,8 +69,7 @@ export function multiplyPanels(product: Product, blocking: Blocking): void {
         }
       }
     }
-    for (const [i, j] of parallel(rows, columns))
-      conclude(product, z, top + i, left + j, totals[i * width + j]);
+    for (const j of parallel(columns)) for (let i = 0; i < rows; i++) conclude(product, z, top + i, left + j, totals[i * width + j]);
   }
 }
 

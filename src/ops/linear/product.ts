@@ -3,7 +3,7 @@ import { f16, f32, f64, library, parallel } from 'isokernel';
 import type { Call } from '../core/call.ts';
 import { type Flat, isDeviceArray } from '../core/tensor.ts';
 import { conclude, elementOf, type Matrix, matrixOf, type Product, transposed } from './matrix.ts';
-import { blockingFor, multiplyPanels } from './panels.ts';
+import { blockingFor, multiplyPanels, prefersFlip } from './panels.ts';
 import { dots, fixed } from './parts.ts';
 import { multiplyTiles } from './tiles.ts';
 import { typeOfArray } from '../core/elements.ts';
@@ -13,12 +13,14 @@ import { unchecked } from './unchecked.ts';
 const THIN = 4;
 /** The same for a matrix of up to this many elements. */
 const TINY = 64;
+/** Sums of this many terms are worth splitting among lanes. */
+const LONG = 32;
 
 /** Reads both operands where they are, for `height` rows at once. The compiler runs lanes or threads along `b`'s order. */
-function multiplyDirectly(product: Product, height: number): void {
-  const { a, b, m } = product;
+function multiplyDirectly(product: Product, height: number, width: 'few' | 'any'): void {
+  const { a, b, m, n } = product;
   const rows = fixed(height);
-  for (const [z, band, j] of parallel(product.count, Math.ceil(m / rows), product.n)) {
+  for (const [z, band, j] of parallel(product.count, Math.ceil(m / rows), width === 'few' ? fixed(n) : n)) {
     const top = band * rows;
     const sums = dots(
       rows,
@@ -54,25 +56,38 @@ function flipped(product: Product): Product {
   };
 }
 
+export const typeIn = ({ data }: Matrix): unknown => (isDeviceArray(data) ? data.type : typeOfArray(data));
+const isHalf = (matrix: Matrix): boolean => typeIn(matrix) === f16;
+
 /** Every panel reads all of `a`, an element at a time, so it pays to put that in order and convert it first. */
 function withPlainRows(call: Call, product: Product): Product {
   const { a, m, k } = product;
-  const type = isDeviceArray(a.data) ? a.data.type : typeOfArray(a.data);
-  if (a.order === 'rows' && type !== f16) return product;
+  if (a.order === 'rows' && !isHalf(a)) return product;
   const count = a.step === 0 ? 1 : product.count;
   const { data } = call.scratch(product.precision === 'f64' ? f64 : f32, count * m * k);
   call.launch(copyByRows, a, data, count, m, k);
   return { ...product, a: matrixOf(data, k, a.step === 0 ? 0 : m * k) };
 }
 
+function multiplyThin(call: Call, given: Product): void {
+  const product = given.m <= given.n ? given : flipped(given);
+  // On a CPU, the long operand's own rows are the vectors, and several of them share each load of the short one.
+  if (!call.isGpu && product.b.order === 'columns' && product.k >= LONG) call.launch(directly, flipped(product), THIN, 'few');
+  else call.launch(directly, product, Math.min(product.m, THIN), 'any');
+}
+
+function multiplyOnCpu(call: Call, given: Product): void {
+  const product = prefersFlip(given) && !isHalf(given.b) ? flipped(given) : given;
+  call.launch(inPanels, withPlainRows(call, product), blockingFor(product, call.device.threads));
+}
+
 export function multiply(call: Call, given: Product): void {
   const product = given.out.order === 'rows' ? given : flipped(given);
   const { count, m, n, k } = product;
   if (count * m * n === 0) return;
-  if (n <= THIN && n < m) call.launch(directly, flipped(product), n);
-  else if (m <= THIN || m * n <= TINY || k === 0) call.launch(directly, product, Math.min(m, THIN));
+  if (Math.min(m, n) <= THIN || m * n <= TINY || k === 0) multiplyThin(call, product);
   else if (call.isGpu) call.launch(inTiles, product);
-  else call.launch(inPanels, withPlainRows(call, product), blockingFor(product, call.device.threads));
+  else multiplyOnCpu(call, product);
 }
 
 library(() => ({ parallel, conclude, elementOf, dots, fixed, multiplyDirectly, copyByRows }));

@@ -23,7 +23,7 @@ function softmaxRows(rows: Rows, x: Flat, out: Flat): void {
   passRows(rows, out, {
     read: (_, start) => (offset) => x[start + offset],
     initial: lowest(rows.precision),
-    fold: (most, value) => (value > most ? value : most),
+    fold: (most, value) => Math.max(most, value),
     revise: (most) => (value) => Math.exp(value - most),
     finish(sum) {
       const factor = 1 / sum;
