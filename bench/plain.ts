@@ -3,8 +3,11 @@ import { parseExpressionAt } from 'acorn';
 import { type Body, type Case, helperText } from './case.ts';
 import { withCountedLoops } from './counted-loops.ts';
 
-export function plainVersion(benchmark: Case): Body {
+/** The body of a function that gives it. */
+export function plainText(benchmark: Case): string {
   const source = String(benchmark.body);
   const rewritten = withCountedLoops(source, parseExpressionAt(source, 0, { ecmaVersion: 'latest' }));
-  return new Function(`'use strict';\n${helperText(benchmark)}\nreturn ${rewritten};`)() as Body;
+  return `'use strict';\n${helperText(benchmark)}\nreturn ${rewritten};`;
 }
+
+export const plainVersion = (benchmark: Case): Body => new Function(plainText(benchmark))() as Body;

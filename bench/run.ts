@@ -1,9 +1,10 @@
 /** `npm run bench`. Exits nonzero if any contender fails or gives a wrong answer. */
 import { type Case, fullSize, tinySize } from './case.ts';
 import { saxpy } from './cases/suite.ts';
+import { plainAlone } from './contenders/alone.ts';
 import { type Contender, NUMBA, NUMBA_LANES, WARP, WASM } from './contenders/contender.ts';
 import { startGpuJs, startJaxJs } from './contenders/libraries.ts';
-import { ours, oursAwaited, plain } from './contenders/node.ts';
+import { ours, oursAwaited } from './contenders/node.ts';
 import { startPeer } from './contenders/python.ts';
 import { startWasm } from './contenders/wasm.ts';
 import { findPython } from './environment.ts';
@@ -49,7 +50,7 @@ async function printSet(
 }
 
 async function printLaunchCost(contenders: readonly Contender[]): Promise<void> {
-  const peers = contenders.filter((contender) => contender !== ours && contender !== plain);
+  const peers = contenders.filter((contender) => contender !== ours && contender !== plainAlone);
   const measurement = await measure(saxpy, tinySize, [ours, oursAwaited, ...peers]);
   console.log('\nOne small launch (saxpy on 16 elements), in microseconds');
   for (const [name, time] of measurement.times) console.log(labelled(name, figure(time * 1000)));
@@ -80,7 +81,7 @@ async function printKernels({ sets, peers, latency }: Options): Promise<void> {
     }
     if (peers.includes('gpu.js')) contenders.push(await startGpuJs());
     if (peers.includes('jax-js')) contenders.push(await startJaxJs());
-    if (peers.includes('js')) contenders.push(plain);
+    if (peers.includes('js')) contenders.push(plainAlone);
     console.log(heading(contenders));
     for (const set of sets) await printSet(set.title, set.cases, contenders);
     if (latency) {
