@@ -63,13 +63,15 @@ export class SourceEditor {
     return { from: start, to: state.wordAt(start)?.to ?? Math.min(start + 1, to) };
   }
 
-  /** Underlines a failure's place, in place of any earlier one. */
+  /** Underlines a failure's place, in place of any earlier one. If the cursor is on that line, it stays in view. */
   mark(failure?: Failure): void {
     const range = failure && this.rangeOf(failure);
     const marks = range
       ? [{ ...range, severity: 'error' as const, message: failure.message.split('\n')[0] }]
       : [];
-    this.view.dispatch(setDiagnostics(this.view.state, marks));
+    const { state } = this.view;
+    const isThere = state.doc.lineAt(state.selection.main.head).number === failure?.line;
+    this.view.dispatch(setDiagnostics(state, marks), { scrollIntoView: isThere });
   }
 
   goTo(failure: Failure): void {

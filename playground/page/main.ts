@@ -29,15 +29,16 @@ function onEdit(): void {
 }
 
 function showFailure(failure?: Failure): void {
-  editor.mark(failure);
   byId('failure').hidden = !failure;
-  if (!failure) return;
+  if (!failure) return editor.mark();
   byId('failure-title').textContent = failure.name + (failure.line ? ` at line ${failure.line}` : '');
   byId('failure-title').onclick = () => {
     openTab('source');
     editor.goTo(failure);
   };
-  byId('failure-text').textContent = failure.message;
+  // The editor underlines the place, and carets would miss it on a line that wraps.
+  byId('failure-text').textContent = failure.message.replace(/\n +\| +\^+$/gm, '');
+  editor.mark(failure);
 }
 
 function translate(): void {

@@ -121,6 +121,12 @@ await withChromium(async (browser) => {
         await eventually(() => page.textContent('#failure-title')).toBe(`${name} at line 5`);
         expect(await page.textContent('.cm-line:has(.cm-lintRange-error)')).toContain(line);
       }
+      await type(page, `${program()}${'\n'.repeat(40)}missing();`);
+      await eventually(() => page.textContent('#failure-title')).toMatch(/^ReferenceError at line 50/);
+      const below = async () =>
+        (await page.locator('.cm-lintRange-error').boundingBox()).y -
+        (await page.locator('#failure').boundingBox()).y;
+      await eventually(below).toBeLessThan(0);
       await type(page, program('while (image[0][0] !== 1) image[1][1]++;'));
       await eventually(() => page.textContent('#kernels')).toBe('paint');
       await type(page, program());
