@@ -7,27 +7,24 @@ import { bytesOf } from '../ir/views.ts';
 import type { HandleField } from '../records/api.ts';
 import { declareType, type HandleType } from '../records/types.ts';
 import { failAsInvalid, Handle, listedHandle } from '../std/images/handles.ts';
-import { inKernel, traitsOf } from '../std/images/intrinsics.ts';
+import { onHost, traitsOf } from '../std/images/intrinsics.ts';
 import { Texture, type Units } from '../std/images/texture.ts';
 import { library } from '../std/library.ts';
 import type { SampledImage, UnsampledImage } from './api.ts';
 import { type Directory, entries, type Entry } from './directory.ts';
 import type { Home, Place } from './heap.ts';
 
-/** A segment's units for code that runs as JavaScript. On a GPU, each access is a transfer. */
+/** A segment's units for code that runs as JavaScript. On a GPU, or behind queued work, each access is a transfer. */
 function unitsOf(memory: ArrayHandle): Units {
   // During `k.check`, an array acts as its copy on the host.
   if (!(memory instanceof ArrayHandle)) return memory;
   const contents = ArrayHandle.require(memory);
   const { engine, codec, view } = contents;
+  if (view && !('gpu' in engine.driver.target) && !engine.held) return view as unknown as Units;
   if (!engine.blocking)
     throw new DeviceError(
       `The host cannot wait for a texel on \`${engine.name}\`.\n  Use the handle in a kernel, or in \`k.check\`.`,
     );
-  if (view && !('gpu' in engine.driver.target)) {
-    if (engine.held) engine.block(engine.drain());
-    return view as unknown as Units;
-  }
   const unit = codec.scalarsOf(new Uint8Array(codec.bytes));
   return new Proxy(unit as unknown as Units, {
     get(_, key) {
@@ -85,7 +82,7 @@ export class HostHandle extends Handle {
     // Reading the memory first puts even a launch that is bound to fault on the image's device.
     const { memory, live, offset, width, height, slices, pitch, levels } = this.place;
     if (!live || this.mode === '0') failAsInvalid();
-    const segments = [{ id: 0, memory: inKernel() ? (memory as unknown as Units) : unitsOf(memory) }];
+    const segments = [{ id: 0, memory: onHost(unitsOf, memory) }];
     return new Texture(
       traitsOf(this.mode),
       { readable: segments, writable: segments, segment: 0, isKnown: true },
@@ -139,4 +136,4 @@ export const sampledImage: HandleField<SampledImage> = declareType({ kind: 'hand
 export const unsampledImage: HandleField<UnsampledImage> = declareType({ kind: 'handle' }, TYPE);
 
 declareType(HostHandle, TYPE);
-library(() => ({ HostHandle, failAsInvalid, inKernel, traitsOf, Texture }));
+library(() => ({ HostHandle, failAsInvalid, onHost, unitsOf, traitsOf, Texture }));

@@ -100,6 +100,16 @@ export class ImageMemory {
     return this.#handle(this.#home.layout.mode | MODE.unsampled);
   }
 
+  /** An image that is taken for a handle would otherwise be said only to lack these. */
+  static {
+    for (const name of ['sample', 'fetch', 'store', 'gather']) {
+      const get = (): never => {
+        throw new TypeError(`\`${name}\` is a method of an image's handle. Make one with \`sampled()\` or \`unsampled()\`.`);
+      };
+      Object.defineProperty(ImageMemory.prototype, name, { get });
+    }
+  }
+
   /** Where a box is for the time being. */
   #endOf(box: Box): End {
     const { place, layout } = this.#live();

@@ -4,6 +4,8 @@ export { type ElementType, f16, f32, f64, i8, i16, i32, i64, u8, u8c, u16, u32, 
 export type { LayoutTree } from '../data/tree.ts';
 export type { Capabilities, OpenOptions } from '../device/driver.ts';
 export { CompileError, DeviceError, KernelError } from '../diagnostics/errors.ts';
+export type { DeviceImage, SampledImage, UnsampledImage } from '../images/api.ts';
+export { sampledImage, unsampledImage } from '../images/handle.ts';
 export type { StructInstance } from '../records/api.ts';
 export { array, bool, list, ref, struct } from '../records/struct.ts';
 export type { Argument, Shaped } from '../runtime/arguments.ts';

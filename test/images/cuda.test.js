@@ -1,4 +1,4 @@
 import { withDouble } from '../doubles/suites.js';
 import { images } from './suite.js';
 
-withDouble('cuda', () => images('cuda', { isBrief: true }));
+withDouble('cuda', () => images('cuda', 'some'));

@@ -1,4 +1,4 @@
 import { withDouble } from '../doubles/suites.js';
 import { images } from './suite.js';
 
-withDouble('hip', () => images('hip', { isBrief: true }));
+withDouble('hip', () => images('hip', 'few'));

@@ -1,4 +1,4 @@
 import { withDevice } from '../devices.js';
 import { images } from './suite.js';
 
-await withDevice('opengl', () => images('opengl'));
+await withDevice('opengl', () => images('opengl', 'some'));

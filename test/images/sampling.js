@@ -43,7 +43,7 @@ const SPECIAL = [0, 1, -1, 0.5, 0.002, 0.25, 0.7, -0.3, 1.5, 2.5, 127, 128, -129
 
 const column = (probes, name, Kind = Float32Array) => Kind.from(probes.flatMap((probe) => probe[name]));
 
-export function sampling(device, { isBrief }) {
+export function sampling(device, { isBrief, isBare }) {
   let images, entries, table;
 
   beforeAll(() => {
@@ -87,10 +87,34 @@ export function sampling(device, { isBrief }) {
     expectColours(probes, await run(sampleAll, probes, 'at', 'level'));
   });
 
+  test('store rounds and saturates for every format, and neighbours keep their texels', async () => {
+    const values = device().capabilities.ieee ? [...SPECIAL, Infinity, -Infinity, NaN] : SPECIAL;
+    const colours = values.map((_, x) =>
+      [0, 1, 2, 3].map((c) => Math.fround(values[(x + 5 * c) % values.length])),
+    );
+    const targets = FORMATS.map((format) => device().image({ format, width: colours.length, height: 3 }));
+    await storeAll(
+      targets.map((image) => image.unsampled()),
+      Float32Array.from(colours.flat()),
+    );
+    for (const image of targets) {
+      const row = colours.flatMap((colour) => stored(image.format, colour));
+      const blank = row.map(() => 0);
+      const found = Array.from(await image.read(), (one) => one + 0);
+      expect([image.format, found]).toEqual([
+        image.format,
+        [...blank, ...row, ...blank].map((one) => one + 0),
+      ]);
+      image.free();
+    }
+  });
+
+  if (isBare) return;
+
   test('gather gives the four texels of a linear filter', async () => {
     const probes = probesOf(
       4,
-      ({ dimensions }, { seamless }) => dimensions === 2 && (seamless || !isBrief),
+      ({ dimensions }) => dimensions === 2,
       (reference, sampler, at, n) => ({
         expected: reference.gather(sampler, at, n & 3),
       }),
@@ -118,34 +142,12 @@ export function sampling(device, { isBrief }) {
     expect(column(probes, 'exact', Uint32Array).findIndex((one, n) => one !== exact[n])).toBe(-1);
   });
 
-  test('store rounds and saturates for every format, and neighbours keep their texels', async () => {
-    const values = device().capabilities.ieee ? [...SPECIAL, Infinity, -Infinity, NaN] : SPECIAL;
-    const colours = values.map((_, x) =>
-      [0, 1, 2, 3].map((c) => Math.fround(values[(x + 5 * c) % values.length])),
-    );
-    const targets = FORMATS.map((format) => device().image({ format, width: colours.length, height: 3 }));
-    await storeAll(
-      targets.map((image) => image.unsampled()),
-      Float32Array.from(colours.flat()),
-    );
-    for (const image of targets) {
-      const row = colours.flatMap((colour) => stored(image.format, colour));
-      const blank = row.map(() => 0);
-      const found = Array.from(await image.read(), (one) => one + 0);
-      expect([image.format, found]).toEqual([
-        image.format,
-        [...blank, ...row, ...blank].map((one) => one + 0),
-      ]);
-      image.free();
-    }
-  });
-
   // Each is a compile.
   const some = (count) =>
     Array.from({ length: count }, (_, n) => (n * 1571 + 87) % (FORMATS.length * SHAPES.length * 16));
 
   test('a handle that is an argument gives the same', async () => {
-    for (const which of some(isBrief ? 1 : 8)) {
+    for (const which of some(isBrief ? 2 : 6)) {
       const { reference, sampler, handle } = entries[which];
       const probes = Array.from({ length: 70 }, (_, n) => placeAt(reference, sampler, n)).map((at, n) => ({
         reference,

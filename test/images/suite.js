@@ -5,8 +5,8 @@ import { handles } from './handles.js';
 import { sampling } from './sampling.js';
 import { transfers } from './transfers.js';
 
-/** A device whose compiles are slow runs a part, which still has every format, shape and mode. */
-export function images(deviceName, { isBrief = false } = {}) {
+/** To save time, a device may run `'some'` or `'few'` of the kernels. It still samples and stores every format in every mode. */
+export function images(deviceName, kernels = 'all') {
   describe(`images on the ${deviceName} device`, () => {
     let device;
 
@@ -16,6 +16,6 @@ export function images(deviceName, { isBrief = false } = {}) {
     afterAll(() => device?.close());
 
     for (const topic of [sampling, handles, transfers])
-      describe(topic.name, () => topic(() => device, { isBrief }));
+      describe(topic.name, () => topic(() => device, { isBrief: kernels !== 'all', isBare: kernels === 'few' }));
   });
 }

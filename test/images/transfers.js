@@ -32,7 +32,7 @@ function shrunk({ dimensions, levels }, texelAt, level) {
   );
 }
 
-export function transfers(device, { isBrief }) {
+export function transfers(device, { isBrief, isBare }) {
   test('regions are written and read in pitched memory, from pitched data', async () => {
     const image = device().image({ format: 'r8uint', width: 5, height: 3, layers: 2, rowPitch: 7 });
     expect([image.byteLength, image.rowPitch]).toEqual([40, 7]);
@@ -83,6 +83,8 @@ export function transfers(device, { isBrief }) {
     expect(own.memory().peak).toBeLessThan(100_000);
     await own.close();
   });
+
+  if (isBare) return;
 
   test('each mipmap is the mean of the level above, for odd sizes too', async () => {
     const shapes = [

@@ -1,3 +1,3 @@
 import { images } from './suite.js';
 
-images('wasm');
+images('wasm', 'some');

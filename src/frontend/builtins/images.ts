@@ -1,5 +1,5 @@
 /** The intrinsics of the library of images. */
-import { checkIndex, inKernel, traitsOf } from '../../std/images/intrinsics.ts';
+import { checkIndex, onHost, traitsOf } from '../../std/images/intrinsics.ts';
 import { dispatch } from '../control.ts';
 import { literal, optionsOf, scalar, stringOf } from '../values.ts';
 import { type Builtin, type Entry, numbers } from './builtin.ts';
@@ -20,7 +20,7 @@ const traits: Builtin = (context, [digits]) => {
 };
 
 export const imageBuiltins = (): Entry[] => [
-  [inKernel, () => literal(true)],
+  [onHost, (_, [, value]) => value],
   [
     checkIndex,
     (context, [name, ...rest]) =>

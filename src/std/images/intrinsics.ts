@@ -1,6 +1,7 @@
 /** What the library of images needs of the compiler, which recognises each by value. The bodies run on the host. */
 
-export const inKernel = (): boolean => false;
+/** A kernel passes over `convert`, and takes the value as it is. */
+export const onHost = <Value, Result>(convert: (value: Value) => Result, value: Value): Result => convert(value);
 
 /** Faults as `array[index]` would for an array of that name and length, and is proved at launch in the same way. */
 export function checkIndex(name: string, index: number, length: number): number {
