@@ -34,12 +34,10 @@ function warp(source: SampledImage, target: UnsampledImage, { a, b, u, v }: Turn
     target.store(x, y, source.sample(vec2(a * x - b * y + u, b * x + a * y + v)));
 }
 const warpKnown = kernel(warp);
-const warpListed = kernel(
-  (table: SampledImage[], which: Int32Array, target: UnsampledImage, { a, b, u, v }: Turn) => {
-    for (const [y, x] of parallel(target.height, target.width))
-      target.store(x, y, table[which[x]].sample(vec2(a * x - b * y + u, b * x + a * y + v)));
-  },
-);
+const warpListed = kernel((table: SampledImage[], target: UnsampledImage, { a, b, u, v }: Turn) => {
+  for (const [y, x] of parallel(target.height, target.width))
+    target.store(x, y, table[(x + y) & 1].sample(vec2(a * x - b * y + u, b * x + a * y + v)));
+});
 
 /** Loads and stores whole texels, allocates nothing, and keeps its indices in integers. */
 function plainBytes(
@@ -157,12 +155,11 @@ for (const { format, pixels, expected, error, plain } of CASES) {
   source.write(pixels);
   const [from, to] = [source.sampled({ filter: 'linear' }), target.unsampled()];
   const peer = await best(plain);
-  const which = device.from(Int32Array.from({ length: width }, (_, x) => x & 1));
   let table: DeviceArray<SampledImage[], 1> | undefined;
   const ways = {
     argument: () => warpKnown(from, to, turn),
     'from a table': () =>
-      warpListed((table ??= device.from([from, source.sampled({ filter: 'linear' })])), which, to, turn),
+      warpListed((table ??= device.from([from, source.sampled({ filter: 'linear' })])), to, turn),
   };
   for (const [handle, run] of Object.entries(ways)) {
     target.write(new Uint8Array(target.byteLength));

@@ -8,6 +8,7 @@ import type { Engine } from '../device/engine.ts';
 import { DeviceError } from '../diagnostics/errors.ts';
 import { bytesOf } from '../ir/views.ts';
 import { DESCRIPTOR, MODE } from '../std/images/modes.ts';
+import { spellMode } from './formats.ts';
 import { Heaps, type Home, type Segment } from './heap.ts';
 
 export interface Entry {
@@ -126,7 +127,7 @@ export class Directory {
     }
     this.counted[slot] = segment;
     const [at, { offset, width, height, slices, pitch, levels }] = [slot * DESCRIPTOR.words, home.place];
-    if (segment) this.words.set([stamp, mode, segment.id, offset, width, height, slices, pitch, levels], at);
+    if (segment) this.words.set([stamp, mode, segment.id, offset, width, height, pitch, slices, levels], at);
     else this.words.fill(0, at, at + DESCRIPTOR.words);
     this.stale = { from: Math.min(this.stale.from, at), to: Math.max(this.stale.to, at + DESCRIPTOR.words) };
     this.known = undefined;
@@ -159,8 +160,8 @@ export class Directory {
           );
     return (this.known = {
       descriptors: this.upload(),
-      some: String(some),
-      every: String(modes.reduce((all, mode) => all & mode, some)),
+      some: spellMode(some),
+      every: spellMode(modes.reduce((all, mode) => all & mode, some)),
       readable: inOrder(this.readers),
       writable: inOrder(this.writers),
     });

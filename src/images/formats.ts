@@ -69,6 +69,23 @@ function parse(name: unknown): Format {
 export const modeOf = (traits: { readonly [Trait in keyof typeof MODE]?: boolean }): number =>
   Object.entries(traits).reduce((mode, [trait, has]) => (has ? mode | MODE[trait as 'norm'] : mode), 0);
 
+const spellings = new Map<number, string>();
+
+/** A mode in decimal, and then in words, as a module shows it when it was built for another. */
+export function spellMode(mode: number): string {
+  if (!spellings.has(mode)) {
+    const words = Object.entries(MODE).flatMap(([trait, bit]) =>
+      bit < MODE.border || bit > MODE.mirror
+        ? mode & bit
+          ? trait
+          : []
+        : [...'xyz'].flatMap((axis, n) => (mode & (bit << n) ? `${trait}-${axis}` : [])),
+    );
+    spellings.set(mode, [mode, ...words].join(' '));
+  }
+  return spellings.get(mode)!;
+}
+
 export function formatOf(name: unknown): Format {
   if (!formats.has(name)) formats.set(name, parse(name));
   return formats.get(name)!;

@@ -12,6 +12,7 @@ import { Texture, type Units } from '../std/images/texture.ts';
 import { library } from '../std/library.ts';
 import type { SampledImage, UnsampledImage } from './api.ts';
 import { type Directory, entries, type Entry } from './directory.ts';
+import { spellMode } from './formats.ts';
 import type { Home, Place } from './heap.ts';
 
 /** A segment's units for code that runs as JavaScript. On a GPU, or behind queued work, each access is a transfer. */
@@ -20,16 +21,19 @@ function unitsOf(memory: ArrayHandle): Units {
   if (!(memory instanceof ArrayHandle)) return memory;
   const contents = ArrayHandle.require(memory);
   const { engine, codec, view } = contents;
-  if (view && !('gpu' in engine.driver.target) && !engine.held) return view as unknown as Units;
-  if (!engine.blocking)
-    throw new DeviceError(
-      `The host cannot wait for a texel on \`${engine.name}\`.\n  Use the handle in a kernel, or in \`k.check\`.`,
-    );
+  const atHand = 'gpu' in engine.driver.target || engine.held ? undefined : view;
+  // External memory may be read-only, which `write` knows.
+  if (atHand && !contents.isShared) return atHand as unknown as Units;
   const unit = codec.scalarsOf(new Uint8Array(codec.bytes));
   return new Proxy(unit as unknown as Units, {
     get(_, key) {
       if (key === 'BYTES_PER_ELEMENT') return codec.bytes;
       if (key === 'length') return contents.length;
+      if (atHand) return atHand[Number(key)];
+      if (!engine.blocking)
+        throw new DeviceError(
+          `The host cannot wait for a texel on \`${engine.name}\`.\n  Use the handle in a kernel, or in \`k.check\`.`,
+        );
       readSync(contents, Number(key), bytesOf(unit));
       return unit[0];
     },
@@ -49,7 +53,7 @@ interface Origin {
 
 /** A kernel reads its two public fields at each launch. */
 export class HostHandle extends Handle {
-  /** In decimal, which makes it a constant of the variant. */
+  /** As text, which makes it a constant of the variant. */
   readonly mode: string;
   place: Place;
   readonly #origin: Origin | undefined;
@@ -58,7 +62,7 @@ export class HostHandle extends Handle {
   /** With no origin, it is the empty handle. */
   constructor(mode: number, origin?: Origin) {
     super();
-    this.mode = String(mode);
+    this.mode = spellMode(mode);
     this.place = origin?.home.place ?? ({ live: false } as Place);
     this.#origin = origin;
   }
@@ -70,7 +74,7 @@ export class HostHandle extends Handle {
     if (!handle.place.live || handle.#origin!.directory.engine.closed) return { slot: 0, stamp: 0 };
     if (handle.#entry) return handle.#entry;
     const { directory, image, home } = handle.#origin!;
-    const { slot, stamp } = (handle.#entry = directory.list(handle, image, home, Number(handle.mode)));
+    const { slot, stamp } = (handle.#entry = directory.list(handle, image, home, parseInt(handle.mode)));
     return { slot, stamp, isNew: true };
   }
 
@@ -81,7 +85,7 @@ export class HostHandle extends Handle {
   texture(): Texture {
     // Reading the memory first puts even a launch that is bound to fault on the image's device.
     const { memory, live, offset, width, height, slices, pitch, levels } = this.place;
-    if (!live || this.mode === '0') failAsInvalid();
+    if (!live || memory === undefined) failAsInvalid();
     const segments = [{ id: 0, memory: onHost(unitsOf, memory) }];
     return new Texture(
       traitsOf(this.mode),

@@ -7,6 +7,7 @@ import { observers } from '../data/observers.ts';
 import { copy } from '../data/transfers.ts';
 import { codecOfElement } from '../data/types.ts';
 import type { Engine } from '../device/engine.ts';
+import { DeviceError } from '../diagnostics/errors.ts';
 import { MAX_LENGTH } from '../ir/types.ts';
 import type { Geometry } from '../std/images/texture.ts';
 import type { Format } from './formats.ts';
@@ -167,6 +168,17 @@ export class Heaps {
     old.free();
   }
 
+  /** Gives back most of a large heap that is mostly empty, if there is the memory to move the rest. */
+  private shrink(heap: Segment): void {
+    const { length, itemType } = heap.memory;
+    if (!heap.isHeap || length < 64 * LEAST_HEAP || heap.used > length / 4 || this.engine.closed) return;
+    try {
+      this.compact(heap, this.allocate(itemType.element as Format['unit'], [Math.ceil(heap.used * GROWTH)]));
+    } catch (error) {
+      if (!(error instanceof DeviceError)) throw error;
+    }
+  }
+
   private settle(home: Home, segment: Segment, offset = segment.end): void {
     segment.homes.add(home);
     segment.end += home.room;
@@ -188,7 +200,7 @@ export class Heaps {
   private vacate(home: Home, segment: Segment | undefined): void {
     if (!segment?.homes.delete(home)) return;
     segment.used -= home.room;
-    if (segment.homes.size > 0) return;
+    if (segment.homes.size > 0) return this.shrink(segment);
     if (!this.heaps.delete(segment)) this.blocks--;
     segment.memory.free();
   }

@@ -104,7 +104,9 @@ export class ImageMemory {
   static {
     for (const name of ['sample', 'fetch', 'store', 'gather']) {
       const get = (): never => {
-        throw new TypeError(`\`${name}\` is a method of an image's handle. Make one with \`sampled()\` or \`unsampled()\`.`);
+        throw new TypeError(
+          `\`${name}\` is a method of an image's handle. Make one with \`sampled()\` or \`unsampled()\`.`,
+        );
       };
       Object.defineProperty(ImageMemory.prototype, name, { get });
     }

@@ -51,6 +51,7 @@ const ALLOWED: Record<string, readonly string[]> = {
     'data',
     'device',
     'diagnostics',
+    'images',
     'ir/types.ts',
     'ir/views.ts',
     'layouts',

@@ -1,5 +1,18 @@
 /** What does not depend on the device: the types, the refusals, and what is compiled again. */
-import { type DeviceArray, type DeviceImage, f32, type ImageDescription, kernel, openDevice, parallel, type SampledImage, sampledImage, struct, type UnsampledImage, vec2 } from 'isokernel';
+import {
+  type DeviceArray,
+  type DeviceImage,
+  f32,
+  type ImageDescription,
+  kernel,
+  openDevice,
+  parallel,
+  type SampledImage,
+  sampledImage,
+  struct,
+  type UnsampledImage,
+  vec2,
+} from 'isokernel';
 import { afterAll, expect, expectTypeOf, test } from 'vitest';
 
 const device = await openDevice('js');
@@ -44,8 +57,16 @@ test.each<[string, (image: DeviceImage) => unknown, RegExp]>([
   ['an unknown mode', (image) => image.sampled({ address: 'wrap' as never }), /'repeat' or 'mirror-repeat'/],
   ['too few modes', (image) => image.sampled({ address: ['repeat'] }), /lists 1 modes, and this image has 2/],
   ['data of another size', (image) => image.write(new Uint8Array(31)), /take 32 bytes, but the data has 31/],
-  ['fractions for codes', (image) => image.write(new Float32Array(32).fill(0.5)), /whole numbers from 0 to 255/],
-  ['a region outside', (image) => image.read({ x: 3, width: 2 }), /`width` must be a whole number from 0 to 1/],
+  [
+    'fractions for codes',
+    (image) => image.write(new Float32Array(32).fill(0.5)),
+    /whole numbers from 0 to 255/,
+  ],
+  [
+    'a region outside',
+    (image) => image.read({ x: 3, width: 2 }),
+    /`width` must be a whole number from 0 to 1/,
+  ],
   ['a copy that does not fit', (image) => image.copyTo(make(), { to: { y: 1 } }), /`height` must be/],
   ['a copy to another format', (image) => image.copyTo(make({ format: 'r32float' })), /cannot be copied/],
   ['an array of another type', (image) => image.copyTo(device.array(f32, 8)), /cannot hold the texels/],
@@ -53,7 +74,11 @@ test.each<[string, (image: DeviceImage) => unknown, RegExp]>([
   ['too few coordinates', (image) => image.sampled().sample(0.5, 0.5), /a vector of 2 coordinates/],
   ['too few indices', (image) => image.sampled().fetch(1), /has 2 coordinates/],
   ['a fractional index', (image) => image.sampled().fetch(0.5, 0), /Index 0.5/],
-  ['a level that is not there', (image) => image.sampled().level(1).width, /Index 1 is outside `image levels`/],
+  [
+    'a level that is not there',
+    (image) => image.sampled().level(1).width,
+    /Index 1 is outside `image levels`/,
+  ],
   ['a gather in one dimension', () => make({ height: undefined }).sampled().gather(vec2(0)), /needs a 2-D/],
   ['a table of images', (image) => device.from([image.sampled(), image] as never), /cannot hold an object/],
 ])('%s is refused', (_, use, message) => expect(async () => use(make())).rejects.toThrow(message));
@@ -62,7 +87,9 @@ test('a coordinate that is huge or not a number gives a texel of the image, or t
   const image = make({ format: 'r32float' });
   image.write([1, 2, 3, 4, 5, 6, 7, 8]);
   const at = (address: 'repeat' | 'clamp-to-edge' | 'clamp-to-border'): number[] =>
-    [1e30, Infinity, -Infinity, NaN].map((u) => image.sampled({ filter: 'linear', address }).sample(vec2(u, 0.5)).x);
+    [1e30, Infinity, -Infinity, NaN].map(
+      (u) => image.sampled({ filter: 'linear', address }).sample(vec2(u, 0.5)).x,
+    );
   expect(at('clamp-to-edge')).toEqual([4, 4, 1, 1]);
   expect(at('clamp-to-border')).toEqual([0, 0, 0, 0]);
   for (const value of at('repeat')) expect(value >= 1 && value <= 4).toBe(true);
@@ -70,9 +97,12 @@ test('a coordinate that is huge or not a number gives a texel of the image, or t
 
 test('the code depends on the format and the sampler, and not on the image or its size', () => {
   const codeOf = (more: object, filter: 'nearest' | 'linear' = 'linear'): string =>
-    warp.source('webgpu', make(more).sampled({ filter }), make({ ...more, format: 'rgba8unorm' }).unsampled());
+    warp.source(
+      'webgpu',
+      make(more).sampled({ filter }),
+      make({ ...more, format: 'rgba8unorm' }).unsampled(),
+    );
   expect(codeOf({ width: 300, height: 200 })).toBe(codeOf({ width: 999, height: 500, rowPitch: 4096 }));
   expect(codeOf({})).not.toBe(codeOf({ format: 'r8unorm' }));
   expect(codeOf({})).not.toBe(codeOf({}, 'nearest'));
 });
-

@@ -16,6 +16,8 @@ export function images(deviceName, kernels = 'all') {
     afterAll(() => device?.close());
 
     for (const topic of [sampling, handles, transfers])
-      describe(topic.name, () => topic(() => device, { isBrief: kernels !== 'all', isBare: kernels === 'few' }));
+      describe(topic.name, () =>
+        topic(() => device, { isBrief: kernels !== 'all', isBare: kernels === 'few' }),
+      );
   });
 }

@@ -81,6 +81,11 @@ export function transfers(device, { isBrief, isBare }) {
     }
     for (const { image, n } of kept) expect(new Set(await image.read())).toEqual(new Set([n & 255]));
     expect(own.memory().peak).toBeLessThan(100_000);
+    const large = own.image({ format: 'r32uint', width: 1000, height: 1000 });
+    own.from([large.unsampled()]).free();
+    large.free();
+    for (const { image, n } of kept) expect((await image.read())[0]).toBe(n & 255);
+    expect(own.memory().used).toBeLessThan(100_000);
     await own.close();
   });
 

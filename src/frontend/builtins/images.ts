@@ -6,13 +6,13 @@ import { type Builtin, type Entry, numbers } from './builtin.ts';
 
 /** Where a branch or a loop chose among handles, the mode is one of several strings. */
 const traits: Builtin = (context, [digits]) => {
-  const modes = optionsOf(digits).map(({ value }) => Number(stringOf(value)));
+  const modes = optionsOf(digits).map(({ value }) => parseInt(stringOf(value)!));
   const object = context.object();
   context.usesImages = true;
   context.writeField(
     object,
     'mode',
-    dispatch(context, digits, (one) => literal(Number(stringOf(one)))),
+    dispatch(context, digits, (one) => literal(parseInt(stringOf(one)!))),
   );
   context.writeField(object, 'some', literal(modes.reduce((all, mode) => all | mode)));
   context.writeField(object, 'every', literal(modes.reduce((all, mode) => all & mode)));

@@ -123,7 +123,7 @@ class LevelHandle extends Handle {
 export interface Listing {
   /** A row for each slot. */
   readonly descriptors: readonly ArrayLike<number>[];
-  /** The `|` and the `&` of their modes, in decimal. */
+  /** The `|` and the `&` of their modes, as `traitsOf` takes them. */
   readonly some: string;
   readonly every: string;
   /** Null in place of an empty list, which a launch would take for an array of numbers. */
@@ -172,8 +172,8 @@ export class ListedHandle extends Handle {
         offset: descriptor[DESCRIPTOR.offset],
         width: extent(DESCRIPTOR.width),
         height: extent(DESCRIPTOR.height),
-        slices: extent(DESCRIPTOR.slices),
         pitch: descriptor[DESCRIPTOR.pitch],
+        slices: extent(DESCRIPTOR.slices),
         levels: extent(DESCRIPTOR.levels),
       },
     );

@@ -1,7 +1,8 @@
 /** What the library of images needs of the compiler, which recognises each by value. The bodies run on the host. */
 
 /** A kernel passes over `convert`, and takes the value as it is. */
-export const onHost = <Value, Result>(convert: (value: Value) => Result, value: Value): Result => convert(value);
+export const onHost = <Value, Result>(convert: (value: Value) => Result, value: Value): Result =>
+  convert(value);
 
 /** Faults as `array[index]` would for an array of that name and length, and is proved at launch in the same way. */
 export function checkIndex(name: string, index: number, length: number): number {
@@ -17,10 +18,10 @@ export interface Traits {
 }
 
 /**
- * Takes a mode in decimal, as each value of a string is compiled separately. A kernel that calls this counts as
+ * Takes text that starts with a mode in decimal, as each value of a string is compiled separately. A kernel that calls this counts as
  * touching f32 data.
  */
 export function traitsOf(digits: string): Traits {
-  const mode = Number(digits);
+  const mode = parseInt(digits);
   return { mode, some: mode, every: mode };
 }

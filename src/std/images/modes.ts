@@ -33,7 +33,7 @@ export const MODE = /* @__PURE__ */ Object.freeze({
   mirror: 1 << 26,
 });
 
-/** Where the numbers of a handle are in its descriptor. */
+/** Where the numbers of a handle are in its descriptor. The four that every 2-D image needs are neighbours, which a CPU loads at once. */
 export const DESCRIPTOR = /* @__PURE__ */ Object.freeze({
   stamp: 0,
   mode: 1,
@@ -41,8 +41,8 @@ export const DESCRIPTOR = /* @__PURE__ */ Object.freeze({
   offset: 3,
   width: 4,
   height: 5,
-  slices: 6,
-  pitch: 7,
+  pitch: 6,
+  slices: 7,
   levels: 8,
   words: 12,
 });
