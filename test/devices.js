@@ -40,3 +40,6 @@ export async function withDevice(name, body) {
   }
   unless(reason, `the ${name} device`, body);
 }
+
+/** Options that shorten a suite for a device whose compiles are slow, unless `ISOKERNEL_THOROUGH` is set. */
+export const briefly = (options) => (process.env.ISOKERNEL_THOROUGH ? {} : options);

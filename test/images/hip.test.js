@@ -1,3 +1,4 @@
+import { briefly } from '../devices.js';
 import { withDouble } from '../doubles/suites.js';
 import { images } from './suite.js';
 

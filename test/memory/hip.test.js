@@ -1,4 +1,5 @@
+import { briefly } from '../devices.js';
 import { withDouble } from '../doubles/suites.js';
 import { memory } from './suite.js';
 
-withDouble('hip', () => memory('hip', { samples: 3 }));
+withDouble('hip', () => memory('hip', briefly({ samples: 3 })));

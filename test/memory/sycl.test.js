@@ -1,4 +1,4 @@
-import { withDevice } from '../devices.js';
+import { briefly, withDevice } from '../devices.js';
 import { memory } from './suite.js';
 
-await withDevice('sycl', () => memory('sycl', { samples: 3 }));
+await withDevice('sycl', () => memory('sycl', briefly({ samples: 3 })));

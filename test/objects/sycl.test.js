@@ -1,4 +1,4 @@
-import { withDevice } from '../devices.js';
+import { briefly, withDevice } from '../devices.js';
 import { objects } from './suite.js';
 
-await withDevice('sycl', () => objects('sycl', { programs: 3, layouts: ['aos'] }));
+await withDevice('sycl', () => objects('sycl', briefly({ programs: 3, layouts: ['aos'] })));

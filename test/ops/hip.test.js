@@ -1,4 +1,5 @@
+import { briefly } from '../devices.js';
 import { withDouble } from '../doubles/suites.js';
 import { operators } from './suite.js';
 
-withDouble('hip', () => operators('hip', { essential: true }));
+withDouble('hip', () => operators('hip', briefly({ essential: true })));

@@ -1,4 +1,4 @@
-import { withDevice } from '../devices.js';
+import { briefly, withDevice } from '../devices.js';
 import { operators } from './suite.js';
 
-await withDevice('sycl', () => operators('sycl', { essential: true }));
+await withDevice('sycl', () => operators('sycl', briefly({ essential: true })));
