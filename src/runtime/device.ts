@@ -23,7 +23,7 @@ import {
 } from '../data/record-making.ts';
 import { present } from '../data/present.ts';
 import { codecOf, type DataOf, type ElementType } from '../data/types.ts';
-import type { Capabilities, Driver } from '../device/driver.ts';
+import type { Capabilities, Driver, Target } from '../device/driver.ts';
 import { Engine } from '../device/engine.ts';
 import type { Canvas } from '../device/picture.ts';
 import type { MemoryUse } from '../device/pool.ts';
@@ -76,6 +76,8 @@ export interface Device extends Disposes, SharingDevice {
   readonly capabilities: Capabilities;
   /** How many of the process's threads run a kernel. For a GPU, 0. */
   readonly threads: number;
+  /** How many 32-bit values one of its vector registers holds. For `js` and a GPU, 1. */
+  readonly lanes: number;
   /** A zeroed array. */
   array<Type extends ElementType, const Extents extends Shape>(
     type: Type,
@@ -140,11 +142,19 @@ export interface Device extends Disposes, SharingDevice {
   close(): Promise<void>;
 }
 
+const lanesOf = (target: Target): number =>
+  target.language === 'c'
+    ? { avx512: 16, avx2: 8, neon: 4, portable: 4 }[target.level]
+    : target.language === 'wasm'
+      ? 4
+      : 1;
+
 export class OpenDevice {
   readonly name: DeviceName;
   readonly description: string;
   readonly capabilities: Capabilities;
   readonly threads: number;
+  readonly lanes: number;
   readonly defaultStream: StreamHandle;
   readonly #engine: Engine;
 
@@ -154,6 +164,7 @@ export class OpenDevice {
     this.description = driver.description;
     this.capabilities = Object.freeze({ ...driver.capabilities });
     this.threads = 'threads' in driver ? driver.threads : 0;
+    this.lanes = lanesOf(driver.target);
     this.defaultStream = new StreamHandle(engine, engine.stream);
   }
 

@@ -52,6 +52,26 @@ export function sizes(use, { essential = false } = {}) {
 
   if (essential) return;
 
+  test('a sort of ordered, equal and extreme keys, at lengths around the edges of its windows', async () => {
+    const patterns = [
+      (_, n) => n,
+      (_, n) => -n,
+      () => 2 ** 31 - 1,
+      (u) => (u < 0.5 ? 2 ** 31 - 1 : 2 ** 31),
+      (u) => 5 * u,
+    ];
+    for (const count of use().lanes >= 16 ? [2, 17, 32, 33, 65, 513, 1025, 8191, 8193, 40_000] : [3073]) {
+      for (const pattern of patterns) {
+        const x = make(Int32Array, count, pattern);
+        const expected = x.toSorted();
+        expectClose(await on('sort')(x), expected);
+      }
+      const longs = make(BigInt64Array, count, (u, n) => BigInt(Math.floor(2 ** 24 * u)) << BigInt(n % 41));
+      const expected = longs.toSorted().reverse();
+      expectClose(await on('sort')(longs, { descending: true }), expected);
+    }
+  });
+
   test('a function that does not commute is applied in order', async () => {
     const x = make(Int32Array, length(), (u, n) => (u < 0.001 ? n : 0));
     const latest = (a, b) => (b === 0 ? a : b);

@@ -326,9 +326,9 @@ export class Avx512 extends Avx2 {
     });
   }
 
-  /** `vpcompress` or `vpexpand`, with zero in the lanes that are left. */
+  /** `vpcompress` or `vpexpand`, in place. With `{z}` AMD's processors would wait for the register's last value. */
   private moveActive(instruction: string, vector: string, mask: string, value: string): string {
-    const body = `${vector} r; __asm__("${instruction} %1, %0%{%2%}%{z%}" : "=v"(r) : "v"(a), "Yk"(b)); return r;`;
+    const body = `__asm__("${instruction} %0, %0%{%1%}" : "+v"(a) : "Yk"(b)); return a;`;
     return this.helpers.call(`${instruction}_${vector}`, vector, [vector, 'u16'], body, [value, mask]);
   }
 

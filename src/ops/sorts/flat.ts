@@ -5,6 +5,7 @@ import { bitsOf } from '../core/elements.ts';
 import { bitsIn } from '../core/moves.ts';
 import type { Flat, Tensor } from '../core/tensor.ts';
 import { codeTypeOf, codingOf, decodeAll, encodeAll } from './codes.ts';
+import { quickSort, suitsQuickSort } from './quick.ts';
 import { radixSort } from './radix.ts';
 
 function countUp(order: Flat): void {
@@ -16,6 +17,7 @@ export function sortFlat(call: Call, keys: Tensor, values: Tensor | undefined, d
   if (keys.size < 2) return;
   const [coding, type] = [codingOf(keys.type, descending), codeTypeOf(keys.type)];
   const bits = keys.as(bitsOf(keys.type));
+  if (!values && suitsQuickSort(call, keys)) return quickSort(call, coding, bits);
   const codes = call.scratch(type, keys.size);
   call.launch(encodeAll, coding, bits.data, codes.data);
   const sorted = radixSort(

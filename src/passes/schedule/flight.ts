@@ -121,6 +121,12 @@ export function registersInFlight(
     while (registers > 1 && registers * mostLive(loop.body, certain) > SPILL_ALLOWANCE * machine.registers)
       registers /= 2;
 
+  // The rounds of an inner loop that carries nothing overlap as they are, so it would only lose by spilling.
+  for (const { parameters, body } of inner) {
+    if (parameters.some((one) => isVarying(certain.of(one)))) continue;
+    while (registers > 1 && registers * mostLive(body, certain) >= machine.registers) registers /= 2;
+  }
+
   // What an inner loop carries is read and written in every round, so it must stay in registers.
   const carried = Math.max(
     0,

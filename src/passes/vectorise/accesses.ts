@@ -26,6 +26,8 @@ export interface VectorBody {
   readonly shapes: Shapes;
   readonly lanes: number;
   readonly mask: Value;
+  /** The lanes that have an iteration at all. Nothing reads the others' own arrays. */
+  readonly everyone: Value;
   /** The values that something uses. */
   readonly used: ReadonlyMap<Value, unknown>;
   value(old: Value): Value;
@@ -72,7 +74,10 @@ export class Accesses {
     if (!this.body.shapes.own.has(old) || !index.spacing)
       return storeLanes(builder, this.body.machine, this.body.memory(old), index, value, mask);
     // A whole row is stored, which a later load can take straight from the store.
-    const row = builder.op('select', [mask, value.vector(), this.load(old, index)]);
+    const row =
+      mask === this.body.everyone
+        ? value.vector()
+        : builder.op('select', [mask, value.vector(), this.load(old, index)]);
     builder.store(this.body.memory(old), [index.spacing.base, row, everyLane(this.body.lanes)], 1);
   }
 

@@ -181,5 +181,19 @@ export function checkLanes(
     : packedEnds(builder, index.vector(), mask);
   if (!ends || !isCertain(length.spacing) || length.spacing.stride !== 0) return atOnce();
   const areValid = ends.map((one) => isValid(builder, one, length.spacing!.base));
-  builder.if(allOf(builder, spacing?.when ?? TRUE, ...areValid), () => {}, atOnce, true);
+  // Counting again spares the usual way a vector of the indices.
+  const byCounting = (): void => {
+    const next = builder.variable(ends[0]);
+    eachLane(builder, mask, args.slice(1), (others) => {
+      const at = builder.read(next);
+      builder.checkIndex(name, [builder.convert(at, index.vector().type), ...others], 'i32');
+      builder.assign(next, builder.math('add', at, 1));
+    });
+  };
+  builder.if(
+    allOf(builder, spacing?.when ?? TRUE, ...areValid),
+    () => {},
+    spacing ? atOnce : byCounting,
+    true,
+  );
 }

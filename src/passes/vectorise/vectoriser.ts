@@ -89,6 +89,7 @@ export class Vectoriser extends Rewriter {
   /** Where to go when no lane is left. */
   private landing!: Label;
   private mask!: Value;
+  private everyone!: Value;
   /** Follows `mask`, and carries it across joins. */
   private active!: Variable;
 
@@ -112,7 +113,7 @@ export class Vectoriser extends Rewriter {
     this.values.set(index, isFloat(index.type) ? this.spread(base, 1) : base);
     this.bind(source.parameters, carried);
     if (piece) this.placed = basesAt(builder, piece, this.shapes, first);
-    this.mask = mask;
+    this.mask = this.everyone = mask;
     this.active = builder.variable(mask, 'active');
     for (const memory of this.shapes.own) {
       const length = constant(numberOf(memory.length)! * lanes, 'i32');
@@ -425,6 +426,7 @@ export class Vectoriser extends Rewriter {
       shapes,
       lanes,
       mask,
+      everyone: this.everyone,
       used,
       value: (old) => this.value(old),
       vector: (old) => this.vector(old),
