@@ -1,4 +1,5 @@
 export type { CopyOptions, DeviceArray, DeviceList } from './data/api.ts';
+export type { DeviceField, DeviceFields, FieldsOptions } from './data/field-api.ts';
 export type { ArrayRange } from './data/options.ts';
 export {
   type ElementType,

@@ -57,6 +57,11 @@ export const PARTS: Record<string, Part> = {
     ],
     answers: { extentsOf: undefined, recording: undefined },
   },
+  layouts: {
+    comesWith: ['data/tree.ts', 'std/activity.ts'],
+    doors: ['frontend/builtins/fields.ts', 'frontend/fields/cells.ts', 'runtime/checked-trees.ts'],
+    answers: { fieldBuiltinFor: undefined, treesOf: [] },
+  },
   matrices: { comesWith: [], doors: ['std/rectangular.ts'] },
   bigints: { comesWith: ['runtime/device.ts'], fetchedBy: 'fetchBigints', doors: ['passes/bigints.ts'] },
   check: {

@@ -5,6 +5,7 @@ import type { Allocation } from '../device/pool.ts';
 import type { Place } from '../device/queue.ts';
 import { DeviceError } from '../diagnostics/errors.ts';
 import { Resident } from '../ir/views.ts';
+import { plots } from '../layouts/plots.ts';
 import { type CopyOptions, DISPOSE } from './api.ts';
 import { Contents } from './contents.ts';
 import { hostData, type HostData, sizeOf } from './host-data.ts';
@@ -194,6 +195,7 @@ export class ArrayHandle extends Resident {
 
   async copyTo(target: unknown, options: CopyOptions = {}): Promise<void> {
     if (note(this, 'copyTo', target, { ...options })) return;
+    if (plots.has(target as object)) return plots.get(target as object)!.copy(target, this, options);
     const { offset, length, targetOffset } = checkOptions('copyTo', options, [
       'offset',
       'length',

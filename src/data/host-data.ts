@@ -1,5 +1,6 @@
 /** Reads the data that users hand over: typed arrays, lists, and lists of those to any depth. */
 import { bytesOf, elementOf, isTypedAs, Resident } from '../ir/views.ts';
+import { plots } from '../layouts/plots.ts';
 import { Seated } from '../records/seat.ts';
 import { type Codec, codecOfElement, codecOfItem } from './types.ts';
 
@@ -18,7 +19,7 @@ export const sizeOf = (shape: readonly number[]): number => shape.reduce((size, 
 
 /** The innermost lists in order, and the extent at each depth. */
 export function survey(data: unknown): { rows: ArrayLike<unknown>[]; shape: number[] } {
-  if (data instanceof Resident || data instanceof Seated)
+  if (data instanceof Resident || data instanceof Seated || plots.has(data as object))
     throw new TypeError('The data is a device array. To copy one, use `copyTo`.');
   if (!isList(data)) {
     const hint =

@@ -15,7 +15,7 @@ export interface ReadPlan {
   finish(): unknown;
 }
 
-export function planRead({ codec, size }: Contents, options: ReadOptions): ReadPlan {
+export function planRead({ codec, size }: Pick<Contents, 'codec' | 'size'>, options: ReadOptions): ReadPlan {
   const { into } = checkOptions('read', options, ['offset', 'length', 'into']);
   const { offset, length } = checkRange(options, size);
   const fresh = (): Uint8Array => new Uint8Array(length * codec.bytes);

@@ -3,6 +3,7 @@ import { type Command, note } from '../device/command.ts';
 import type { Steps } from '../device/task.ts';
 import { DeviceError } from '../diagnostics/errors.ts';
 import { bytesOf, elementOf } from '../ir/views.ts';
+import { plots } from '../layouts/plots.ts';
 import { isLinked, measure } from '../records/types.ts';
 import type { CopyOptions } from './api.ts';
 import { sizeOf } from './host-data.ts';
@@ -19,7 +20,11 @@ function runOf({ range: { table, position }, size }: Tenancy, range: ArrayRange,
 }
 
 /** Says how the values of an image get to `into`, having checked that they will fit. */
-function deliveryTo(into: unknown, { type }: Tenancy, count: number): (image: Image, run: Run) => unknown {
+export function deliveryTo(
+  into: unknown,
+  { type }: Pick<Tenancy, 'type'>,
+  count: number,
+): (image: Image, run: Run) => unknown {
   if (into === undefined) return valuesOf;
   const isRaw = isBytes(into) && (type.kind === 'struct' || elementOf(into) === 'f32');
   if (!isRaw && (!Array.isArray(into) || Object.isFrozen(into)))
@@ -149,6 +154,7 @@ export class RecordArray extends RecordHandle {
 
   async copyTo(target: unknown, options: CopyOptions = {}): Promise<void> {
     if (note(this, 'copyTo', target, { ...options })) return;
+    if (plots.has(target as object)) return plots.get(target as object)!.copy(target, this, options);
     const { offset, length, targetOffset } = checkOptions('copyTo', options, [
       'offset',
       'length',

@@ -1,4 +1,6 @@
 /** A layout tree, as users hold it. */
+import type { Engine } from '../device/engine.ts';
+import { Arrangement, DEFAULT_CAPACITY, firstCapacities } from '../layouts/arrangement.ts';
 import {
   describeNode,
   type NodeDescription,
@@ -16,6 +18,11 @@ import { type Field, offsetOf, type Plan, planOf } from '../layouts/plan.ts';
 import type { FieldType } from '../records/api.ts';
 import { array, bool, struct } from '../records/struct.ts';
 import { valueNamed } from '../records/types.ts';
+import { DISPOSE } from './api.ts';
+import type { FieldsOptions } from './field-api.ts';
+import { FieldHandle, FieldPlot } from './field.ts';
+import { checkOptions } from './options.ts';
+import { TreeStore } from './tree-store.ts';
 import { findCodecNamed } from './types.ts';
 
 declare const declared: unique symbol;
@@ -72,6 +79,27 @@ export class Tree {
 
   shapeOf(name: string): readonly number[] {
     return this.#field(name).shape;
+  }
+
+  /** `device.fields`. */
+  allocate(device: object, engine: Engine, options: FieldsOptions): object {
+    const { capacity = DEFAULT_CAPACITY } = checkOptions('fields', options, ['capacity']);
+    if (typeof capacity !== 'number' || !(capacity >= 0 && capacity < Infinity))
+      throw new RangeError('The option `capacity` must be a number of bytes.');
+    const arrangement = new Arrangement(this.plan, firstCapacities(this.plan, capacity));
+    if (arrangement.bytes > arrangement.mostBytes)
+      throw new RangeError(
+        `${arrangement.bytes} bytes are too many: a tree holds fewer than 2^31 of its narrowest numbers.`,
+      );
+    const store = new TreeStore(device, engine, arrangement);
+    const fields = this.plan.fields.map(
+      (field) => [field.name, new FieldHandle(new FieldPlot(store, field, this.key))] as const,
+    );
+    const free = (): void => fields.forEach(([, handle]) => handle.free());
+    const all = Object.fromEntries(fields);
+    for (const name of ['free', DISPOSE])
+      if (!Object.hasOwn(all, name)) Object.defineProperty(all, name, { value: free });
+    return all;
   }
 }
 

@@ -12,6 +12,7 @@ import { Pool } from './pool.ts';
 import { Retirements } from './retirements.ts';
 import { cannotBlock, type Epoch, Stream, type StreamOwner, Usage } from './stream.ts';
 import { runSync, type Steps, Task } from './task.ts';
+import { Tending } from './tending.ts';
 import type { Timer } from './timer.ts';
 
 /** Steps that queue commands, during which the device is held, and then give the steps that wait for the outcome. */
@@ -39,6 +40,7 @@ export class Engine implements StreamOwner {
   readonly retirements = new Retirements();
   /** Each held value is a function that releases what its target had. */
   readonly finalisers = new FinalizationRegistry<() => void>((release) => release());
+  readonly tending = new Tending();
   readonly pool: Pool;
   readonly streams = new Set<Stream>();
   /** The one that calls go to. */

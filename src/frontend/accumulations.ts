@@ -54,7 +54,11 @@ export function distance(context: Context, a: Value, b: Value): number | undefin
 }
 
 /** True if the element still holds what was loaded: in this round of the loop, and with no write to it since. */
-function isCurrent(context: Context, load: Load, misses: (index: Value) => boolean): boolean {
+export function isCurrent(
+  context: Context,
+  load: Pick<Load, 'id' | 'memory'>,
+  misses: (index: Value) => boolean,
+): boolean {
   if (load.id < context.roundStart) return false;
   const writes = context.writes.get(load.memory) ?? [];
   for (let at = writes.length - 1; at >= 0 && writes[at].id > load.id; at--) {
@@ -114,15 +118,27 @@ function unwrapped({ element }: Memory, value: Value): Value {
 
 /** `index` has been checked. Gives the outcome if the store became an update and `value` is its result. */
 export function store(context: Context, memory: Memory, index: Value, value: Value): Stored | undefined {
-  const { builder, iteration } = context;
+  const { iteration } = context;
   const isOld = (one: Value): boolean =>
     one.kind === 'load' &&
     one.memory === memory &&
     distance(context, one.args[0], index) === 0 &&
     isCurrent(context, one, (other) => !!distance(context, other, index));
-  if (isOld(value)) return undefined;
   const isOuter = !!iteration && (memory.binding !== undefined || memory.id < iteration.indices[0].id);
-  const isShared = isOuter && !looksOwned(context, index);
+  return storeOrUpdate(context, memory, index, value, isOld, isOuter && !looksOwned(context, index));
+}
+
+/** `isOld` knows what the element holds now, and `isShared` says that other iterations most likely update it too. */
+export function storeOrUpdate(
+  context: Context,
+  memory: Memory,
+  index: Value,
+  value: Value,
+  isOld: (value: Value) => boolean,
+  isShared: boolean,
+): Stored | undefined {
+  const { builder } = context;
+  if (isOld(value)) return undefined;
   const direct = formOf(context, value, isOld, isShared);
   const form = direct ?? (isShared ? formOf(context, unwrapped(memory, value), isOld, true) : undefined);
   noteWrite(context, memory, index);

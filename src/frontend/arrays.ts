@@ -27,6 +27,8 @@ import {
 
 export function lengthOf(context: Context, value: Single): Value | undefined {
   if (value.kind === 'sequence' && value.counter) return countOf(context, value);
+  const list = value.kind === 'sequence' && value.graph.cells?.listOf(value);
+  if (list) return value.graph.cells!.lengthOf(value, list);
   if (isInMemory(value)) return context.pinned.get(value.length) ?? value.length;
   const length = listLength(value);
   return length === undefined ? undefined : constant(length);

@@ -97,6 +97,8 @@ export class Context {
   readonly pinned = new Map<Value, Value>();
   /** Statements that run before the rest. */
   readonly entry: Statement[] = [];
+  /** Loops that layout trees are owed, after the outermost parallel loop or before the kernel returns. */
+  readonly chores = { afterLoop: new Map<string, () => void>(), atEnd: new Map<string, () => void>() };
   /** The key and the counter of `Math.random`. */
   random: { readonly key: Cell; readonly counter: Cell } | undefined;
   /** Images count as f32 data, whatever their memory is held as. */

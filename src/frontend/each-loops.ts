@@ -22,6 +22,7 @@ import {
   type Known,
   listLength,
   literal,
+  type Nest,
   type Range,
   scalar,
   type Single,
@@ -60,16 +61,15 @@ function runParallel(
   context: Context,
   node: Each,
   scope: Scope,
-  range: Range,
+  range: Pick<Range, 'from' | 'to'>,
   role: 'parallel' | 'groups',
-  visit: (item: Known) => void,
+  visit: (indices: readonly Value[]) => void,
+  isHidden = false,
 ): void {
   const { builder, loops, frame, span, iteration } = context;
-  const item = (indices: readonly Value[]): Known =>
-    indices.length === 1 ? scalar(indices[0]) : context.list(indices.map(scalar));
   const serially = (indices: readonly Value[]): void => {
     const at = indices.length;
-    if (at === range.to.length) return visit(item(indices));
+    if (at === range.to.length) return visit(indices);
     // Each level of the nest needs syntax of its own to remember what it carries by.
     countUp(
       context,
@@ -90,12 +90,13 @@ function runParallel(
     const indices = range.to.map((_, n) => parameter('number', names[n]));
     context.iteration = { indices, start: context.state.now().time, outer: iteration };
     const { body, parameters, initial, conclude } = rounds(context, node, scope, [], () =>
-      iterate(indices, () => visit(item(indices))),
+      iterate(indices, () => visit(indices)),
     );
     const results = parameters.map(parameterLike);
     builder.emit({
       kind: 'parallel',
       role,
+      ...(isHidden && { isHidden }),
       indices,
       parameters,
       results,
@@ -109,6 +110,33 @@ function runParallel(
     loops.pop();
     frame.targets.pop();
   }
+}
+
+/** For each loop that stands for two, the syntax by which the inner one remembers what it carries. */
+const innerLoops = new WeakMap<Each, Each>();
+
+function runRange(
+  context: Context,
+  node: Each,
+  scope: Scope,
+  range: Range,
+  visit: (item: Known) => void,
+): void {
+  const { loops, chores } = context;
+  const depth = loops.length;
+  const visitItem = (indices: readonly Value[]): void =>
+    visit(indices.length === 1 ? scalar(indices[0]) : context.list(indices.map(scalar)));
+  const nest: Nest = (role, to, inside, isHidden) => {
+    if (!innerLoops.has(node))
+      innerLoops.set(node, { ...node, left: { ...node.left }, right: { ...node.right } });
+    const own = loops.length === depth ? node : innerLoops.get(node)!;
+    runParallel(context, own, scope, { from: to.map(() => constant(0)), to }, role, inside, isHidden);
+  };
+  if (range.walk) range.walk(nest, visitItem);
+  else runParallel(context, node, scope, range, range.role as 'parallel' | 'groups', visitItem);
+  if (depth > 0) return;
+  for (const chore of chores.afterLoop.values()) chore();
+  chores.afterLoop.clear();
 }
 
 /** In JavaScript these are generators, which a second loop would find used up. */
@@ -148,7 +176,7 @@ export function runEach(context: Context, node: Each, outer: Scope, labels: read
     }
     if (source.kind === 'range') {
       consume(context, source);
-      if (source.role !== 'serial') return runParallel(context, node, outer, source, source.role, visit);
+      if (source.role !== 'serial') return runRange(context, node, outer, source, visit);
       const isList = source.entriesOf !== undefined && listLength(source.entriesOf) !== undefined;
       return walk(
         () => source.to[0],

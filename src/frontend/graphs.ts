@@ -10,6 +10,7 @@ import { EXTENTS, type Layout } from '../records/layout.ts';
 import type { Column, Place } from '../records/schema.ts';
 import { censusOf, type Seat, type Seated } from '../records/seat.ts';
 import type { Context } from './context.ts';
+import type { Cells } from './fields/cells.ts';
 import { listingOf } from './handles.ts';
 import { START_AGAIN } from './lessons.ts';
 import type { HostValue, Sequence } from './values.ts';
@@ -30,17 +31,20 @@ export class Graph {
   readonly layout: Layout;
   /** What the user calls each table that an array lists. */
   readonly names = new Map<number, string>();
+  /** Set for a field of a layout tree, which finds its own elements. */
+  readonly cells: Cells | undefined;
   private readonly context: Context;
   private readonly path: Path;
-  private readonly extents: Extents;
+  private readonly extents!: Extents;
   private readonly regions = new Map<number, Omit<Memory, 'id' | 'name'>>();
   private readonly memories = new Map<Column, Memory>();
 
-  constructor(context: Context, layout: Layout, path: Path, extents: Extents) {
+  constructor(context: Context, layout: Layout, path: Path, source: Extents | Cells) {
     this.context = context;
     this.layout = layout;
     this.path = path;
-    this.extents = extents;
+    if (typeof source === 'function') this.extents = source;
+    else this.cells = source;
   }
 
   /** True for the copy of plain arrays. */
@@ -64,6 +68,7 @@ export class Graph {
   /** A row that came from a reference, as an index. */
   checked(table: number, row: Value): Value {
     const { builder } = this.context;
+    if (this.cells) return row;
     return numberOf(oftenZero(this.context, this.extents(EXTENTS.mayDangle))) === 0
       ? builder.math('and', row, MAX_LENGTH - 1)
       : builder.checkIndex(this.nameOf(table), [row, this.total(table)]);

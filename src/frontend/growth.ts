@@ -34,6 +34,8 @@ export function boundOf(context: Context, list: Sequence): Value {
 
 export const push: Builtin = (context: Context, items, self) =>
   dispatch(context, self, (list) => {
+    const level = list.kind === 'sequence' && list.graph.cells?.listOf(list);
+    if (level) return list.graph.cells!.push(list, level, items);
     if (list.kind !== 'sequence' || !list.counter) context.refuse('Only a list from `device.list` can grow.');
     const { builder, lessons } = context;
     const { key, name } = list.counter.path;

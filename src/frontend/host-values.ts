@@ -22,6 +22,7 @@ import {
   sameView,
   type TypedArray,
 } from '../ir/views.ts';
+import { plots } from '../layouts/plots.ts';
 import { Seated, structIn } from '../records/seat.ts';
 import { MissingCapture, readCapture } from '../reflect/captures.ts';
 import { readPrivateField } from '../reflect/fields.ts';
@@ -31,6 +32,7 @@ import { parseFunction } from '../reflect/parse.ts';
 import { nameIn } from '../reflect/privates.ts';
 import { isLibrary } from '../std/library.ts';
 import type { Context } from './context.ts';
+import { adoptField } from './fields/cells.ts';
 import { gridOf } from './grids.ts';
 import { START_AGAIN } from './lessons.ts';
 import { LIMITS } from './limits.ts';
@@ -257,6 +259,7 @@ export class HostValues {
     if (typeof value === 'function') path.expectation = { kind: 'code', fn: value as Callable };
     else if (value instanceof Resident) return this.adoptResident(path, value);
     else if (value instanceof Seated) return this.context.graphs.adoptResident(path, value);
+    else if (plots.has(sample)) return adoptField(this.context, path, plots.get(sample)!.placement);
     else if (structIn(value)) return this.adoptInstances(path, value as unknown[]);
     else if (elementOf(value) || isNumbers(value) || isSparse(value))
       return this.adoptArray(path, value as TypedArray | number[]);

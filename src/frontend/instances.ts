@@ -64,7 +64,7 @@ function zeroOf(context: Context, type: DataType): Known {
 }
 
 /** What a new instance keeps of a value, as on the host. */
-function copyOf(context: Context, type: DataType, value: Known): Known {
+export function copyOf(context: Context, type: DataType, value: Known): Known {
   return dispatch(context, value, (one) => {
     if (type.kind === 'array') return copyOfItems(context, type, one);
     if (type.kind === 'struct') return setFields(context, type, context.object(classOf(context, type)), one);

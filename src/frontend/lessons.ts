@@ -19,6 +19,8 @@ export class Site {
   byReference = false;
   /** The loop here should be unrolled, because its counter picks from a list of objects. */
   unrolled = false;
+  /** What the body of the loop over `active` here does to the cells that are active. */
+  changes: 'grows' | 'shrinks' | undefined;
   private inner: Map<Node, Site> | undefined;
 
   /** The site of a node in the function that is called here. */

@@ -30,6 +30,7 @@ function read(context: Context, fn: Callable, makeArguments: Arguments): Program
           );
       startRandom(context);
       const result = callClosure(context, closure, UNDEFINED, makeArguments(context, names));
+      for (const chore of context.chores.atEnd.values()) chore();
       const args: Value[] = [];
       builder.emit({ kind: 'return', shape: shapeOf(context, result, args, 'returned'), args });
     } catch (thrown) {

@@ -107,6 +107,8 @@ function arrayMember(context: Context, array: Single, name: string, label: strin
   if (method) return context.hostValues.fixed(method);
   if (name === 'push' && array.kind === 'sequence' && array.counter)
     return context.hostValues.fixed(Array.prototype.push);
+  const own = array.kind === 'sequence' && array.graph.cells?.methodOf(array, name);
+  if (own) return own;
   if (GROWING.has(name)) {
     context.refuse(
       `\`${name}\` changes or needs a length that is not fixed, and a kernel's arrays cannot grow.`,
@@ -254,6 +256,8 @@ export function setMember(
         return void (stored = assign(context, itemOf(context, target, name, label), value));
       if (target.kind === 'sequence' && target.counter && name === 'length')
         return shorten(context, target, toNumber(context, value));
+      const list = target.kind === 'sequence' && name === 'length' && target.graph.cells?.listOf(target);
+      if (list) return target.graph.cells!.shorten(target, list, toNumber(context, value));
       const place = target.kind === 'record' && fieldOf(context, target, name as string);
       if (place) return void (stored = assign(context, place, value));
       if (name === 'length' && isIndexed(target))

@@ -37,8 +37,10 @@ function mismatch(context: Context, at: Anchor, what: string): never {
   return context.mistake(`${nameOf(at)} holds ${name}, and this may be ${what}.`);
 }
 
-function write(context: Context, { graph, place, indices }: Anchor, n: number, value: Value): Write {
-  const column = place.columns[n];
+function write(context: Context, at: Anchor, n: number, value: Value): Write {
+  const { graph, place, indices } = at;
+  const [column, { cells }] = [place.columns[n], graph];
+  if (cells) return () => cells.store(at, column, value);
   return () => store(context, graph.memoryOf(column), addressOf(context, column, indices), value);
 }
 

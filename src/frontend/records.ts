@@ -23,7 +23,11 @@ export const plus = ({ builder }: Context, a: Value, b: Value): Value =>
   numberOf(a) === 0 ? b : numberOf(b) === 0 ? a : builder.op('add', [a, b]);
 
 /** The sum of products that a person would write for a flat array. */
-export function addressOf(context: Context, { strides, offset }: Column, indices: readonly Value[]): Value {
+export function addressOf(
+  context: Context,
+  { strides, offset }: Pick<Column, 'strides' | 'offset'>,
+  indices: readonly Value[],
+): Value {
   const { builder } = context;
   const terms = strides.map((stride, n) =>
     stride === 1 ? indices[n] : builder.math('mul', indices[n], stride),
@@ -46,7 +50,9 @@ export const anchorAt = (
   since: state.now().time,
 });
 
-function loadColumn(context: Context, { graph, place, indices }: Anchor, n: number): Value {
+function loadColumn(context: Context, at: Anchor, n: number): Value {
+  const { graph, place, indices } = at;
+  if (graph.cells) return graph.cells.load(at, place.columns[n]);
   const memory = graph.memoryOf(place.columns[n]);
   return context.builder.load(memory, [addressOf(context, place.columns[n], indices)], sourceTypeOf(memory));
 }
@@ -75,7 +81,7 @@ function follow(context: Context, at: Anchor): Known {
 /** Numbers are an ordinary array, and so have all its fast paths. */
 function itemsAt(context: Context, first: Anchor, length: Value, plain: boolean): Known {
   const { graph, place, indices } = first;
-  if (place.type.kind !== 'scalar') return { kind: 'sequence', ...first, length, inner: [] };
+  if (place.type.kind !== 'scalar' || graph.cells) return { kind: 'sequence', ...first, length, inner: [] };
   const [column] = place.columns;
   const memory = graph.memoryOf(column);
   const offset = addressOf(context, column, indices);
@@ -155,6 +161,9 @@ export function itemAfter(context: Context, sequence: Sequence, count: Value): A
 export function itemOf(context: Context, sequence: Sequence, index: Value, name: string): Anchor {
   const { builder } = context;
   const checked = builder.checkIndex(name, [index, boundOf(context, sequence)]);
+  const { graph, place, indices } = sequence;
+  if (graph.cells && !place.parent)
+    return anchorAt(context, sequence, place, indices.with(graph.cells.axisOf(sequence), checked));
   const count = sequence.inner.reduce((product, extent) => builder.op('mul', [product, extent]), checked);
   return itemAfter(context, sequence, count);
 }
@@ -163,7 +172,9 @@ export function itemOf(context: Context, sequence: Sequence, index: Value, name:
 export function loadItem(context: Context, sequence: Sequence, index: Value, name: string): Known {
   const at = itemOf(context, sequence, index, name);
   const [length, ...inner] = sequence.inner;
-  return length ? { ...sequence, ...at, length, inner } : load(context, at);
+  if (!length) return load(context, at);
+  const part = { ...sequence, ...at, length, inner };
+  return sequence.graph.cells?.simplest(part) ?? part;
 }
 
 export const classOf = (context: Context, { owner, name }: StructType): HostValue =>

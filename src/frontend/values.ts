@@ -134,7 +134,15 @@ export interface HostValue {
   readonly home?: object | undefined;
 }
 
-/** What `parallel(...)`, `groups(...)` and `array.keys()` give. */
+/** Runs a parallel loop from zero, which may be inside an earlier one. `isHidden` is as for `Parallel`. */
+export type Nest = (
+  role: 'parallel' | 'groups',
+  extents: readonly Value[],
+  inside: (indices: readonly Value[]) => void,
+  isHidden?: boolean,
+) => void;
+
+/** What `parallel(...)`, `groups(...)`, `active(...)` and `array.keys()` give. */
 export interface Range {
   readonly kind: 'range';
   readonly role: 'parallel' | 'groups' | 'serial';
@@ -142,6 +150,8 @@ export interface Range {
   readonly to: readonly Value[];
   /** For `array.entries()`, the array. */
   readonly entriesOf?: Single;
+  /** For `active`: makes its own loops. */
+  readonly walk?: (nest: Nest, visit: (indices: readonly Value[]) => void) => void;
   readonly birth: Birth;
 }
 

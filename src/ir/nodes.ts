@@ -59,6 +59,8 @@ export interface Region {
   readonly block: number | undefined;
   /** True if other regions' bytes lie among its fields, and so among its elements. */
   readonly isMixed: boolean;
+  /** True for the words with which a layout tree tracks its cells, which iterations share by design. */
+  readonly isUnwatched?: boolean;
   /** The elements from one row to the next, and where in a row each field starts. */
   readonly stride: number;
   readonly labels: readonly (readonly [offset: number, label: string])[];
@@ -149,6 +151,8 @@ export interface Update extends ValueBase, StatementBase {
   readonly op: Combiner | 'exchange' | 'compareExchange' | 'read';
   /** Written with `Atomics`, so that other threads of the process may be using the element too. */
   readonly atomic: boolean;
+  /** Source level: it is of the cell of a field that its iteration of the outermost parallel loop stands for. */
+  readonly isOwnCell?: boolean;
   /** Set once it is known that no two threads of the launch update one element. */
   readonly owned?: boolean;
 }
@@ -263,6 +267,8 @@ export interface Parallel extends StatementBase {
   /** `found` is a serial loop whose iterations the compiler proved independent. */
   readonly role: 'parallel' | 'groups' | 'found';
   readonly indices: Parameter[];
+  /** True if the indices are not the user's, so that a fault does not name them. */
+  readonly isHidden?: boolean;
   readonly parameters: Parameter[];
   /** The parameters' final values, visible after the loop. */
   readonly results: Parameter[];

@@ -3,6 +3,7 @@
  * and what must still be true of it.
  */
 import type { Schema } from '../records/schema.ts';
+import type { DataType } from '../records/types.ts';
 import type { Callable } from '../reflect/locate.ts';
 import type { Element } from './types.ts';
 import type { ItemType } from './views.ts';
@@ -36,6 +37,17 @@ export type Expectation =
       readonly grows: boolean;
       readonly block: number;
     }
+  /**
+   * A field of a layout tree with this `Tree.key`, by its number there. `block` is as for records. `type` is set if its
+   * elements have a class.
+   */
+  | {
+      readonly kind: 'field';
+      readonly key: string;
+      readonly number: number;
+      readonly block: number;
+      readonly type?: DataType;
+    }
   /** A plain array of a struct's instances. All those of a launch are copied in and out together, in this `order`. */
   | { readonly kind: 'instances'; readonly schema: Schema; readonly table: number; readonly order: number }
   /** A `number[]`, which is copied in and out. A `sparse` one has elements that were never set. */
@@ -62,7 +74,7 @@ export function isCaptured({ route }: Path): boolean {
 }
 
 export const isResident = ({ expectation }: Path): boolean =>
-  expectation.kind === 'resident' || expectation.kind === 'records';
+  expectation.kind === 'resident' || expectation.kind === 'records' || expectation.kind === 'field';
 
 export interface Binding {
   readonly path: Path;

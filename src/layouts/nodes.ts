@@ -1,7 +1,7 @@
 /** The nodes of a layout tree, as users declare them. */
 import { MAX_LENGTH } from '../ir/types.ts';
 import type { FieldType } from '../records/api.ts';
-import { isLinked, typeOf } from '../records/types.ts';
+import { type DataType, typeOf } from '../records/types.ts';
 
 export type ContainerKind = 'dense' | 'bitmasked' | 'pointer' | 'dynamic';
 
@@ -65,6 +65,11 @@ type InList<Fields> = {
     : never;
 };
 
+function isPlain(type: DataType): boolean {
+  if (type.kind === 'struct') return [...type.fields.values()].every(isPlain);
+  return type.kind === 'array' ? isPlain(type.item) : ['scalar', 'bool', 'value'].includes(type.kind);
+}
+
 const nodes = /* @__PURE__ */ new WeakSet<object>();
 
 function node<Node>(declaration: Declaration): Node {
@@ -109,9 +114,9 @@ export function place<Types extends Record<string, FieldType>>(
   const fields = typeof types === 'object' && types !== null ? Object.entries(types) : [];
   if (fields.length === 0) throw new TypeError('`place` takes an object with the type of each field.');
   for (const [name, type] of fields) {
-    if (isLinked(typeOf(type, `The field \`${name}\``)))
+    if (!isPlain(typeOf(type, `The field \`${name}\``)))
       throw new TypeError(
-        `The field \`${name}\` holds references or lists, which a layout tree cannot. Use indices, or \`dynamic\`.`,
+        `The field \`${name}\` holds references, lists or images, which a layout tree cannot. Use indices, or \`dynamic\`.`,
       );
   }
   return node({ kind: 'place', fields });

@@ -122,9 +122,7 @@ function shapeOf(level: Level | undefined): number[] {
   const rank = Math.max(1, ...path.map(({ axis, extents }) => axis + extents.length));
   return Array.from(
     { length: rank },
-    (_, axis) =>
-      path.find((one) => one.kind === 'dynamic' && one.axis === axis)?.most ??
-      productOf(path.map((one) => extentOf(one, axis))),
+    (_, axis) => listAlong(path, axis)?.most ?? productOf(path.map((one) => extentOf(one, axis))),
   );
 }
 
@@ -231,3 +229,26 @@ export function planOf(declarations: readonly Declaration[]): Plan {
   checkFields(fields);
   return { bytes, fields, levels, pointers: levels.filter(({ kind }) => kind === 'pointer') };
 }
+
+/** The levels in each cell of one, or in the root. */
+export const levelsIn = ({ levels }: Plan, parent: Level | undefined): Level[] =>
+  levels.filter((level) => level.parent === parent);
+
+/** For each level around a field and each of its extents: how far the field's index moves from one cell to the next. */
+export const stepsOf = (path: readonly Level[]): number[][] =>
+  path.map(({ axis, extents }, depth) =>
+    extents.map((_, n) => productOf(path.slice(depth + 1).map((inner) => extentOf(inner, axis + n)))),
+  );
+
+/** True for the `pointer` that has the chunks of a long list. */
+const holdsChunks = ({ kind, parent }: Level): boolean => kind === 'pointer' && parent?.kind === 'dynamic';
+
+/** The level that `deactivate` acts on, or with `isBlock`, `deactivateBlock`. Undefined if the field is dense. */
+export function deactivatedIn(path: readonly Level[], isBlock: boolean): Level | undefined {
+  const declared = path.filter((level) => isSparse(level) && !holdsChunks(level));
+  return (isBlock ? declared.findLast(({ kind }) => kind === 'pointer') : undefined) ?? declared.at(-1);
+}
+
+/** The `dynamic` level that an axis belongs to. */
+export const listAlong = (path: readonly Level[], axis: number): Level | undefined =>
+  path.find((level) => level.kind === 'dynamic' && level.axis === axis);

@@ -5,7 +5,8 @@ import { bodiesOf } from '../ir/walk.ts';
 function visit(body: readonly Statement[], iteration: readonly Value[]): void {
   for (const statement of body) {
     if (statement.kind === 'index' || statement.kind === 'fail') statement.args.push(...iteration);
-    const inside = statement.kind === 'parallel' ? [...iteration, ...statement.indices] : iteration;
+    const inside =
+      statement.kind === 'parallel' && !statement.isHidden ? [...iteration, ...statement.indices] : iteration;
     for (const inner of bodiesOf(statement)) visit(inner, inside);
   }
 }

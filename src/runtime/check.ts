@@ -8,6 +8,7 @@ import { type Steps, Task } from '../device/task.ts';
 import { type Element, ELEMENTS, isBig } from '../ir/types.ts';
 import { constructorOf, elementOf, type TypedArray } from '../ir/views.ts';
 import { graphsOf } from './checked-graphs.ts';
+import { treesOf } from './checked-trees.ts';
 import { Mirror, withMirrors } from './mirrors.ts';
 import { residentsOf } from './placement.ts';
 import { hostArrayOf, type Operand, type Runner } from './runner.ts';
@@ -103,7 +104,10 @@ function* observe(
 ): Steps<[actual: Observation[], expected: Observation[]]> {
   const inputs = runner.exchange.slice();
   const snapshots = readResidents(runner, args);
-  const graphs = graphsOf(runner.compiled.signature, operands, args);
+  const graphs = [
+    ...graphsOf(runner.compiled.signature, operands, args),
+    ...treesOf(runner.compiled.signature, args),
+  ];
   for (const { reading } of snapshots.values()) yield* reading.result();
   yield* rivals;
   for (const graph of graphs) yield* graph.prepare();

@@ -9,6 +9,7 @@ import {
   type Nested,
 } from '../data/api.ts';
 import { ArrayHandle } from '../data/array.ts';
+import type { DeviceFields, FieldsOptions } from '../data/field-api.ts';
 import { hostData } from '../data/host-data.ts';
 import { checkOptions, checkShape, checkSize } from '../data/options.ts';
 import {
@@ -22,6 +23,7 @@ import {
   uploadRecords,
 } from '../data/record-making.ts';
 import { present } from '../data/present.ts';
+import type { LayoutTree, Tree } from '../data/tree.ts';
 import { codecOf, type DataOf, type ElementType } from '../data/types.ts';
 import type { Capabilities, Driver, Target } from '../device/driver.ts';
 import { Engine } from '../device/engine.ts';
@@ -108,6 +110,13 @@ export interface Device extends Disposes, SharingDevice {
     capacity: number,
     options?: ArrayOptions,
   ): DeviceList<Extract<DataOf<Type>, ArrayData>>;
+  /**
+   * The fields of a layout tree by their names, zeroed and inactive, in one buffer.
+   *
+   * @example
+   * const { position, mass } = device.fields(layout(dense(1000, place({ position: vec3, mass: f32 }))));
+   */
+  fields<Declared>(tree: LayoutTree<Declared>, options?: FieldsOptions): DeviceFields<Declared>;
   /**
    * A zeroed image. Kernels reach it through the handles that `sampled` and `unsampled` give.
    *
@@ -266,6 +275,11 @@ export class OpenDevice {
 
   releaseExternalSemaphore(semaphore: unknown): void {
     SemaphoreHandle.of(this.#engine, semaphore).release();
+  }
+
+  fields(tree: Tree | undefined, options: FieldsOptions = {}): object {
+    if (!tree?.allocate) throw new TypeError('`fields` needs a tree from `layout(...)`.');
+    return tree.allocate(this, this.#open(), options);
   }
 
   image(description: ImageDescription): object {

@@ -10,6 +10,7 @@ import { spell, spellScalar } from '../ir/ops.ts';
 import { type Binding, isResident, type Path } from '../ir/signature.ts';
 import { ELEMENTS, MAX_LENGTH } from '../ir/types.ts';
 import { isShared, kindOfView, lengthOfView, overlap, sameView } from '../ir/views.ts';
+import { boundOfField } from '../layouts/plots.ts';
 import type { Callable } from '../reflect/locate.ts';
 import { HostRunner } from './host-runner.ts';
 import { type Demand, stageInstances } from './instances.ts';
@@ -160,6 +161,12 @@ function writeExpectation(writer: Writer, { id, expectation }: Path, runner: Run
       writer.lines.push(`const ${bound} = ${writer.hold(boundOf)}(${value});`);
       return `${bound} !== undefined && ${bound}.engine === ${writer.hold(engine)} && ${bound}.layout.schema === ${writer.hold(schema)} && ${bound}.range.table === ${table} && ${bound}.range.shape.length === ${rank} && (${bound}.range.counter !== undefined) === ${grows}`;
     }
+    case 'field': {
+      const [bound, { engine }] = [`bound${id}`, runner as DeviceRunner];
+      const { key, number, type } = expectation;
+      writer.lines.push(`const ${bound} = ${writer.hold(boundOfField)}(${value});`);
+      return `${bound} !== undefined && ${bound}.engine === ${writer.hold(engine)} && ${bound}.key === ${writer.hold(key)} && ${bound}.field.number === ${number}${type ? ` && ${bound}.field.type === ${writer.hold(type)}` : ''}`;
+    }
     case 'instances':
       return `Array.isArray(${value})`;
     case 'numbers':
@@ -189,8 +196,7 @@ function arrayOf(binding: Binding): string {
 function operandOf(binding: Binding): string {
   const { path, part } = binding;
   const { id, expectation } = path;
-  if (expectation.kind === 'records')
-    return part === 'extents' ? `bound${id}.extents` : `bound${id}.parts[${part}]`;
+  if ('block' in expectation) return part === 'extents' ? `bound${id}.extents` : `bound${id}.parts[${part}]`;
   if (expectation.kind === 'instances')
     return part === 'extents' ? `instances.extents[${expectation.order}]` : `instances.parts[${part}]`;
   if (isResident(path)) return `contents${path.id}`;
@@ -232,14 +238,14 @@ function writeSeparation(writer: Writer, used: readonly { path: Path; written: b
   writer.lines.push(`${writer.hold(requireSeparateRows)}([${holders.join(', ')}]);`);
 }
 
-/** Arrays of records are in one graph only if they were when the variant was compiled. */
+/** Arrays of records are in one graph, and fields in one tree, only if they were when the variant was compiled. */
 function writeGraphs(writer: Writer, runner: Runner, used: readonly Use[]): void {
   const { paths } = runner.compiled.signature;
   const records = paths.flatMap(({ id, expectation }) =>
-    expectation.kind === 'records' ? { id, ...expectation } : [],
+    'block' in expectation ? { id, ...expectation } : [],
   );
   records.forEach((a, n) => {
-    for (const b of records.slice(0, n))
+    for (const b of records.slice(0, n).filter(({ kind }) => kind === a.kind))
       writer.expect(`bound${a.id}.block ${a.block === b.block ? '===' : '!=='} bound${b.id}.block`);
   });
   const lists = paths
@@ -284,6 +290,8 @@ export function makeLauncher(runner: Runner, reflection?: Reflection): Launcher 
   const writer = new Writer(reflection);
   const { paths, bindings, relations } = signature;
   writer.expect(`args.length === ${paths.filter(({ route }) => route.kind === 'argument').length}`);
+  if (paths.some(({ expectation }) => expectation.kind === 'field'))
+    writer.lines.push(`${writer.hold((runner as DeviceRunner).engine.tending)}.tend();`);
   for (const path of paths) {
     writer.lines.push(`const path${path.id} = ${writeRoute(writer, path, paths)};`);
     if (path.route.kind !== 'fixed' || isStaged(path) || isResident(path))

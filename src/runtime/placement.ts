@@ -1,9 +1,11 @@
 /** Finds the device of a launch from the device arrays that it reaches. */
 import { ArrayHandle } from '../data/array.ts';
+import type { FieldPlot } from '../data/field.ts';
 import { tenancyOf } from '../data/record-handle.ts';
 import type { Engine } from '../device/engine.ts';
 import { DeviceError } from '../diagnostics/errors.ts';
 import { isResident, type Signature } from '../ir/signature.ts';
+import { plots } from '../layouts/plots.ts';
 import { follow } from './paths.ts';
 
 export const residentsOf = (
@@ -20,8 +22,9 @@ export function engineFor(
 ): Engine | undefined {
   let first = pinned && { engine: pinned, what: 'the kernel is pinned to' };
   for (const { name, array } of residentsOf(signature, args)) {
+    const holder = (plots.get(array) as FieldPlot | undefined) ?? tenancyOf(array);
     const { engine } =
-      tenancyOf(array)?.require(`\`${name}\``) ?? ArrayHandle.require(array as ArrayHandle, `\`${name}\``);
+      holder?.require(`\`${name}\``) ?? ArrayHandle.require(array as ArrayHandle, `\`${name}\``);
     first ??= { engine, what: `\`${name}\` is on` };
     if (engine === first.engine) continue;
     const other = engine.name === first.engine.name ? 'another device that was opened as ' : '';

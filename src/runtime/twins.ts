@@ -29,9 +29,26 @@ export interface Member {
 const flatten = (rows: readonly unknown[], rank: number): unknown[] => rows.flat(rank - 1);
 
 /** Orders two summaries by the first part in which they differ. */
-function compare(a: unknown, b: unknown): number {
+export function compare(a: unknown, b: unknown): number {
   if (typeof a !== 'object' || typeof b !== 'object' || !a || !b) return a! < b! ? -1 : a! > b! ? 1 : 0;
   return Object.keys(a).reduce((order, key) => order || compare((a as Fields)[key], (b as Fields)[key]), 0);
+}
+
+/** A value as plain data to compare. `names` has those of the objects that references lead to. */
+export function summarise(type: DataType, value: unknown, names?: ReadonlyMap<unknown, string>): unknown {
+  if (value === null || value === undefined || type.kind === 'value') return value;
+  if (type.kind === 'bool') return Boolean(value);
+  if (type.kind === 'handle') return new Whole(type.enter(value).stamp);
+  if (type.kind === 'ref') return names?.get(value) ?? 'a new object';
+  if (type.kind === 'scalar') {
+    const stored = storedAs(type.element, value);
+    return isFloat(type.element) || type.element === 'f16' ? stored : new Whole(stored);
+  }
+  if (type.kind !== 'struct')
+    return Array.from(value as unknown[], (item) => summarise(type.item, item, names));
+  return Object.fromEntries(
+    [...type.fields].map(([name, inner]) => [name, summarise(inner, (value as Fields)[name], names)]),
+  );
 }
 
 export class Twin {
@@ -79,31 +96,17 @@ export class Twin {
         names.set(item, range.counter === undefined ? `${name}[${at}]` : `an item of ${name}`),
       ),
     );
-    const summarise = (type: DataType, value: unknown): unknown => {
-      if (value === null || value === undefined || type.kind === 'value') return value;
-      if (type.kind === 'bool') return Boolean(value);
-      if (type.kind === 'handle') return new Whole(type.enter(value).stamp);
-      if (type.kind === 'ref') return names.get(value) ?? 'a new object';
-      if (type.kind === 'scalar') {
-        const stored = storedAs(type.element, value);
-        return isFloat(type.element) || type.element === 'f16' ? stored : new Whole(stored);
-      }
-      if (type.kind !== 'struct') return Array.from(value as unknown[], (item) => summarise(type.item, item));
-      return Object.fromEntries(
-        [...type.fields].map(([name, inner]) => [name, summarise(inner, (value as Fields)[name])]),
-      );
-    };
     const { tables, regions } = this.image.layout.schema;
     const tolerance = regions.some(({ element }) => element === 'f16') ? 2 ** -10 : 0;
     return [
       ...this.members.map(({ name, range: { table, shape, counter } }, n) => {
-        const items = lists[n].map((item) => summarise(tables[table].place.type, item));
+        const items = lists[n].map((item) => summarise(tables[table].place.type, item, names));
         return { name, tolerance, value: counter === undefined ? nest(items, shape) : items.sort(compare) };
       }),
       ...[...this.others].map(([name, { type, value }]) => ({
         name,
         tolerance,
-        value: summarise(type, value),
+        value: summarise(type, value, names),
       })),
     ];
   }

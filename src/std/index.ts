@@ -1,4 +1,5 @@
 /** The public part of the library. */
+export { activate, active, append, deactivate, deactivateBlock, isActive } from './activity.ts';
 export type { Eigen, Polar, Svd } from './decompositions.ts';
 export type { Coordinates } from './images/sampling.ts';
 export { library } from './library.ts';

@@ -13,7 +13,7 @@ const ALLOWED: Record<string, readonly string[]> = {
   ir: ['diagnostics', 'type records', 'type reflect'],
   std: ['reflect', 'type ir'],
   records: ['device/half.ts', 'ir/types.ts', 'ir/views.ts', 'std', 'type data'],
-  layouts: ['diagnostics', 'ir/types.ts', 'ir/views.ts', 'records', 'std'],
+  layouts: ['device/half.ts', 'ir/types.ts', 'ir/views.ts', 'layouts', 'records', 'std'],
   frontend: ['diagnostics', 'ir', 'layouts', 'records', 'reflect', 'std'],
   passes: ['device/plan.ts', 'diagnostics', 'ir'],
   emit: ['device', 'diagnostics', 'ir', 'reflect'],

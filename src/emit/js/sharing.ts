@@ -21,7 +21,8 @@ export function findSharing(program: readonly Statement[]): Sharing {
     for (const statement of body) {
       if (statement.kind === 'allocate') depths.set(statement.memory, depth);
       else if ('memory' in statement) {
-        if (depth > (depths.get(statement.memory) ?? 0)) shared.push(statement);
+        if (depth > (depths.get(statement.memory) ?? 0) && !statement.memory.region?.isUnwatched)
+          shared.push(statement);
       } else if (statement.kind === 'parallel' && !serial) {
         loops.add(statement);
         visit(statement.body, depth + 1, statement.role !== 'groups');

@@ -13,7 +13,11 @@ import { isNotNumber } from './numbers.ts';
 const atomic =
   (op: Update['op'], count: number, prepare?: 'neg'): Builtin =>
   (context: Context, [target = UNDEFINED, index = UNDEFINED, ...rest]) =>
-    dispatch(context, target, (array) => {
+    dispatch(context, target, (given) => {
+      const cell =
+        given.kind === 'sequence' &&
+        given.graph.cells?.elementOf(given, toNumber(context, index), op !== 'read');
+      const array = cell || given;
       if (
         array.kind !== 'array' ||
         array.memory.element === 'u8c' ||
@@ -30,7 +34,9 @@ const atomic =
       )
         .map((one) => (one.type === 'number' ? builder.math('or', one, 0) : one))
         .map((one) => (prepare ? builder.op(prepare, [one]) : one));
-      return scalar(updateElement(context, array, toNumber(context, index), op, operands));
+      return scalar(
+        updateElement(context, array, cell ? constant(0) : toNumber(context, index), op, operands),
+      );
     });
 
 export const atomicBuiltins = (): Entry[] => [

@@ -7,6 +7,7 @@ import { text, UNDEFINED } from '../values.ts';
 import { arrayBuiltins, plainArray, typedArray } from './arrays.ts';
 import { atomicBuiltins } from './atomics.ts';
 import type { Builtin } from './builtin.ts';
+import { fieldBuiltinFor } from './fields.ts';
 import { imageBuiltins } from './images.ts';
 import { loopBuiltins } from './loops.ts';
 import { numberBuiltins } from './numbers.ts';
@@ -52,6 +53,7 @@ export function builtinFor(fn: object): Builtin | undefined {
   return (
     (table ??= makeTable()).get(fn) ??
     recordBuiltinFor(fn) ??
+    fieldBuiltinFor(fn) ??
     (Object.values(console).includes(fn) ? notLog : undefined)
   );
 }

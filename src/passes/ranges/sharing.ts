@@ -227,7 +227,11 @@ export class Sharing {
         if (own.has(memory) || accesses.every((access) => access.kind === 'load')) continue;
         this.refuseRaces(loop, inside, accesses, ranges);
         const updates = accesses.filter((access) => access.kind === 'update');
-        if (threaded && updates.length > 0 && !this.hasOneOwner(loop, inside, updates, ranges))
+        if (
+          threaded &&
+          !updates.every((one) => one.isOwnCell) &&
+          !this.hasOneOwner(loop, inside, updates, ranges)
+        )
           for (const one of updates) owned.delete(one);
       }
     };

@@ -1,0 +1,349 @@
+/** The handle of a field of a layout tree. */
+import { claimOf, rivalsOf } from '../device/claims.ts';
+import { type Command, note } from '../device/command.ts';
+import type { Engine, Job } from '../device/engine.ts';
+import { DeviceError } from '../diagnostics/errors.ts';
+import { MAX_LENGTH } from '../ir/types.ts';
+import {
+  activePositions,
+  blocksTouched,
+  countActive,
+  gather,
+  isContiguous,
+  isDense,
+} from '../layouts/elements.ts';
+import { indicesAt, type TreeImage } from '../layouts/image.ts';
+import { type Field, pathTo } from '../layouts/plan.ts';
+import { type Placement, type Plot, plots } from '../layouts/plots.ts';
+import { findType } from '../records/types.ts';
+import { ACTIVITY, type Activity } from '../std/activity.ts';
+import { type CopyOptions, DISPOSE } from './api.ts';
+import { ArrayHandle } from './array.ts';
+import { Contents } from './contents.ts';
+import { encodeData, encodeItem, planFieldRead } from './field-data.ts';
+import {
+  copyBetween,
+  emptying,
+  type End,
+  endOf,
+  fillField,
+  inspect,
+  startOf,
+  writeField,
+} from './field-transfers.ts';
+import { sizeOf } from './host-data.ts';
+import { type ArrayRange, checkOptions, checkRange, checkRows, notOnHost } from './options.ts';
+import type { ReadOptions, ReadPlan } from './reading.ts';
+import { tenancyOf } from './record-handle.ts';
+import { read, readSync } from './transfers.ts';
+import type { TreeBlock, TreeStore } from './tree-store.ts';
+import { codecOfElement } from './types.ts';
+
+/** What a launcher reads. */
+export interface BoundField extends Placement {
+  readonly engine: Engine;
+  readonly block: TreeBlock;
+  readonly parts: readonly Contents[];
+}
+
+export class FieldPlot implements Plot {
+  readonly store: TreeStore;
+  readonly field: Field;
+  state: 'live' | 'mapped' | 'freed' = 'live';
+  private readonly key: string;
+  private known: BoundField | undefined;
+
+  constructor(store: TreeStore, field: Field, key: string) {
+    this.store = store;
+    this.field = field;
+    this.key = key;
+  }
+
+  get isUsable(): boolean {
+    return this.state === 'live';
+  }
+
+  get placement(): BoundField {
+    const { block, engine } = this.store;
+    if (this.known?.block !== block) {
+      const { arrangement, parts } = block;
+      const extents = { shape: arrangement.pools.map(({ step }) => step) };
+      this.known = { engine, block, arrangement, parts, extents, field: this.field, key: this.key };
+    }
+    return this.known;
+  }
+
+  /** Says why it cannot be used, calling the field `name`. */
+  require(name = `The field \`${this.field.name}\``): BoundField {
+    this.store.engine.requireOpen();
+    if (this.isUsable) return this.placement;
+    throw new DeviceError(
+      this.state === 'mapped' ? `${name} is mapped. Call \`unmap()\` first.` : `${name} has been freed.`,
+    );
+  }
+
+  /** For a call that a graph cannot record. */
+  blockFor(call: string): TreeBlock {
+    this.store.engine.refuseRecording(call);
+    return this.require().block;
+  }
+
+  copy(target: unknown, source: unknown, options: CopyOptions): Promise<void> | void {
+    const given = { ...checkOptions('copyTo', options, ['offset', 'length', 'targetOffset']) };
+    const [to, from] = [target, source].map(describeEnd);
+    if (from.type !== to.type && (from.type.kind === 'struct' || from.type.name !== to.type.name))
+      throw new TypeError(`An array of ${from.type.name} cannot be copied to one of ${to.type.name}.`);
+    const make = (): ReturnType<typeof copyBetween> => {
+      const [into, outOf] = [target, source].map(describeEnd);
+      const stretch = checkRange(given, outOf.size);
+      const place = checkRange(
+        { offset: given.targetOffset, length: stretch.length },
+        into.size,
+        'the target',
+      );
+      return copyBetween(into.end, place.offset, outOf.end, stretch, this.field.bytes);
+    };
+    const [here, there] = [to, from].map(({ end }) => end.whole.engine);
+    if (here === there) return here.perform(make);
+    for (const engine of [here, there]) engine.refuseRecording('A copy to another device');
+    return make().run();
+  }
+}
+
+function describeEnd(array: unknown): { end: End; size: number; type: Field['type'] } {
+  const { size, type } = (array ?? {}) as { size: number; type: unknown };
+  const described = (end: End): ReturnType<typeof describeEnd> => ({ end, size, type: findType(type)! });
+  const [plot, tenancy] = [plots.get(array as object) as FieldPlot | undefined, tenancyOf(array)];
+  if (plot) return described(endOf(plot.require().block, plot.field));
+  if (array instanceof ArrayHandle) {
+    const whole = ArrayHandle.require(array);
+    const bytes = new Contents(whole.engine, codecOfElement('u8'), [array.byteLength], { whole, start: 0 });
+    return described({ whole: bytes, start: 0 });
+  }
+  const { block, layout, range } = tenancy?.require() ?? {};
+  const spans = range && range.counter === undefined ? layout!.spansOf(range.table, range.position) : [];
+  if (spans.length === 1) return described({ whole: block!.whole, start: spans[0].start });
+  throw new TypeError(
+    "A field is copied to or from a field, or a device array with the layout 'aos'. For a host array, use `read` and `write`.",
+  );
+}
+
+export class FieldHandle {
+  readonly #plot: FieldPlot;
+  #mapping: { values?: unknown } | undefined;
+
+  constructor(plot: FieldPlot) {
+    this.#plot = plot;
+    plots.set(this, plot);
+  }
+
+  get device(): object {
+    return this.#plot.store.device;
+  }
+
+  get type(): unknown {
+    return this.#plot.field.key;
+  }
+
+  get shape(): readonly number[] {
+    return this.#plot.field.shape;
+  }
+
+  get length(): number {
+    return this.shape[0];
+  }
+
+  get size(): number {
+    return sizeOf(this.shape);
+  }
+
+  get byteLength(): number {
+    return this.size * this.#plot.field.bytes;
+  }
+
+  get native(): unknown {
+    return this.#plot.require().block.whole.allocation.block.native;
+  }
+
+  #inspect<Result>(call: string, look: (image: TreeImage) => Result): Job<Result> {
+    const { store, field } = this.#plot;
+    return inspect(store.engine.stream, this.#plot.blockFor(call), field, look);
+  }
+
+  #planRead(call: string, options: ReadOptions): ReadPlan & { job: Job<void> } {
+    const { field } = this.#plot;
+    this.#plot.blockFor(call);
+    if (checkRange(options ?? {}, this.size).length >= MAX_LENGTH)
+      throw new RangeError(
+        `\`${field.name}\` is too large to read whole. Pass a \`length\`, or use \`readActive\`.`,
+      );
+    const { offset, bytes, finish } = planFieldRead(field, this.size, options);
+    const elements = { offset, length: bytes.length / field.bytes, bytes };
+    return { offset, bytes, finish, job: this.#inspect(call, (image) => gather(image, field, elements)) };
+  }
+
+  async read(options: ReadOptions = {}): Promise<unknown> {
+    const { offset, bytes, finish, job } = this.#planRead('`read`', options);
+    const [{ store, field }, claims] = [this.#plot, [claimOf(bytes, true)]];
+    const task = isContiguous(field)
+      ? read(store.block.whole, startOf(field, offset), bytes)
+      : store.engine.start(job, rivalsOf(claims), claims);
+    await task.promise();
+    return finish();
+  }
+
+  readSync(options: ReadOptions = {}): unknown {
+    const { offset, bytes, finish, job } = this.#planRead('`readSync`', options);
+    const { store, field } = this.#plot;
+    if (isContiguous(field)) readSync(store.block.whole, startOf(field, offset), bytes);
+    else store.engine.block(job, rivalsOf([claimOf(bytes, true)]));
+    return finish();
+  }
+
+  async countActive(): Promise<number> {
+    const { store, field } = this.#plot;
+    return store.engine.start(this.#inspect('`countActive`', (image) => countActive(image, field))).promise();
+  }
+
+  async readActive(): Promise<{ indices: Int32Array; values: unknown }> {
+    const { store, field } = this.#plot;
+    const { shape, bytes: size } = field;
+    const job = this.#inspect('`readActive`', (image) => {
+      const positions = activePositions(image, field);
+      const indices = new Int32Array(positions.length * shape.length);
+      const { bytes, finish } = planFieldRead(field, positions.length, {});
+      positions.forEach((position, n) => {
+        const cell = indicesAt(shape, position);
+        const at = image.locate(field, cell);
+        indices.set(cell, n * shape.length);
+        bytes.set(image.bytes.subarray(at, at + size), n * size);
+      });
+      return { indices, values: finish() };
+    });
+    return store.engine.start(job).promise();
+  }
+
+  async lengths(): Promise<Int32Array> {
+    const { store, field } = this.#plot;
+    const list = pathTo(field.parent).findLast(({ kind }) => kind === 'dynamic');
+    if (!list) throw new TypeError(`\`${field.name}\` is not under \`dynamic\`, so it has no lists.`);
+    const shape = field.shape.slice(0, list.axis);
+    const job = this.#inspect('`lengths`', (image) =>
+      Int32Array.from({ length: sizeOf(shape) }, (_, n) => image.lengthOf(field, indicesAt(shape, n), list)),
+    );
+    return store.engine.start(job).promise();
+  }
+
+  write(data: unknown, options: Pick<ArrayRange, 'offset'> = {}): void {
+    const { store, field } = this.#plot;
+    this.#plot.blockFor('`write`');
+    const { offset } = checkOptions('write', options, ['offset']);
+    const { shape, bytes } = encodeData(field, data);
+    checkRows(shape, this.shape);
+    writeField(store, field, { ...checkRange({ offset, length: sizeOf(shape) }, this.size), bytes });
+  }
+
+  /** Runs commands, or records them. A replay makes them anew if the tree has grown. */
+  #perform(make: (block: TreeBlock) => Command[]): void {
+    let seen: TreeBlock | undefined;
+    this.#plot.store.engine.perform((earlier) => {
+      const { block } = this.#plot.require();
+      if (earlier && block === seen) return earlier;
+      const commands = make((seen = block));
+      const parts = commands.flatMap((command) => command.parts ?? []);
+      return {
+        run: () => commands.forEach((command) => command.run()),
+        parts:
+          parts.length < commands.length
+            ? undefined
+            : { use: parts[0].use, issue: (stream) => parts.forEach(({ issue }) => issue(stream)) },
+      };
+    });
+  }
+
+  fill(value: unknown, range: ArrayRange = {}): void {
+    if (note(this, 'fill', value, { ...range })) return;
+    const { store, field } = this.#plot;
+    const stretch = checkRange(checkOptions('fill', range, ['offset', 'length']), this.size);
+    const elements = { ...stretch, bytes: encodeItem(field, value), repeat: true };
+    store.expect(blocksTouched(this.#plot.require().arrangement.plan, field, elements));
+    this.#perform((block) => [fillField(block, field, elements)]);
+  }
+
+  deactivateAll(): void {
+    const { field } = this.#plot;
+    const zeros = { offset: 0, length: this.size, bytes: new Uint8Array(field.bytes), repeat: true };
+    this.#perform((block) => (isDense(field) ? [fillField(block, field, zeros)] : emptying(block, field)));
+  }
+
+  async copyTo(target: object, options: CopyOptions = {}): Promise<void> {
+    if (note(this, 'copyTo', target, { ...options })) return;
+    return this.#plot.copy(target, this, options);
+  }
+
+  resize(): never {
+    throw new DeviceError('A field has the shape that its layout tree gives it, and cannot be resized.');
+  }
+
+  view(): never {
+    throw new DeviceError('A field has no views. Copy it to a device array with `copyTo`.');
+  }
+
+  async map(): Promise<unknown> {
+    const plot = this.#plot;
+    plot.blockFor('`map`');
+    const reading = this.read();
+    const mapping: { values?: unknown } = (this.#mapping = {});
+    plot.state = 'mapped';
+    try {
+      mapping.values = await reading;
+    } catch (error) {
+      if (this.#mapping === mapping) this.unmap();
+      throw error;
+    }
+    if (this.#mapping === mapping && plot.state === 'mapped') return mapping.values;
+    throw new DeviceError('This field was freed or unmapped before it could be mapped.');
+  }
+
+  unmap(): void {
+    const [plot, values] = [this.#plot, this.#mapping?.values];
+    if (plot.state !== 'mapped') return;
+    this.#mapping = undefined;
+    plot.state = 'live';
+    if (values && !plot.store.engine.closed) this.write(values);
+  }
+
+  /** The memory goes back with the last field of its tree. */
+  free(): void {
+    const plot = this.#plot;
+    if (plot.state === 'freed') return;
+    plot.state = 'freed';
+    if (--plot.store.live === 0) plot.store.release();
+  }
+
+  [DISPOSE](): void {
+    this.free();
+  }
+
+  get 0(): never {
+    throw notOnHost();
+  }
+
+  /** Of the functions that kernels call, the host has only `deactivate(field)`. */
+  get [ACTIVITY](): Activity {
+    const refuse = (): never => {
+      throw new TypeError(
+        'Only a kernel can reach the cells of a field. On the host, use `readActive`, `countActive`, `write` and `deactivateAll`.',
+      );
+    };
+    const deactivate = (indices: readonly number[]): void =>
+      indices.length > 0 ? refuse() : this.deactivateAll();
+    return { cells: refuse, isActive: refuse, activate: refuse, deactivate };
+  }
+
+  [Symbol.for('nodejs.util.inspect.custom')](): string {
+    const { field, state, store } = this.#plot;
+    const where = state === 'freed' ? state : `on ${store.engine.name}`;
+    return `DeviceField(${field.name}: ${field.type.name} [${field.shape.join(', ')}], ${where})`;
+  }
+}

@@ -1,0 +1,3 @@
+import { layouts } from './suite.js';
+
+layouts('js');

@@ -1,0 +1,82 @@
+/** Memory follows the active blocks. */
+import {
+  active,
+  deactivate,
+  dense,
+  f32,
+  kernel,
+  KernelError,
+  layout,
+  parallel,
+  place,
+  pointer,
+} from 'isokernel';
+import { expect, test } from 'vitest';
+
+const tree = layout(pointer([512, 512], dense([8, 8], place({ mass: f32 }))));
+const BLOCK = 256;
+
+/** Adds 1 to a cell in each of some blocks, from eight iterations each, and empties some others. */
+const move = kernel((mass, { from, to, keep }) => {
+  for (const [i, j] of active(mass)) if ((i >> 3) * 512 + (j >> 3) < keep) deactivate(mass, i, j);
+  for (const [n, block] of parallel(8, [from, to]))
+    mass[(block >> 9) * 8 + (n & 1)][(block & 511) * 8] += 0.25;
+});
+
+async function census(mass) {
+  const { values } = await mass.readActive();
+  return { blocks: values.length / 64, total: values.reduce((a, b) => a + b, 0) };
+}
+
+export function pools(use) {
+  test('a pool starts at a few MiB, and goes back when its tree is freed', () => {
+    const before = use().memory().used;
+    const { mass } = use().fields(tree);
+    expect(mass.shape).toEqual([4096, 4096]);
+    const taken = use().memory().used - before;
+    expect(taken).toBeLessThan(mass.byteLength / 10);
+    expect(taken).toBeGreaterThan(2 ** 22);
+    mass.free();
+    expect(use().memory().used).toBe(before);
+    expect(() => move.enqueue(mass, { from: 0, to: 1, keep: 0 })).toThrow('`mass` has been freed.');
+  });
+
+  test('a launch can fill the pool exactly, and one that needs more names `capacity`', async () => {
+    const exact = use().fields(tree, { capacity: 100 * BLOCK });
+    await move(exact.mass, { from: 1000, to: 1100, keep: 0 });
+    expect(await census(exact.mass)).toEqual({ blocks: 100, total: 200 });
+    const small = use().fields(tree, { capacity: 100 * BLOCK });
+    const error = await move(small.mass, { from: 0, to: 101, keep: 0 }).catch((thrown) => thrown);
+    expect(error).toBeInstanceOf(KernelError);
+    expect(error.message).toMatch(/`mass` needs more than the 100 blocks that its `capacity` allows/);
+    await move(small.mass, { from: 0, to: 101, keep: 1000 });
+    expect(await census(small.mass)).toEqual({ blocks: 101, total: 202 });
+  });
+
+  test('the pool grows between launches and between the replays of a graph', async () => {
+    const fields = use().fields(tree, { capacity: 64 * BLOCK });
+    const span = { from: 0, to: 0, keep: 0 };
+    const graph = use().graph(() => move.enqueue(fields.mass, span));
+    for (let round = 0; round < 12; round++) {
+      [span.from, span.to] = [span.to, span.to + 32 + 4 * round];
+      if (round % 2) graph.enqueue();
+      await (round % 2 ? use().sync() : move(fields.mass, span));
+    }
+    expect(await census(fields.mass)).toEqual({ blocks: span.to, total: 2 * span.to });
+  });
+
+  test('deactivated blocks are zeroed and reused', async () => {
+    const fields = use().fields(tree, { capacity: 128 * BLOCK });
+    const { used } = use().memory();
+    for (let from = 0; from < 1200; from += 60)
+      move.enqueue(fields.mass, { from, to: from + 60, keep: from });
+    expect(await census(fields.mass)).toEqual({ blocks: 60, total: 120 });
+    const graph = use().graph(() => {
+      fields.mass.deactivateAll();
+      move.enqueue(fields.mass, { from: 7, to: 57, keep: 0 });
+    });
+    for (let round = 0; round < 4; round++) graph.enqueue();
+    expect(await census(fields.mass)).toEqual({ blocks: 50, total: 100 });
+    expect(use().memory().used).toBeLessThanOrEqual(used);
+  });
+}
