@@ -112,7 +112,12 @@ export function compileForGpu(source: Program, target: GpuTarget, whole: Span): 
   const overwritten = findOverwritten(program);
   const layout = layOut(program);
   const reported = new Set<Statement['kind']>();
-  const split = plan(program, gpu, (statement) => (reported.add(statement.kind), layout.siteOf(statement)));
+  const { bindsOnce } = LANGUAGES[target.language];
+  const split = plan(
+    program,
+    { ...gpu, bindsOnce },
+    (statement) => (reported.add(statement.kind), layout.siteOf(statement)),
+  );
   const finished = split.dispatches.map((one, n) => finishThreads(one, `dispatch${n}`, target));
   for (const { parameters, buffers } of finished) {
     if (4 * parameters.length + 8 * buffers.length <= gpu.parameterBytes) continue;

@@ -271,6 +271,7 @@ export class FieldHandle {
   }
 
   deactivateAll(): void {
+    if (note(this, 'deactivateAll')) return;
     const { field } = this.#plot;
     const zeros = { offset: 0, length: this.size, bytes: new Uint8Array(field.bytes), repeat: true };
     this.#perform((block) => (isDense(field) ? [fillField(block, field, zeros)] : emptying(block, field)));

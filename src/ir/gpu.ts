@@ -3,6 +3,8 @@ import type { Memory, Parameter, Routine, Statement } from './nodes.ts';
 
 /** Plain data, so that code can be written for a device that is not there. */
 export interface Gpu {
+  /** Set by the compiler for a language that cannot bind a buffer twice. */
+  readonly bindsOnce?: boolean | undefined;
   /** How many threads trade values by `shuffle`, or 1 if they cannot. */
   readonly wave: number;
   /** The most threads in a workgroup. A power of two. */

@@ -2,7 +2,7 @@
 import { halfView } from '../device/half.ts';
 import { type Element, ELEMENTS } from '../ir/types.ts';
 import { constructorOf, type TypedArray } from '../ir/views.ts';
-import { blankOf, type Fields } from '../records/struct.ts';
+import { blankMakerOf, type Fields } from '../records/struct.ts';
 import { type DataType, measure } from '../records/types.ts';
 import { ACTIVITY, type Activity } from '../std/activity.ts';
 import { activePositions } from './elements.ts';
@@ -94,7 +94,7 @@ export class TreeTwin {
     const get = (n: number): unknown => this.load(parts[n][1], parts[n][2]);
     const set = (n: number, value: unknown): void => this.store(parts[n][1], parts[n][2], value);
     if (type.kind !== 'struct') return listOf(parts.length, { length: () => parts.length, get, set });
-    const view = blankOf(type);
+    const view = blankMakerOf(type)();
     parts.forEach(([name], n) =>
       Object.defineProperty(view, name, {
         get: () => get(n),

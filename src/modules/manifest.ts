@@ -204,7 +204,7 @@ export type StoredValue =
 export type StoredStep = { readonly args: readonly StoredValue[] } & (
   | { readonly kernel: number }
   /** A method of its first argument. */
-  | { readonly method: 'fill' | 'copyTo' | 'clear' }
+  | { readonly method: 'fill' | 'copyTo' | 'clear' | 'deactivateAll' }
 );
 
 export interface StoredGraph {

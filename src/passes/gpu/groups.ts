@@ -131,13 +131,23 @@ export class GroupWriter extends GridWriter {
     return [this.homeOf(old.memory).memory, index];
   }
 
+  /** A language that binds a block once takes every load from it to vary, if the dispatch writes any part of it. */
+  private mayVary(memory: Memory): boolean {
+    const block = this.setting.gpu.bindsOnce ? memory.region?.block : undefined;
+    const writesBlock = (one: Statement): boolean =>
+      'memory' in one && one.kind !== 'load' && one.memory.region?.block === block;
+    return (
+      this.written.has(rootOf(memory)) ||
+      (block !== undefined && some([this.outer, ...this.piece.after], writesBlock))
+    );
+  }
+
   /** True if every thread can run a statement, with one outcome. */
   private isUniform(statement: Statement): boolean {
     return !some(
       [statement],
       (one) =>
-        one.kind === 'parallel' ||
-        ('memory' in one && (one.kind !== 'load' || this.written.has(rootOf(one.memory)))),
+        one.kind === 'parallel' || ('memory' in one && (one.kind !== 'load' || this.mayVary(one.memory))),
     );
   }
 
