@@ -32,6 +32,7 @@ import { shadowAccumulations } from '../passes/legalise/shadows.ts';
 import { takeShortcuts } from '../passes/legalise/shortcuts.ts';
 import { expandMath } from '../passes/math.ts';
 import { narrowLanes } from '../passes/narrow/narrow.ts';
+import { narrowSums } from '../passes/narrow/sums.ts';
 import { lowerNumbers, refuseRaces } from '../passes/numbers/lower.ts';
 import { readPixels } from '../passes/pixels.ts';
 import { expandPowers } from '../passes/powers.ts';
@@ -127,6 +128,7 @@ function toVectors(source: Program, machine: Machine): Program {
   program = lowerLoops(program, machine);
   program = simplify(program, 'none');
   program = narrowLanes(program, machine);
+  program = narrowSums(program);
   program = fuse(program, machine);
   return prune(program);
 }

@@ -17,8 +17,17 @@ const mayProve = (index: Value, varying: ReadonlySet<Value>): boolean =>
     ? isOp(index, 'add', 'sub', 'mul', 'convert') && index.args.some((one) => mayProve(one, varying))
     : index.kind !== 'constant';
 
+/** The same body with the loads and arithmetic that start a block, as one for `continue`, in front of it. */
+function opened(statement: Statement): Statement[] {
+  if (statement.kind !== 'block') return [statement];
+  const body = statement.body.flatMap((one, n) => (n === 0 ? opened(one) : one));
+  const at = body.findIndex(({ kind }) => kind !== 'operation' && kind !== 'index' && kind !== 'load');
+  return [...body.slice(0, at), { ...statement, body: body.slice(at) }];
+}
+
 class Hoister extends Rewriter {
-  protected override loop(old: Loop, args: Value[]): void {
+  protected override loop(given: Loop, args: Value[]): void {
+    const old = { ...given, body: given.body.flatMap(opened) };
     const varying = definedIn([old]);
     const written = new Set<Memory>();
     walk(old.body, (one) => 'memory' in one && one.kind !== 'load' && written.add(one.memory));

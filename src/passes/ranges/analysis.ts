@@ -22,6 +22,12 @@ const HIGHS = [2 ** 30 - 1, 2 ** 31 - 1, 2 ** 32 - 1, 2 ** 53, Infinity];
 export const MOST_ROUNDS = 2 ** 52;
 const TIGHTENING_PASSES = 2;
 
+/** A value without a small natural factor, and that factor. */
+function scaled(value: Value): [rest: Value, factor: number] {
+  const factor = (isOp(value, 'mul') && numberOf(value.args[1])) || 0;
+  return isOp(value, 'mul') && factor > 0 && factor <= 1024 ? [value.args[0], factor] : [value, 1];
+}
+
 /** Called for each statement, with the intervals that hold just there. */
 export type Observer = (statement: Statement, at: (value: Value) => Interval) => void;
 
@@ -195,6 +201,18 @@ export class Ranges {
     return this.rounded(statement, position, 'trunc');
   }
 
+  /** `Math.floor(k / h) * h` is at most `k`, whatever `h` is. Either factor may have a constant one too. */
+  private multiple(left: Value, right: Value): Interval | undefined {
+    const { math } = this;
+    const [[whole, first], [divisor, second]] = [scaled(left), scaled(right)];
+    const quotient = isOp(whole, 'floor', 'trunc') ? whole.args[0] : whole;
+    if (whole === quotient || !isOp(quotient, 'quotient') || quotient.args[1] !== divisor) return undefined;
+    const [a, b] = [this.at(quotient, 0), this.at(quotient, 1)];
+    if (!isRegular(a) || !isRegular(b) || a.low.least < 0 || b.low.least < 0 || a.high.most > U32[1])
+      return undefined;
+    return math.mul(math.of(0, a.high), math.of(first * second, first * second));
+  }
+
   private operation(node: Operation): Interval {
     const { math } = this;
     const [a, b] = node.args.map((_, n) => this.at(node, n));
@@ -204,7 +222,12 @@ export class Ranges {
       case 'sub':
         return math.add(a, math.neg(b));
       case 'mul':
-        return node.args[0] === node.args[1] ? math.mul(math.abs(a), math.abs(a)) : math.mul(a, b);
+        if (node.args[0] === node.args[1]) return math.mul(math.abs(a), math.abs(a));
+        return (
+          this.multiple(node.args[0], node.args[1]) ??
+          this.multiple(node.args[1], node.args[0]) ??
+          math.mul(a, b)
+        );
       case 'neg':
       case 'abs':
         return math[node.op](a);

@@ -19,6 +19,7 @@ import {
 } from './estimate.ts';
 import { distance } from './flight.ts';
 import { asIndependent, type Independent } from './independent.ts';
+import { unchecked } from './overlaps.ts';
 
 export interface Choice {
   /** Undefined if this loop is not the one. */
@@ -32,6 +33,9 @@ const MARGIN = 1.25;
 
 /** The launch's count of a serial loop's rounds is heeded up to this. */
 const SHORT = STRIP.reused;
+
+/** From this many rounds on, full vectors make up for the stall of the last. */
+const STALLING = 16;
 
 class Chooser {
   private readonly machine: Machine;
@@ -91,6 +95,18 @@ export class Choices {
     return count && count.kind !== 'constant' && Number(count.sample) <= SHORT ? count : undefined;
   }
 
+  /**
+   * True for a short loop that adds to the same few elements each time that it runs, as in the sums of a table's columns.
+   * A load waits long for a store under a mask, so scalar code is quicker.
+   */
+  private isStalling(loop: Loop, { parallel: { indices, body } }: Independent): boolean {
+    const { from, to } = asCounted(loop)!;
+    const count = distance(this.host, from, to);
+    const isInPlace = (one: Statement): boolean =>
+      one.kind === 'update' && unchecked(one.args[0]) === indices[0];
+    return !!count && some(body, isInPlace) && this.host.decide(this.host.apply('lt', count, STALLING));
+  }
+
   /** Only if this launch's short loops change the choice must they be short in every launch. */
   of(loop: Loop | Parallel): Choice {
     const { host } = this;
@@ -105,6 +121,8 @@ export class Choices {
       if (rounds) host.decide(host.apply('le', rounds, SHORT));
     });
     const general = this.general.choose(loop);
+    if (general.found && this.isStalling(loop as Loop, general.found))
+      return { along: undefined, cost: general.cost };
     // A short loop is cheap enough however it runs.
     const informed = counts.length > 0 && loop.kind === 'parallel' ? this.informed.choose(loop) : general;
     if (informed.along === general.along || informed.along === undefined) return general;

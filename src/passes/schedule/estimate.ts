@@ -128,7 +128,7 @@ export function estimate(
       );
     else if (node.kind === 'loop') {
       const counted = asCounted(node);
-      const diverges = shapes && (!counted || shapes.of(counted.test.args[0]) !== 0);
+      const diverges = shapes && (!counted || [counted.from, counted.to].some((end) => shapes.of(end) !== 0));
       add(repeated(within(node.body), [counted], (diverges ? DIVERGENCE : 1) / (counted?.step ?? 1)));
     }
   }

@@ -116,7 +116,9 @@ export function registersInFlight(
     machine.compilesQuickly &&
     inner.length === 0 &&
     weight >= QUICK.chain * Math.max(mostLive(loop.body, certain), 4);
-  if (isLong || isAllNarrow(machine, loop, certain)) registers = 4;
+  // Four registers of 32-bit lanes are one of bytes, and two of those halve the work on addresses.
+  if (isAllNarrow(machine, loop, certain)) registers = machine.registers >= 32 && weight <= two / 3 ? 8 : 4;
+  else if (isLong) registers = 4;
   else if (inner.length === 0)
     while (registers > 1 && registers * mostLive(loop.body, certain) > SPILL_ALLOWANCE * machine.registers)
       registers /= 2;
@@ -139,7 +141,8 @@ export function registersInFlight(
     while (registers > 1 && registers * machine.lanes * (isShared ? FEWEST_VECTORS : 1) >= 2 * extent.least)
       registers /= 2;
   } else if (extent && (inner.length > 0 || isNested) && registers > 1) {
-    const enough = registers * machine.lanes * (isShared ? FEWEST_VECTORS : 1);
+    // Threads need several vectors to share. Otherwise one that is mostly full will do.
+    const enough = registers * machine.lanes * (isShared ? FEWEST_VECTORS : 0.75);
     if (!host.decide(host.apply('le', enough, extent))) return 1;
   }
   return registers;

@@ -17,14 +17,16 @@ import {
 } from '../../ir/nodes.ts';
 import { isFloat } from '../../ir/types.ts';
 import { definedIn, nextOf, some, usersOf, walk } from '../../ir/walk.ts';
-import { areApart, overlapsOf } from './overlaps.ts';
+import { overlapsOf, separate, type Separation } from './overlaps.ts';
 import { withCells } from './running.ts';
 
 /** What can stand in place of a loop: `before`, the parallel loop, then `after`. */
 export interface Independent {
   readonly before: readonly Statement[];
   /** If it is there, the rounds are independent only when it holds, and the loop must otherwise run as it was. */
-  readonly condition: Value | undefined;
+  readonly condition?: Value;
+  /** If it is there, the rounds before it must all end before the others start. */
+  readonly middle?: Value | undefined;
   readonly parallel: Parallel;
   readonly after: readonly Statement[];
   /** True if its rounds pass on running values, so that they can be lanes and nothing else. */
@@ -80,6 +82,7 @@ function withOrders(loop: Parallel): Parallel {
   }, loop);
 }
 
+/** Only with `mayBeOrdered` can the result be ordered, or have a `middle`. */
 export function asIndependent(host: HostScope, loop: Loop, mayBeOrdered = false): Independent | undefined {
   const counted = asCounted(loop);
   if (!counted || some(loop.body, ({ kind }) => kind === 'parallel' || kind === 'log')) return undefined;
@@ -144,9 +147,13 @@ export function asIndependent(host: HostScope, loop: Loop, mayBeOrdered = false)
   if (running) users = usersOf(parallel.body);
   const overlaps = overlapsOf(parallel, position, users, cells);
   if (!overlaps || (overlaps.length > 0 && step !== 1)) return undefined;
-  let condition: Value | undefined;
+  let separation: Separation | undefined;
   if (overlaps.length > 0)
-    before.push(...builder.nested(() => (condition = areApart(builder, parallel, overlaps, cells))));
+    before.push(
+      ...builder.nested(
+        () => (separation = separate(builder, parallel, overlaps, cells, mayBeOrdered && !running)),
+      ),
+    );
   const args = exit.args
     .map((one) =>
       one === position ? last : (results[parameters.findIndex((carried) => carried === one)] ?? one),
@@ -154,7 +161,7 @@ export function asIndependent(host: HostScope, loop: Loop, mayBeOrdered = false)
     .map((one) => running?.results.get(one) ?? one);
   return {
     before: [...before, ...(running?.before ?? [])],
-    condition,
+    ...separation,
     parallel: withOrders({ ...parallel, reductions }),
     after: [...(running?.after ?? []), { ...exit, args }],
     isOrdered: !!running,

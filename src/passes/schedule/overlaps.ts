@@ -1,6 +1,6 @@
 /** Whether the rounds of a serial loop keep to their own elements of the arrays that it writes. */
 import type { Builder } from '../../ir/builder.ts';
-import { numberOf, splitIndex } from '../../ir/constants.ts';
+import { numberOf, splitIndex, TRUE } from '../../ir/constants.ts';
 import type { Parallel, Statement, Value } from '../../ir/nodes.ts';
 import { isAssociative } from '../../ir/updates.ts';
 import { type Access, accessesIn, definedIn, partsOf, some } from '../../ir/walk.ts';
@@ -18,11 +18,11 @@ export type Overlap = readonly [written: Value, read: Value];
 
 const MOST_OVERLAPS = 4;
 
-const unchecked = (index: Value): Value => (index.kind === 'index' ? index.args[0] : index);
+export const unchecked = (index: Value): Value => (index.kind === 'index' ? index.args[0] : index);
 
 /**
  * Each array that is written must be written at one index that moves with the round, or only accumulated. Gives the
- * reads at other indices, which `areApart` must then clear; undefined if the rounds may well depend on one another.
+ * reads at other indices, which `separate` must then clear; undefined if the rounds may well depend on one another.
  */
 export function overlapsOf(
   loop: Parallel,
@@ -86,13 +86,29 @@ export function overlapsOf(
   return isApart && (overlaps.length === 0 || isWorthTest) ? overlaps : undefined;
 }
 
-/** The condition that no round reads what another writes. */
-export function areApart(
+export interface Separation {
+  /** That no round reads what another of its piece writes. */
+  readonly condition: Value;
+  /** Where the second of two pieces starts, if an element that every round reads may be written by one of them. */
+  readonly middle: Value | undefined;
+}
+
+/** True if each round reads this element before it writes anything, so that the round that writes it may end a piece. */
+function isReadFirst(loop: Parallel, index: Value): boolean {
+  let hasWritten = false;
+  return !some(loop.body, (one) => {
+    hasWritten ||= one.kind === 'store' || one.kind === 'update';
+    return hasWritten && one.kind === 'load' && one.args[0] === index;
+  });
+}
+
+export function separate(
   builder: Builder,
   loop: Parallel,
   overlaps: readonly Overlap[],
   cells: Cells | undefined,
-): Value {
+  mayPart: boolean,
+): Separation {
   const [shapes, inside] = [shapesOf(loop, 0), definedIn([loop])];
   const {
     from: [from],
@@ -106,16 +122,21 @@ export function areApart(
       : builder.convert(atFirst(unchecked(old)), 'i32');
   };
   const count = builder.op('sub', [to, from]);
-  const isPast = (start: Value, other: Value): Value =>
-    builder.op('le', [
-      count,
-      builder.convert(builder.convert(builder.op('sub', [other, start]), 'u32'), 'i64'),
-    ]);
+  const gap = (start: Value, other: Value): Value =>
+    builder.convert(builder.convert(builder.op('sub', [other, start]), 'u32'), 'i64');
+  const isPast = (start: Value, other: Value): Value => builder.op('le', [count, gap(start, other)]);
+  let middle: Value | undefined;
   const conditions = overlaps.map(([written, read]) => {
     if (written.kind === 'update') return builder.op('le', [cells!.get(written.memory)!, atFirst(read)]);
     const [a, b] = [atFirst(written), atFirst(read)];
-    if (shapes.of(read) === 0) return isPast(a, b);
-    return builder.op('either', [builder.op('eq', [a, b]), builder.op('both', [isPast(a, b), isPast(b, a)])]);
+    if (shapes.of(read) !== 0)
+      return builder.op('either', [
+        builder.op('eq', [a, b]),
+        builder.op('both', [isPast(a, b), isPast(b, a)]),
+      ]);
+    if (!mayPart || middle || loop.parameters.length > 0 || !isReadFirst(loop, read)) return isPast(a, b);
+    middle = builder.op('min', [builder.op('add', [from, builder.math('add', gap(a, b), 1)]), to]);
+    return TRUE;
   });
-  return allOf(builder, ...conditions);
+  return { condition: allOf(builder, ...conditions), middle };
 }

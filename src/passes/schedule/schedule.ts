@@ -3,9 +3,18 @@
  * among the indices of parallel loops and of serial loops that prove independent, or none. Parallel loops inside the
  * chosen one become serial, and every one that is left gets its `schedule`.
  */
+import { constant } from '../../ir/constants.ts';
 import { asCounted, type Counted } from '../../ir/counted.ts';
 import type { Machine } from '../../ir/machine.ts';
-import type { Loop, Operation, Parallel, Program, Statement, Value } from '../../ir/nodes.ts';
+import {
+  type Loop,
+  type Operation,
+  type Parallel,
+  parameter,
+  type Program,
+  type Statement,
+  type Value,
+} from '../../ir/nodes.ts';
 import { partsOf } from '../../ir/walk.ts';
 import { Choices } from './choice.ts';
 import { findCuts } from './cuts.ts';
@@ -65,6 +74,18 @@ class Scheduler extends Serialiser {
     this.cuts = new Set();
   }
 
+  /** Runs a found loop up to `middle`, and then from there. */
+  private inPieces(loop: Parallel, middle: Value, counted: Counted | undefined): void {
+    const { builder } = this;
+    const [from, at, to] = [loop.args[0], middle, loop.args[1]].map((one) => this.value(one));
+    const ends = [parameter('i64'), parameter('i64')];
+    builder.forRange(constant(0, 'i32'), constant(2, 'i32'), 1, [from, at], (_, piece) => {
+      this.bind(ends, piece);
+      this.scheduled({ ...loop, args: ends }, 0, counted);
+      return [at, to];
+    });
+  }
+
   /** A loop that only holds the loop with the lanes may be jammed as if they were one loop over two indices. */
   private jammedNest(old: Parallel): Parallel | undefined {
     const nest = asNest(old);
@@ -82,12 +103,13 @@ class Scheduler extends Serialiser {
     const found = old.kind === 'loop' && !this.inLanes ? this.choices.of(old).found : undefined;
     if (!found) return super.statement(old);
     this.body(found.before);
+    const { parallel, condition, middle } = found;
     const inLanes = (): void => {
-      this.scheduled(found.parallel, 0, asCounted(old as Loop));
+      if (middle) this.inPieces(parallel, middle, asCounted(old as Loop));
+      else this.scheduled(parallel, 0, asCounted(old as Loop));
       this.body(found.after);
     };
-    if (found.condition)
-      this.builder.if(this.value(found.condition), inLanes, () => void super.statement(old), true);
+    if (condition) this.builder.if(this.value(condition), inLanes, () => void super.statement(old), true);
     else inLanes();
   }
 }

@@ -211,7 +211,7 @@ class Loops extends Rewriter {
     const isNarrow =
       machine.strided('u8', 1, true) && isAllNarrow(machine, loop, shapesOf(loop, loop.schedule!.along));
     if (lanes === 1 || isSmall) phase(lanes, true);
-    if (lanes > 1) phase(isSmall && !isNarrow ? machine.lanes : lanes, false);
+    if (lanes > 1) phase(isSmall ? Math.min(lanes, (isNarrow ? 4 : 1) * machine.lanes) : lanes, false);
   }
 
   private totalsFor(reducer: Reducer): Totals {
