@@ -42,7 +42,7 @@ function describe(statement: SiteStatement): Site {
   const common = { types: statement.args.map((value) => value.type), span: statement.span };
   switch (statement.kind) {
     case 'index':
-      return { ...common, kind: 'index', name: statement.name };
+      return { ...common, kind: 'index', name: statement.name, wrapped: statement.wrapped };
     case 'fail':
       return { ...common, kind: 'fail', parts: statement.parts, hint: statement.hint };
     case 'log':

@@ -14,8 +14,17 @@ interface Source {
   readonly loop: Region | undefined;
 }
 
+/** The objects that one expression made in earlier rounds of a loop, within the present round of any around that. */
+interface Earlier {
+  readonly made: number;
+  readonly loop: Region;
+}
+
 /** An object as first made. One from an earlier round of a loop is not the one that this round makes. */
-type Origin = number | HostValue;
+type Origin = number | Earlier | HostValue;
+
+const idOf = (origin: number | Earlier): number => (typeof origin === 'number' ? origin : origin.made);
+const isHost = (origin: Origin): origin is HostValue => typeof origin === 'object' && 'path' in origin;
 
 export class Aliases {
   private readonly sources = new Map<LocalObject, Source[]>();
@@ -91,6 +100,14 @@ export class Aliases {
       births.set(object.id, object.birth.time);
       return found;
     };
+    const earlier = new Map<string, Earlier>();
+    const inNextRound = (origin: Origin, loop: Region): Origin => {
+      if (isHost(origin) || births.get(idOf(origin))! <= loop.start) return origin;
+      if (typeof origin === 'object' && origin.loop.start <= loop.start) return origin;
+      const key = `${idOf(origin)} ${loop.start}`;
+      if (!earlier.has(key)) earlier.set(key, { made: idOf(origin), loop });
+      return earlier.get(key)!;
+    };
     for (let changed = true; changed;) {
       changed = false;
       for (const [copy, sources] of this.sources) {
@@ -98,10 +115,8 @@ export class Aliases {
         const mine = of(copy);
         const before = mine.size;
         for (const { object, loop } of sources) {
-          for (const origin of object.kind === 'host' ? [object] : of(object)) {
-            const earlierRound = loop && typeof origin === 'number' && (births.get(origin) ?? 0) > loop.start;
-            mine.add(earlierRound ? -origin : origin);
-          }
+          for (const origin of object.kind === 'host' ? [object] : of(object))
+            mine.add(loop ? inNextRound(origin, loop) : origin);
         }
         changed ||= mine.size !== before;
       }
@@ -140,14 +155,14 @@ export class Aliases {
     }
     for (const { object, name, when, span } of writes) {
       for (const origin of origins.get(object) ?? []) {
-        if (typeof origin !== 'number') {
+        if (isHost(origin)) {
           throw new CompileError(`This may change \`${origin.path.name}\`, which lives outside the kernel.`, {
             span,
             hint: 'Copy the object first, and change the copy.',
           });
         }
         // A write that a frozen object has had itself is its constructor's.
-        if (origin !== object.id && this.frozen.has(Math.abs(origin))) throw frozenError(span);
+        if (origin !== object.id && this.frozen.has(idOf(origin))) throw frozenError(span);
         const reader = holders
           .get(origin)!
           .find((other) => other !== object && this.maySee(other, name, when));

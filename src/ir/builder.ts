@@ -6,6 +6,7 @@ import {
   type Allocate,
   type Barrier,
   type Block,
+  type CheckIndex,
   label,
   type Label,
   type Memory,
@@ -205,7 +206,12 @@ export class Builder {
     return this.op('convert', [value], type);
   }
 
-  checkIndex(name: string, args: Value[], type: Type = 'number', whole?: boolean): Value {
+  checkIndex(
+    name: string,
+    args: Value[],
+    type: Type = 'number',
+    { whole, wrapped }: Pick<CheckIndex, 'whole' | 'wrapped'> = {},
+  ): Value {
     const [index, length] = args.map(numberOf);
     if (
       index !== undefined &&
@@ -221,7 +227,17 @@ export class Builder {
       this.available.get(key) ??
       this.remember(
         key,
-        this.emit({ kind: 'index', id: newId(), type, lanes: 1, name, whole, args, span: this.span }),
+        this.emit({
+          kind: 'index',
+          id: newId(),
+          type,
+          lanes: 1,
+          name,
+          whole,
+          wrapped,
+          args,
+          span: this.span,
+        }),
       )
     );
   }

@@ -115,6 +115,11 @@ export interface CheckIndex extends ValueBase, StatementBase {
   readonly kind: 'index';
   /** Machine level: the value is a float that cannot have a fraction. */
   readonly whole?: boolean | undefined;
+  /**
+   * Machine level: the value is only the low 32 bits of a sum. A last argument is then one of its terms, which is less
+   * than 2^31 from it, so that a fault can name the whole.
+   */
+  readonly wrapped?: boolean | undefined;
   /** The array as the user named it. */
   readonly name: string;
 }

@@ -103,7 +103,7 @@ export class Rewriter {
       case 'operation':
         return builder.op(old.op, this.args(old), old.type, old);
       case 'index':
-        return builder.checkIndex(old.name, this.args(old), old.type, old.whole);
+        return builder.checkIndex(old.name, this.args(old), old.type, old);
       case 'load':
         return builder.load(this.memory(old.memory), this.args(old), old.type, old.stride);
       case 'update':

@@ -65,13 +65,50 @@ function samenessIn(body: readonly Statement[]): Sameness {
   return (a, b) => isSame(a, b, 0);
 }
 
-/** `if (d < best) best = d`: every assignment is of the value that a comparison has just found better. */
-function asBest(chain: Chain, conditions: Conditions, isSame: Sameness): Reduction | undefined {
+/** An assignment of a best value that NaN would reach too. */
+interface Doubt {
+  readonly statement: Statement;
+  readonly value: Value;
+  readonly variable: Parameter;
+}
+
+/** NaN would replace the best so far, and so make the result depend on the order of the iterations. That is a fault. */
+function forbidNaN(program: Program, loop: Parallel, { statement, value, variable }: Doubt): void {
+  if (value.type !== 'number') return;
+  const builder = new Builder(program.host);
+  const name = variable.name ?? 'best';
+  builder.span = variable.span;
+  builder.require(
+    builder.op('both', [builder.op('eq', [value, value]), builder.op('eq', [variable, variable])]),
+    [`NaN makes \`${name}\` depend on the order of the iterations.`],
+    [],
+    `Test that the value is better, as in \`if (d < ${name}) ${name} = d\`, which passes NaN over.`,
+  );
+  walk([loop], (one) => {
+    for (const body of bodiesOf(one))
+      if (body.includes(statement)) body.splice(body.indexOf(statement), 0, ...builder.body);
+  });
+}
+
+/**
+ * `if (d < best) best = d`: every assignment is of the value that a comparison has just found better. Those that follow
+ * one that found it no worse, as after `if (d >= best) continue`, are added to `doubtful`.
+ */
+function asBest(
+  chain: Chain,
+  conditions: Conditions,
+  isSame: Sameness,
+  doubtful: Doubt[],
+  variable: Parameter,
+): Reduction | undefined {
   const forms = chain.assignments.map(({ statement, value }) => {
-    for (const [test, truth] of conditions.at(statement)) {
-      if (!truth || !isOp(test, 'lt', 'le') || !chain.tests.has(test)) continue;
+    const facts = conditions.at(statement);
+    for (const [test, truth] of [...facts.filter(([, holds]) => holds), ...facts]) {
+      if (!isOp(test, 'lt', 'le') || !chain.tests.has(test)) continue;
       const side = test.args.findIndex((one) => isSame(one, value));
-      if (side >= 0) return { kind: 'best' as const, least: side === 0, lastWins: test.op === 'le' };
+      if (side < 0) continue;
+      if (!truth) doubtful.push({ statement, value, variable });
+      return { kind: 'best' as const, least: (side === 0) === truth, lastWins: (test.op === 'le') === truth };
     }
     return undefined;
   });
@@ -193,11 +230,12 @@ function classify(program: Program, loop: Parallel): Reduction[] {
   const inside = definedIn([loop]);
   const conditions = new Conditions(loop.body);
   const isSame = samenessIn(loop.body);
+  const doubtful: Doubt[] = [];
   const reductions = chains.map((chain, n): Reduction => {
     const { ops, tests, assignments, escapes } = chain;
     const variable = loop.parameters[n];
     if (escapes || (tests.size > 0 && ops.size > 0)) refuse(variable);
-    if (tests.size > 0) return asBest(chain, conditions, isSame) ?? refuse(variable);
+    if (tests.size > 0) return asBest(chain, conditions, isSame, doubtful, variable) ?? refuse(variable);
     const wraps = assignments.length === 0 ? wrappingOf(chain, users) : undefined;
     if (wraps) return { kind: 'combine', op: 'add', wraps };
     if (ops.size > 0) {
@@ -227,6 +265,7 @@ function classify(program: Program, loop: Parallel): Reduction[] {
     addOrder(program, loop, chain);
     reductions.push({ kind: 'order', of: n });
   });
+  for (const one of doubtful) forbidNaN(program, loop, one);
   return reductions;
 }
 

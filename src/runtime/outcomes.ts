@@ -58,6 +58,7 @@ export class Outcomes implements Sites {
   faultAt(number: number, values: readonly Scalar[]): KernelError {
     const site = this.sites[number] as Extract<Site, { kind: 'index' | 'fail' }>;
     const iteration = values.slice(site.kind === 'index' ? 2 : site.parts.length - 1).map(Number);
+    const near = site.kind === 'index' && site.wrapped ? iteration.pop() : undefined;
     const when =
       iteration.length === 0
         ? ''
@@ -69,7 +70,8 @@ export class Outcomes implements Sites {
         iteration,
       });
     }
-    const [index, length] = values.map(Number);
+    const [given, length] = values.map(Number);
+    const index = near === undefined ? given : near + ((given - near) | 0);
     const isWhole = Number.isInteger(index);
     const what = isWhole
       ? `is outside \`${site.name}\`, which has ${length} element${length === 1 ? '' : 's'}`

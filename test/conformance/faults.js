@@ -74,6 +74,35 @@ export const faults = {
     error: { array: 'x', index: 2 ** 32 + 1, iteration: [5] },
   },
 
+  'a load at a sum that passes 2^31': {
+    fn: (starts, x, y) => {
+      for (const i of parallel(y.length)) {
+        y[i] = x[starts[i] + i + 1];
+      }
+    },
+    args: (guarded) => [
+      oneAt(40, 33, 2 ** 31 - 2),
+      guarded(new Float32Array(41)),
+      guarded(new Float32Array(40)),
+    ],
+    at: 'x[starts[i] + i + 1]',
+    error: { array: 'x', index: 2 ** 31 + 32, iteration: [33] },
+  },
+
+  'NaN where a best value lets it in': {
+    fn: (x) => {
+      let best = Infinity;
+      for (const i of parallel(x.length)) {
+        if (x[i] >= best) continue;
+        best = x[i];
+      }
+      return best;
+    },
+    args: () => [new Float32Array(40).fill(NaN, 39)],
+    at: 'best = x[i]',
+    error: { iteration: [39] },
+  },
+
   'a gather in a helper, late in a long loop': {
     fn: (keys, table, y) => {
       for (const i of parallel(y.length)) y[i] = lookUp(table, keys[i]);

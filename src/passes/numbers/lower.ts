@@ -380,12 +380,17 @@ class Numbers extends Rewriter {
     const [value, length, ...iteration] = old.args;
     if (widths.isProved(old)) return this.bits(old, 0);
     const type = widths.indexBits(old);
+    const term = widths.termOf(old);
     const index = type ? this.operand(old, 0, type) : this.natural(value);
     return builder.checkIndex(
       old.name,
-      [index, this.as(length, 'i32'), ...iteration.map((one) => this.natural(one))],
+      [
+        index,
+        this.as(length, 'i32'),
+        ...[...iteration, ...(term ? [term] : [])].map((one) => this.natural(one)),
+      ],
       'i32',
-      widths.isWhole(value),
+      { whole: widths.isWhole(value), wrapped: term && true },
     );
   }
 

@@ -109,8 +109,10 @@ export class Widths {
         else if (!isOp(statement, ...BITWISE)) needAll(statement.args);
         return;
       case 'index':
-        if (!this.isProved(statement) && !this.indexBits(statement)) this.need(statement.args[0]);
-        return this.isProved(statement) ? undefined : needAll(statement.args.slice(1));
+        if (this.isProved(statement)) return;
+        if (!this.indexBits(statement)) this.need(statement.args[0]);
+        else if (this.termOf(statement)) this.need(this.termOf(statement)!);
+        return needAll(statement.args.slice(1));
       case 'store':
         return ELEMENTS[statement.memory.element].range && statement.memory.element !== 'u8c'
           ? undefined
@@ -155,8 +157,23 @@ export class Widths {
 
   /** The 32-bit type in which an index can be checked, if there is one. */
   indexBits(check: CheckIndex): MachineType | undefined {
-    const interval = this.ranges.at(check, 0);
-    return this.integerFor([interval]) ?? (this.ranges.fits(interval, INDEX_BITS) ? 'i32' : undefined);
+    return this.integerFor([this.ranges.at(check, 0)]) ?? (this.termOf(check) && 'i32');
+  }
+
+  /** For an index that 32 bits can check but not hold: the term of it from which a fault can work out the rest. */
+  termOf(check: CheckIndex): Value | undefined {
+    const { ranges } = this;
+    const interval = ranges.at(check, 0);
+    if (this.integerFor([interval]) || !ranges.fits(interval, INDEX_BITS)) return undefined;
+    const sizeOf = ({ low, high }: Interval): number => Number(high.sample) - Number(low.sample);
+    let [term, rest] = [check.args[0], ranges.math.of(0, 0)];
+    while (isOp(term, 'add', 'sub') && !this.integerFor([ranges.of(term)])) {
+      const [a, b] = [ranges.at(term, 0), ranges.at(term, 1)];
+      const side = term.op === 'add' && sizeOf(b) > sizeOf(a) ? 1 : 0;
+      rest = ranges.math.add(rest, side === 1 ? a : term.op === 'add' ? b : ranges.math.neg(b));
+      term = term.args[side];
+    }
+    return this.integerFor([ranges.of(term)]) && ranges.fits(rest, I32) ? term : undefined;
   }
 
   /** True if an update of an integer array can be done in 32 bits that wrap. */

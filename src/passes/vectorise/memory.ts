@@ -161,13 +161,13 @@ function packedEnds(builder: Builder, index: Value, mask: Value): Value[] | unde
 /** `args` are those of a `CheckIndex`. A lane that fails is found, and reported, by scalar code. */
 export function checkLanes(
   builder: Builder,
-  { name, whole }: CheckIndex,
+  { name, whole, wrapped }: CheckIndex,
   args: readonly Lanes[],
   mask: Value,
 ): void {
   const [index, length] = args;
   const oneByOne = (): void =>
-    void eachLane(builder, mask, args, (values) => builder.checkIndex(name, values, 'i32'));
+    void eachLane(builder, mask, args, (values) => builder.checkIndex(name, values, 'i32', { wrapped }));
   const atOnce = (): void => {
     const wrong = builder.op('both', [
       mask,

@@ -465,7 +465,8 @@ export class Vectoriser extends Rewriter {
         // It was zeroed when the vector started, which is enough unless a loop comes here again.
         return this.loops.length > 0 ? this.accesses.clear(old.memory) : undefined;
       case 'index': {
-        if (this.shapes.of(old) === 0) return builder.checkIndex(old.name, inFirstLane(), 'i32');
+        if (this.shapes.of(old) === 0)
+          return builder.checkIndex(old.name, inFirstLane(), 'i32', { wrapped: old.wrapped });
         const [{ spacing }] = args();
         checkLanes(builder, old, args(), mask);
         if (!isVarying(this.shapes.of(old))) return builder.convert(this.value(old.args[0]), 'i32');

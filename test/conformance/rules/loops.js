@@ -45,6 +45,31 @@ export const cases = {
     args: () => [LARGE, 0, new Int32Array(LARGE)],
   },
 
+  'rounds along a row may read the element that one of them writes': {
+    fn: (n, rows) => {
+      for (const y of parallel(n))
+        for (let x = 0; x < n; x++) rows[y * n + x] = (rows[y * n + y] + 3 * rows[y * n + x] + 1) & 1023;
+    },
+    args: () => [90, ints(Int32Array, 90 * 90, 0, 1000, 3)],
+  },
+
+  'sums of 32-bit integers that overflow now and then are compared exactly': {
+    fn: (a, b, out, clamped) => {
+      for (const i of parallel([1, a.length])) {
+        const taken = b[i] > -900 ? a[i - 1] + b[i] : 0;
+        out[2 * i] = Math.max(taken, Math.min(a[i] + 1, Math.abs(b[i]), -a[i]));
+        out[2 * i + 1] = a[i] - b[i] < a[i - 1] ? 1 : 0;
+        clamped[i] = a[i] + b[i];
+      }
+    },
+    args: () => {
+      const [a, b] = [4, 5].map((seed) => ints(Int32Array, 3000, -1000, 1000, seed));
+      for (let i = 0; i < 3000; i += 201) a[i] = a[i + 1] = i % 2 ? 2 ** 31 - 1 : -(2 ** 31);
+      for (let i = 0; i < 3000; i += 335) b[i] = i % 2 ? 2 ** 31 - 1 : -(2 ** 31);
+      return [a, b, new Int32Array(6000), new Uint8ClampedArray(3000)];
+    },
+  },
+
   'long rows, whose length is no multiple of a workgroup': {
     fn: (h, w, x, out, counts) => {
       let total = 0;

@@ -178,6 +178,21 @@ export const cases = {
     args: () => [ints(Int32Array, 65, 0, 100, 7)],
   },
 
+  'a best value is kept by passing over those that are no better': {
+    fn: (x) => {
+      let [least, first, most, last, top] = [Infinity, -1, 0, -1, 0];
+      for (const i of parallel(x.length)) {
+        top = top > x[i] ? top : x[i];
+        if (!(x[i] < most)) [most, last] = [x[i], i];
+        if (x[i] >= least) continue;
+        least = x[i];
+        first = i;
+      }
+      return { least, first, most, last, top };
+    },
+    args: () => [ints(Float32Array, LARGE, 1, 500, 9)],
+  },
+
   'many iterations store one and the same value': {
     fn: (x, seen) => {
       let negative = false,
