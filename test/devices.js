@@ -42,4 +42,4 @@ export async function withDevice(name, body) {
 }
 
 /** Options that shorten a suite for a device whose compiles are slow, unless `ISOKERNEL_THOROUGH` is set. */
-export const briefly = (options) => (process.env.ISOKERNEL_THOROUGH ? {} : options);
+export const briefly = (options) => (process.env.ISOKERNEL_THOROUGH ? undefined : options);
