@@ -76,7 +76,8 @@ export function elementOfRows(rows: readonly unknown[]): Element | 'plain' | und
 }
 
 export function isNumbers(value: unknown): value is number[] {
-  if (!Array.isArray(value)) return false;
+  // If the loop also met lists of rows, V8 would box every number of the lists that it met afterwards, for good.
+  if (!Array.isArray(value) || typeof value.at(0) === 'object') return false;
   for (let at = 0; at < value.length; at++) if (typeof value[at] !== 'number') return false;
   return true;
 }
