@@ -1,5 +1,5 @@
 /** Reads the data that users hand over: typed arrays, lists, and lists of those to any depth. */
-import { bytesOf, elementOf, isTypedAs, Resident } from '../ir/views.ts';
+import { bytesOf, elementOf, hasLostMemory, isTypedAs, LOST_MEMORY, Resident } from '../ir/views.ts';
 import { plots } from '../layouts/plots.ts';
 import { Seated } from '../records/seat.ts';
 import { type Codec, codecOfElement, codecOfItem } from './types.ts';
@@ -32,6 +32,7 @@ export function survey(data: unknown): { rows: ArrayLike<unknown>[]; shape: numb
           : typeof data;
     throw new TypeError(`The data must be a typed array or a list, but it is ${what}.${hint}`);
   }
+  if (hasLostMemory(data)) throw new TypeError(`The data ${LOST_MEMORY}`);
   const shape = [data.length];
   let rows = [data];
   while (isList(rows[0][0])) {

@@ -87,3 +87,17 @@ export function isSparse(value: unknown): value is (number | undefined)[] {
   if (!Array.isArray(value) || !value.includes(undefined)) return false;
   return value.every((item) => item === undefined || typeof item === 'number');
 }
+
+export const LOST_MEMORY =
+  'has lost its memory: its buffer was transferred, or shrunk to end before it does.';
+
+export function hasLostMemory(value: unknown): boolean {
+  if (!kindOfView.call(value) || lengthOfView.call(value) > 0) return false;
+  try {
+    // Each method of a typed array starts with this very check.
+    Uint8Array.prototype.keys.call(value as Uint8Array);
+    return false;
+  } catch {
+    return true;
+  }
+}

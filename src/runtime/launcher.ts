@@ -17,6 +17,7 @@ import { type Demand, stageInstances } from './instances.ts';
 import { type DeviceRunner, MISS, type Mode, type Runner } from './runner.ts';
 import {
   overlapError,
+  requireAttached,
   requireSeparateRows,
   requireWritable,
   stageNumbers,
@@ -129,7 +130,7 @@ function writeRoute(writer: Writer, { id, route }: Path, paths: readonly Path[])
   }
 }
 
-function writeExpectation(writer: Writer, { id, expectation }: Path, runner: Runner): string {
+function writeExpectation(writer: Writer, { id, name, expectation }: Path, runner: Runner): string {
   const value = `path${id}`;
   switch (expectation.kind) {
     case 'is':
@@ -175,7 +176,9 @@ function writeExpectation(writer: Writer, { id, expectation }: Path, runner: Run
       );
       return `staged${id}`;
     case 'rows':
-      writer.lines.push(`const staged${id} = ${writer.hold(stageRows)}(${value}, '${expectation.element}');`);
+      writer.lines.push(
+        `const staged${id} = ${writer.hold(stageRows)}(${value}, '${expectation.element}', ${writer.hold(name)});`,
+      );
       return `staged${id}`;
   }
 }
@@ -309,6 +312,9 @@ export function makeLauncher(runner: Runner, reflection?: Reflection): Launcher 
     }
     writer.lines.push(
       `const array${n} = ${arrayOf(binding)}, length${n} = ${writer.hold(lengthOfView)}.call(array${n});`,
+    );
+    writer.lines.push(
+      `if (length${n} === 0) ${writer.hold(requireAttached)}(array${n}, ${writer.hold(binding.path.name)});`,
     );
     writer.expect(`length${n} < ${MAX_LENGTH}`);
   });

@@ -1,7 +1,15 @@
 /** Copies `number[]` arguments and lists of rows into typed arrays for a launch, and back. */
 import { KernelError } from '../diagnostics/errors.ts';
 import type { Element } from '../ir/types.ts';
-import { constructorOf, elementOfRows, isSparse, overlap, type TypedArray } from '../ir/views.ts';
+import {
+  constructorOf,
+  elementOfRows,
+  hasLostMemory,
+  LOST_MEMORY,
+  isSparse,
+  overlap,
+  type TypedArray,
+} from '../ir/views.ts';
 
 type Row = number[] | Float64Array;
 
@@ -108,9 +116,10 @@ class StagedRows extends Staged<Row[]> {
 }
 
 /** Undefined if the value is not a list of such rows. */
-export function stageRows(value: unknown, element: Element | 'plain'): Staged | undefined {
+export function stageRows(value: unknown, element: Element | 'plain', name: string): Staged | undefined {
   if (!Array.isArray(value) || value.length === 0 || elementOfRows(value) !== element) return undefined;
   const rows = [...value] as Row[];
+  rows.forEach((row, n) => row.length === 0 && requireAttached(row, `${name}[${n}]`));
   const starts = new Int32Array(rows.length + 1);
   rows.forEach((row, n) => (starts[n + 1] = starts[n] + row.length));
   if (starts.some((start) => start < 0)) return undefined;
@@ -118,6 +127,11 @@ export function stageRows(value: unknown, element: Element | 'plain'): Staged | 
   const staged = new StagedRows(rows, elements, starts);
   staged.refresh();
   return staged;
+}
+
+/** A view whose memory is gone has the length 0, and would pass for an empty array. */
+export function requireAttached(view: unknown, name: string): void {
+  if (hasLostMemory(view)) throw new KernelError(`\`${name}\` ${LOST_MEMORY}`);
 }
 
 export function overlapError(first: string, second: string): KernelError {
