@@ -1,4 +1,5 @@
+import { briefly } from '../devices.js';
 import { withDouble } from '../doubles/suites.js';
 import { images } from './suite.js';
 
-withDouble('cuda', () => images('cuda', 'some'));
+withDouble('cuda', () => images('cuda', briefly({ kernels: 'some' })));

@@ -1,4 +1,4 @@
-import { withDevice } from '../devices.js';
+import { briefly, withDevice } from '../devices.js';
 import { images } from './suite.js';
 
-await withDevice('opengl', () => images('opengl', 'some'));
+await withDevice('opengl', () => images('opengl', briefly({ kernels: 'some' })));

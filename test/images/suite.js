@@ -6,7 +6,7 @@ import { sampling } from './sampling.js';
 import { transfers } from './transfers.js';
 
 /** To save time, a device may run `'some'` or `'few'` of the kernels. It still samples and stores every format in every mode. */
-export function images(deviceName, kernels = 'all') {
+export function images(deviceName, { kernels = 'all' } = {}) {
   describe(`images on the ${deviceName} device`, () => {
     let device;
 

@@ -1,3 +1,4 @@
+import { briefly } from '../devices.js';
 import { images } from './suite.js';
 
-images('wasm', 'some');
+images('wasm', briefly({ kernels: 'some' }));
