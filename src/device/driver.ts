@@ -2,6 +2,7 @@ import type { Gpu } from '../ir/gpu.ts';
 import type { Artifact, Entry, LogListener } from './artifact.ts';
 import type { Block, GpuQueue, Pipeline, Place, Queue } from './queue.ts';
 import type { ExternalMemoryType, ExternalSemaphoreType, Sharing } from './sharing.ts';
+import type { TextureHardware } from './textures.ts';
 
 /** The vector instructions that generated C may use. `portable` is 128-bit code with no builtin of any processor. */
 export type VectorLevel = 'avx512' | 'avx2' | 'neon' | 'portable';
@@ -45,6 +46,8 @@ export interface Capabilities {
   readonly nativeGraphs: boolean;
   /** Whether the profiler has the device's own clock. */
   readonly clock: boolean;
+  /** Whether a sampler can have the option `hardware`. */
+  readonly textureHardware: boolean;
   /** The size of the largest array that a kernel can use. */
   readonly arrayBytes: number;
   /** The types of memory that it can import, those that it can export, and the types of semaphore that it can import. */
@@ -66,6 +69,8 @@ export interface DriverBase extends Sharing {
   /** One line for people: the processor or the card, the driver, the compiler. */
   readonly description: string;
   readonly capabilities: Capabilities;
+  /** There with `capabilities.textureHardware`. */
+  readonly textures?: TextureHardware | undefined;
   /** The kinds of `Binary` that it can load, best first, where there are several. */
   readonly architectures?: readonly string[];
   /** `bytes` is a multiple of 256. The contents are unspecified. Undefined if there is not enough memory. */

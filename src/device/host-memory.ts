@@ -64,6 +64,7 @@ export function hostMemory({ addressOf, longest = 2 ** 32, hasRoom }: HostMemory
       overlap: false,
       nativeGraphs: false,
       clock: true,
+      textureHardware: false,
       arrayBytes: Math.min(longest - 2 * ALIGNMENT, 2 ** 34),
       externalMemory: [],
       exportedMemory: [],

@@ -3,7 +3,7 @@ import { Contents } from '../data/contents.ts';
 import type { Engine, Releasable, Screen } from '../device/engine.ts';
 import { Allocation } from '../device/pool.ts';
 import { type Foreign, type Position, positionOf } from '../device/sharing.ts';
-import { Usage } from '../device/stream.ts';
+import { type Epoch, Usage } from '../device/stream.ts';
 import { DeviceError, KernelError } from '../diagnostics/errors.ts';
 
 type Span = Position & { readonly bytes: number };
@@ -124,6 +124,10 @@ export class Loan extends Allocation {
     return this.region.usages;
   }
 
+  override pending(): Epoch[] {
+    return this.region.usages[0].pending();
+  }
+
   override shares(other: Allocation): boolean {
     return other.block.native === this.block.native || overlap(this.span, spanOf(other));
   }
@@ -131,6 +135,6 @@ export class Loan extends Allocation {
   override giveBack(): void {
     const { region, block } = this;
     this.onReturn();
-    region.engine.retirements.add(region.usages[0], () => region.unmap(block));
+    region.engine.retirements.add(this, () => region.unmap(block));
   }
 }

@@ -73,6 +73,7 @@ export interface DeviceImage<Name extends ImageFormat = ImageFormat> extends Dis
   readonly layers: number;
   readonly cube: boolean;
   readonly mipLevels: number;
+  /** The first sampler with `hardware` may raise these two. */
   readonly rowPitch: number;
   readonly byteLength: number;
   /** As an array's `native`. Reading it gives the image a block of its own, which it starts, until it is freed. */

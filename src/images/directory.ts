@@ -127,7 +127,9 @@ export class Directory {
     }
     this.counted[slot] = segment;
     const [at, { offset, width, height, slices, pitch, levels }] = [slot * DESCRIPTOR.words, home.place];
-    if (segment) this.words.set([stamp, mode, segment.id, offset, width, height, pitch, slices, levels], at);
+    const { low = 0, high = 0 } = home.samplers.get(mode) ?? {};
+    if (segment)
+      this.words.set([stamp, mode, segment.id, offset, width, height, pitch, slices, levels, low, high], at);
     else this.words.fill(0, at, at + DESCRIPTOR.words);
     this.stale = { from: Math.min(this.stale.from, at), to: Math.max(this.stale.to, at + DESCRIPTOR.words) };
     this.known = undefined;

@@ -8,7 +8,8 @@ import type { HandleField } from '../records/api.ts';
 import { declareType, type HandleType } from '../records/types.ts';
 import { failAsInvalid, Handle, listedHandle } from '../std/images/handles.ts';
 import { onHost, traitsOf } from '../std/images/intrinsics.ts';
-import { Texture, type Units } from '../std/images/texture.ts';
+import { MODE } from '../std/images/modes.ts';
+import { type Storage, Texture, type Units } from '../std/images/texture.ts';
 import { library } from '../std/library.ts';
 import type { SampledImage, UnsampledImage } from './api.ts';
 import { type Directory, entries, type Entry } from './directory.ts';
@@ -51,11 +52,12 @@ interface Origin {
   readonly home: Home;
 }
 
-/** A kernel reads its two public fields at each launch. */
+/** A kernel reads its public fields at each launch. */
 export class HostHandle extends Handle {
   /** As text, which makes it a constant of the variant. */
   readonly mode: string;
   place: Place;
+  readonly sampler: Storage['sampler'];
   readonly #origin: Origin | undefined;
   #entry: Entry | undefined;
 
@@ -64,6 +66,7 @@ export class HostHandle extends Handle {
     super();
     this.mode = spellMode(mode);
     this.place = origin?.home.place ?? ({ live: false } as Place);
+    this.sampler = origin?.home.samplers.get(mode);
     this.#origin = origin;
   }
 
@@ -87,9 +90,11 @@ export class HostHandle extends Handle {
     const { memory, live, offset, width, height, slices, pitch, levels } = this.place;
     if (!live || memory === undefined) failAsInvalid();
     const segments = [{ id: 0, memory: onHost(unitsOf, memory) }];
+    const traits = traitsOf(this.mode);
+    const sampler = traits.mode & MODE.hardware ? this.sampler : undefined;
     return new Texture(
-      traitsOf(this.mode),
-      { readable: segments, writable: segments, segment: 0, isKnown: true },
+      traits,
+      { readable: segments, writable: segments, segment: 0, isKnown: true, sampler },
       { offset, width, height, slices, pitch, levels },
     );
   }
@@ -140,4 +145,4 @@ export const sampledImage: HandleField<SampledImage> = declareType({ kind: 'hand
 export const unsampledImage: HandleField<UnsampledImage> = declareType({ kind: 'handle' }, TYPE);
 
 declareType(HostHandle, TYPE);
-library(() => ({ HostHandle, failAsInvalid, onHost, unitsOf, traitsOf, Texture }));
+library(() => ({ MODE, HostHandle, failAsInvalid, onHost, unitsOf, traitsOf, Texture }));

@@ -7,6 +7,7 @@ import { observers } from '../data/observers.ts';
 import { copy } from '../data/transfers.ts';
 import { codecOfElement } from '../data/types.ts';
 import type { Engine } from '../device/engine.ts';
+import type { HardwareSampler } from '../device/textures.ts';
 import { DeviceError } from '../diagnostics/errors.ts';
 import { MAX_LENGTH } from '../ir/types.ts';
 import type { Geometry } from '../std/images/texture.ts';
@@ -55,21 +56,25 @@ export class Segment {
 
 /** An image's memory. It does not refer to the image, which can thus be collected. */
 export class Home {
-  readonly layout: ImageLayout;
+  layout: ImageLayout;
   readonly place: Place;
-  /** In units. */
-  readonly length: number;
+  /** Those of the texture hardware, by mode. */
+  readonly samplers = new Map<number, HardwareSampler>();
   segment: Segment | undefined;
   /** True if others know its address. */
   isPinned = false;
 
   constructor(layout: ImageLayout, memory: ArrayHandle) {
-    const { format, levels, byteLength } = layout;
+    const { format, levels } = layout;
     const [{ width, height, slices, rowPitch }] = levels;
     const pitch = rowPitch / format.unitBytes;
     this.layout = layout;
     this.place = { live: true, memory, offset: 0, width, height, slices, pitch, levels: levels.length };
-    this.length = byteLength / format.unitBytes;
+  }
+
+  /** In units. */
+  get length(): number {
+    return this.layout.byteLength / this.layout.format.unitBytes;
   }
 
   get room(): number {
@@ -123,7 +128,30 @@ export class Heaps {
     home.isPinned = true;
   }
 
+  /** Moves a 2-D image of one level to a block of its own, with its rows further apart. */
+  respace(home: Home, rowPitch: number): void {
+    const { layout, place, segment } = home;
+    const {
+      format,
+      levels: [level],
+    } = layout;
+    const byteLength = layout.byteLength + (rowPitch - level.rowPitch) * (level.height - 1);
+    const [memory, pitch] = [
+      this.allocate(format.unit, [(rowPitch * level.height) / format.unitBytes]),
+      rowPitch / format.unitBytes,
+    ];
+    const [target, source] = [memory, place.memory].map((one) => ArrayHandle.require(one));
+    const length = (level.width * format.bytes) / format.unitBytes;
+    for (let y = 0; y < level.height; y++)
+      copy(target, y * pitch, source, { offset: place.offset + y * place.pitch, length }).run();
+    this.vacate(home, segment);
+    home.layout = { ...layout, byteLength, levels: [{ ...level, rowPitch }] };
+    Object.assign(place, { pitch });
+    this.settle(home, this.blockFor(home, memory));
+  }
+
   release(home: Home): void {
+    for (const sampler of home.samplers.values()) sampler.release();
     this.vacate(home, home.segment);
     home.segment = undefined;
     Object.assign(home.place, { live: false, memory: this.voidOf(home.layout.format.unit) });

@@ -12,6 +12,7 @@ import type { ImageOrigin, ImageRegion } from './api.ts';
 import { Directory } from './directory.ts';
 import { type ImageFormat, modeOf } from './formats.ts';
 import { HostHandle } from './handle.ts';
+import { hardwareSampler } from './hardware.ts';
 import type { Home, Place } from './heap.ts';
 import { checkWhole, type ImageLayout } from './layout.ts';
 import { halve } from './mipmaps.ts';
@@ -39,8 +40,6 @@ export class ImageMemory {
   readonly layers: number;
   readonly cube: boolean;
   readonly mipLevels: number;
-  readonly rowPitch: number;
-  readonly byteLength: number;
   readonly #directory: Directory;
   readonly #home: Home;
 
@@ -61,12 +60,18 @@ export class ImageMemory {
     this.layers = layout.layers;
     this.cube = layout.cube;
     this.mipLevels = layout.levels.length;
-    this.rowPitch = first.rowPitch;
-    this.byteLength = layout.byteLength;
     this.#directory = Directory.of(device, engine);
     this.#home = this.#directory.heaps.create(layout, over);
     this.#directory.watch(this, this.#home);
     Object.freeze(this);
+  }
+
+  get rowPitch(): number {
+    return this.#home.layout.levels[0].rowPitch;
+  }
+
+  get byteLength(): number {
+    return this.#home.layout.byteLength;
   }
 
   #live(): Home {
@@ -93,7 +98,12 @@ export class ImageMemory {
 
   sampled(options: SamplerOptions = {}): HostHandle {
     const { layout } = this.#home;
-    return this.#handle(layout.mode | samplerMode(options, layout));
+    const mode = layout.mode | samplerMode(options, layout);
+    if (mode & MODE.hardware) {
+      hardwareSampler(this.#directory, this.#live(), mode);
+      this.pin();
+    }
+    return this.#handle(mode);
   }
 
   unsampled(): HostHandle {

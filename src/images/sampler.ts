@@ -29,6 +29,8 @@ export interface SamplerOptions {
   readonly normalized?: boolean | undefined;
   /** With `true`, filtering at the edge of a cubemap's face takes texels from the next face. */
   readonly seamless?: boolean | undefined;
+  /** With `true`, `sample` uses a card's texture hardware, whose weights have 8 bits. It needs `capabilities.textureHardware`. */
+  readonly hardware?: boolean | undefined;
 }
 
 function choose<Value>(name: string, given: unknown, choices: Readonly<Record<string, Value>>): Value {
@@ -39,7 +41,14 @@ function choose<Value>(name: string, given: unknown, choices: Readonly<Record<st
 
 /** The traits of a sampler. Those that cannot matter for this image are left out, so that fewer variants are compiled. */
 export function samplerMode(options: SamplerOptions, { dimensions, cube, levels }: ImageLayout): number {
-  checkOptions('sampled', options, ['filter', 'mipmapFilter', 'address', 'normalized', 'seamless']);
+  checkOptions('sampled', options, [
+    'filter',
+    'mipmapFilter',
+    'address',
+    'normalized',
+    'seamless',
+    'hardware',
+  ]);
   const { filter = 'nearest', mipmapFilter = filter, address = 'clamp-to-edge' } = options;
   const filters = { nearest: false, linear: true };
   const traits = modeOf({
@@ -48,6 +57,7 @@ export function samplerMode(options: SamplerOptions, { dimensions, cube, levels 
     mipLinear: choose('mipmapFilter', mipmapFilter, filters) && levels.length > 1,
     normalized: checkFlag('normalized', options.normalized) || cube,
     seamless: checkFlag('seamless', options.seamless) && cube,
+    hardware: checkFlag('hardware', options.hardware),
   });
   const axes: readonly unknown[] = Array.isArray(address) ? address : [address, address, address];
   if (axes.length < dimensions || axes.length > 3)

@@ -175,7 +175,9 @@ export class Builder {
       const { node } = link;
       if (lanes > 1 && node.id < this.taskStart) break;
       const isAlike = node.op === op && node.type === type && node.lanes === lanes && node.note === note;
-      if (isAlike && node.args[0] === args[0] && node.args[1] === args[1] && node.args[2] === args[2])
+      const startsAlike =
+        isAlike && node.args[0] === args[0] && node.args[1] === args[1] && node.args[2] === args[2];
+      if (startsAlike && (args.length <= 3 || args.every((one, n) => one === node.args[n])))
         return this.resolve(node);
     }
     const node = this.emit<Operation>({

@@ -11,6 +11,7 @@ const FEATURES: Record<keyof Capabilities, string> = {
   overlap: 'Streams overlap',
   nativeGraphs: 'Native graphs',
   clock: 'Profiling',
+  textureHardware: 'Texture hardware',
   arrayBytes: 'Largest array',
   externalMemory: 'Imports',
   exportedMemory: 'Exports',

@@ -1,10 +1,11 @@
 /** NVIDIA's and AMD's own compilers accept the code of every conformance kernel. Nothing runs. */
-import { kernel, parallel } from 'isokernel';
+import { kernel, openDevice, parallel, vec2 } from 'isokernel';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { AMD } from '../../src/drivers/cuda/amd.ts';
 import { findCompiler } from '../../src/drivers/cuda/compiler.ts';
 import { NVIDIA } from '../../src/drivers/cuda/nvidia.ts';
 import { compileSafely } from '../../src/runtime/variants.ts';
+import { MODE } from '../../src/std/images/modes.ts';
 import { withTools } from '../devices.js';
 import { faults } from './faults.js';
 import { cases } from './programs/index.js';
@@ -50,11 +51,27 @@ function isolate({ name, code, plan }, index) {
   return { source: lines.join('\n'), entries: names.map((entry) => `${entry}_of_${index}\0`) };
 }
 
+/** The code for one sample by the texture hardware. No card is open, so a handle of another device is given its trait. */
+async function sampling() {
+  const device = await openDevice('js');
+  const handle = device.image({ format: 'rgba8unorm', width: 4, height: 4 }).sampled({ filter: 'linear' });
+  Object.assign(handle, { mode: String(parseInt(handle.mode) | MODE.hardware), sampler: { low: 1, high: 0 } });
+  const shade = kernel((image, out) => {
+    for (const i of parallel(out.length)) out[i] = image.sample(vec2(i, 0.5)).length();
+  });
+  return shade.source('cuda', handle, new Float32Array(1));
+}
+
 function accepts(vendor, architecture, wave) {
   describe(`the compiler for ${architecture} builds the kernels`, () => {
     const target = { language: 'cuda', gpu: { ...vendor.gpu, wave } };
     let compiler;
     beforeAll(() => void (compiler = findCompiler(vendor, architecture, 13_000)));
+
+    test('with the texture hardware', async () => {
+      const code = await sampling();
+      expect([code.includes('tex2D'), compiler.compile(code).includes('dispatch0')]).toEqual([true, true]);
+    });
 
     test.for(batches)('from $first', ({ batch }) => {
       const parts = batch.flatMap((one) => variantsOf(one, target)).map(isolate);
@@ -67,6 +84,13 @@ function accepts(vendor, architecture, wave) {
 
 withTools(['cuda'], () => {
   accepts(NVIDIA, 'sm_90', 32);
+
+  test('NVRTC makes one fetch of the four channels of a sample', async () => {
+    const code = await sampling();
+    const ptx = findCompiler(NVIDIA, 'sm_990', 13_000).compile(code).toString();
+    expect(4 * ptx.match(/\btex\.2d/g).length).toBe(code.match(/tex2D/g).length);
+    expect(ptx).not.toContain('ld.global');
+  });
 
   // As `const` variables, these overflow NVRTC's stack.
   test('NVRTC builds a chain of 12,000 dependent operations', () => {

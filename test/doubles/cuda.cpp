@@ -2,6 +2,7 @@
 #include <cuda.h>
 
 #include "sharing.h"
+#include "textures.h"
 
 using Status = CUresult;
 Card cards[CARDS] = {{"sm_90", 32}, {"sm_990", 32}, {"sm_80", 32}};
@@ -16,6 +17,8 @@ static int attributeOf(const Card &card, CUdevice_attribute attribute) {
     case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR: return THREADS_PER_MULTIPROCESSOR;
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: return atoi(card.architecture + 3) / 10;
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: return atoi(card.architecture + 3) % 10;
+    case CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT: return TEXTURE_ALIGNMENT;
+    case CU_DEVICE_ATTRIBUTE_TEXTURE_PITCH_ALIGNMENT: return 32;
     default: refuse(INVALID_VALUE, "an attribute that it does not model");
   }
 }
@@ -169,6 +172,11 @@ DEFINE(ordinary, cuMemExportToShareableHandle,
        (void *out, CUmemGenericAllocationHandle memory, CUmemAllocationHandleType type, unsigned long long),
        require(type == CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR, INVALID_VALUE, "a type of handle that was not requested"),
        *(int *)out = dup(find<Exportable>((void *)memory)->fd), 0)
+
+DEFINE(ordinary, cuTexObjectCreate,
+       (CUtexObject *out, const CUDA_RESOURCE_DESC *resource, const CUDA_TEXTURE_DESC *sampler, const CUDA_RESOURCE_VIEW_DESC *view),
+       createTexture(out, *resource, *sampler, !view && resource->resType == CU_RESOURCE_TYPE_PITCH2D, 32))
+DEFINE(releases, cuTexObjectDestroy, (CUtexObject texture), remove<Texture>((void *)texture), 0)
 
 DEFINE(ordinary, cuModuleLoadData, (CUmodule *out, const void *image), loadModule(out, (const char *)image))
 DEFINE(releases, cuModuleUnload, (CUmodule module), unloadModule(module))

@@ -2,6 +2,7 @@
 #include <hip/hip_runtime_api.h>
 
 #include "sharing.h"
+#include "textures.h"
 
 using Status = hipError_t;
 Card cards[CARDS] = {{"gfx90a", 64, 1}, {"gfx1100", 32, 1}, {"gfx1999", 32, 1}};
@@ -14,6 +15,8 @@ static int attributeOf(const Card &card, hipDeviceAttribute_t attribute) {
     case hipDeviceAttributeMaxSharedMemoryPerBlock: return 64 << 10;
     case hipDeviceAttributeMultiprocessorCount: return MULTIPROCESSORS;
     case hipDeviceAttributeMaxThreadsPerMultiProcessor: return THREADS_PER_MULTIPROCESSOR;
+    case hipDeviceAttributeTextureAlignment: return TEXTURE_ALIGNMENT;
+    case hipDeviceAttributeTexturePitchAlignment: return 256;
     default: refuse(INVALID_VALUE, "an attribute that it does not model");
   }
 }
@@ -63,6 +66,11 @@ DEFINE(ordinary, hipImportExternalMemory, (hipExternalMemory_t *out, const hipEx
 DEFINE(ordinary, hipExternalMemoryGetMappedBuffer, (void **out, hipExternalMemory_t memory, const hipExternalMemoryBufferDesc *buffer),
        mapMemory(out, memory, *buffer))
 DEFINE(releases, hipDestroyExternalMemory, (hipExternalMemory_t memory), destroyMemory(memory))
+
+DEFINE(ordinary, hipTexObjectCreate,
+       (hipTextureObject_t *out, const HIP_RESOURCE_DESC *resource, const HIP_TEXTURE_DESC *sampler, const HIP_RESOURCE_VIEW_DESC *view),
+       createTexture(out, *resource, *sampler, !view && resource->resType == HIP_RESOURCE_TYPE_PITCH2D, 256))
+DEFINE(releases, hipTexObjectDestroy, (hipTextureObject_t texture), remove<Texture>(texture), 0)
 
 DEFINE(ordinary, hipModuleLoadData, (hipModule_t *out, const void *image), loadModule(out, (const char *)image))
 DEFINE(releases, hipModuleUnload, (hipModule_t module), unloadModule(module))

@@ -94,6 +94,19 @@ static inline unsigned long long __umul64hi(unsigned long long a, unsigned long 
   return (unsigned __int128)a * b >> 64;
 }
 
+struct float4 {
+  float x, y, z, w;
+};
+#ifdef __HIP__
+typedef struct __hip_texture *hipTextureObject_t;
+#else
+typedef unsigned long long cudaTextureObject_t;
+#endif
+template <class T, class Object> static inline T tex2D(Object texture, float x, float y) {
+  T out;
+  return double_runtime->sample((unsigned long long)texture, x, y, &out.x), out;
+}
+
 // What g++ calls when it finds behaviour that C++ leaves undefined. Each record starts with a place in the source.
 struct DoublePlace {
   const char *file;

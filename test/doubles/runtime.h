@@ -16,6 +16,8 @@ struct DoubleRuntime {
   void (*interleave)();
   // Hears of each access, in a double that looks for races.
   void (*touch)(const void *at, unsigned long bytes, DoubleAccess kind);
+  // Gives four channels.
+  void (*sample)(unsigned long long texture, float x, float y, float *out);
   // Does not return.
   void (*fail)(int status, const char *what, int line);
 };

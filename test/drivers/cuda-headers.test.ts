@@ -17,6 +17,7 @@ import {
 } from '../../src/drivers/cuda/nvidia-sharing.ts';
 import { type Signature, type Signatures, signature } from '../../src/drivers/cuda/signatures.ts';
 import type { Struct } from '../../src/drivers/cuda/structs.ts';
+import { RESOURCE, SAMPLER, TEXTURE } from '../../src/drivers/cuda/textures.ts';
 import { folderOf, withTools } from '../devices.js';
 import { DOUBLES } from '../doubles/index.ts';
 
@@ -81,6 +82,28 @@ const layouts = (structs: Record<string, Struct>): string[] =>
     ),
   ]);
 
+/** Both vendors name these alike, but for a prefix. */
+function textureConstants(prefix: 'CU' | 'HIP'): string[] {
+  const { address, channel } = TEXTURE;
+  const values = {
+    RESOURCE_TYPE_PITCH2D: TEXTURE.pitched,
+    TR_FILTER_MODE_LINEAR: TEXTURE.linear,
+    TRSF_NORMALIZED_COORDINATES: TEXTURE.normalized,
+    TRSF_SRGB: TEXTURE.srgb,
+    TR_ADDRESS_MODE_WRAP: address.repeat,
+    TR_ADDRESS_MODE_CLAMP: address.edge,
+    TR_ADDRESS_MODE_MIRROR: address.mirror,
+    TR_ADDRESS_MODE_BORDER: address.border,
+    AD_FORMAT_UNSIGNED_INT8: channel.u8,
+    AD_FORMAT_UNSIGNED_INT16: channel.u16,
+    AD_FORMAT_SIGNED_INT8: channel.i8,
+    AD_FORMAT_SIGNED_INT16: channel.i16,
+    AD_FORMAT_HALF: channel.f16,
+    AD_FORMAT_FLOAT: channel.f32,
+  };
+  return equalities(values).map((equality) => `${prefix}_${equality}`);
+}
+
 function absentFrom(library: string, ...tables: Signatures[]): string[] {
   const exported = new Set(
     execFileSync('nm', ['-D', '--defined-only', library], { encoding: 'utf8' }).match(/(?<= T )\w+/g),
@@ -108,6 +131,8 @@ withTools(['cuda'], () => {
       CU_MEMHOSTALLOC_DEVICEMAP: SHARED.mappedHostMemory,
       CU_STREAM_CAPTURE_MODE_RELAXED: SHARED.relaxedCapture,
       NVRTC_ERROR_COMPILATION: SHARED.compilationFailed,
+      CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT: attributes.textureAlignment,
+      CU_DEVICE_ATTRIBUTE_TEXTURE_PITCH_ALIGNMENT: attributes.pitchAlignment,
       CU_DEVICE_ATTRIBUTE_WARP_SIZE: attributes.wave,
       CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK: attributes.groupSize,
       CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X: attributes.groups,
@@ -137,12 +162,15 @@ withTools(['cuda'], () => {
       CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS: SEMAPHORE_VALUE,
       CUmemAllocationProp: ALLOCATION,
       CUmemAccessDesc: ACCESS,
+      CUDA_RESOURCE_DESC: RESOURCE,
+      CUDA_TEXTURE_DESC: SAMPLER,
     });
     expect(
       failures('cuda', [
         ...checksOf([...driver, ...compiler], (symbols) => symbols[0]),
         ...constants,
         ...structs,
+        ...textureConstants('CU'),
       ]),
     ).toEqual([]);
   });
@@ -194,6 +222,8 @@ withTools(['rocm', 'hip-headers'], () => {
       HIPRTC_ERROR_COMPILATION: SHARED.compilationFailed,
       HIP_POINTER_ATTRIBUTE_DEVICE_ORDINAL: SHARED.deviceOrdinal,
       hipExternalMemoryHandleTypeOpaqueFd: SHARED.opaqueMemory,
+      hipDeviceAttributeTextureAlignment: attributes.textureAlignment,
+      hipDeviceAttributeTexturePitchAlignment: attributes.pitchAlignment,
       hipDeviceAttributeWarpSize: attributes.wave,
       hipDeviceAttributeMaxThreadsPerBlock: attributes.groupSize,
       hipDeviceAttributeMaxGridDimX: attributes.groups,
@@ -208,8 +238,12 @@ withTools(['rocm', 'hip-headers'], () => {
     const structs = layouts({
       hipExternalMemoryHandleDesc: MEMORY_HANDLE,
       hipExternalMemoryBufferDesc: MEMORY_BUFFER,
+      HIP_RESOURCE_DESC: RESOURCE,
+      HIP_TEXTURE_DESC: SAMPLER,
     });
-    expect(failures('hip', [...signatures, ...constants, ...structs, room])).toEqual([]);
+    expect(
+      failures('hip', [...signatures, ...constants, ...structs, ...textureConstants('HIP'), room]),
+    ).toEqual([]);
   });
 
   test("AMD's libraries have every symbol", () => {

@@ -3,6 +3,7 @@ import { DeviceError, f32, openDevice } from 'isokernel';
 import { expect, test, vi } from 'vitest';
 import { controlsOf } from '../doubles/index.ts';
 import { withDouble } from '../doubles/suites.js';
+import { hardware } from './hardware.js';
 import { ramp, scale } from './kernels.js';
 import { temporaryFile } from './owners.js';
 import { external, openDescriptors } from './suite.js';
@@ -78,5 +79,8 @@ function semaphores(use) {
 
 for (const vendor of ['cuda', 'hip']) {
   const opaque = (use) => (descriptors(vendor)(use), vendor === 'cuda' && semaphores(use));
-  withDouble(vendor, () => external(vendor, { 'opaque-fd': opaque, 'device-pointer': pointers(vendor) }));
+  withDouble(vendor, () => {
+    external(vendor, { 'opaque-fd': opaque, 'device-pointer': pointers(vendor) });
+    hardware(vendor);
+  });
 }

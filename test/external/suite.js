@@ -37,6 +37,11 @@ function declarations(name, types) {
           /capabilities\.exportedMemory/,
         );
     }
+    if (!device.capabilities.textureHardware) {
+      const image = device.image({ format: 'r8unorm', width: 1 });
+      expect(() => image.sampled({ hardware: true })).toThrow(/capabilities\.textureHardware/);
+      image.free();
+    }
     if (externalSemaphores.length === 0)
       expect(() => device.importExternalSemaphore({ type: 'opaque-fd', fd: 0 })).toThrow(DeviceError);
   });

@@ -119,6 +119,8 @@ export const AMD: Vendor = {
     groupBytes: 74,
     multiprocessors: 63,
     threadsPerMultiprocessor: 57,
+    textureAlignment: 81,
+    pitchAlignment: 82,
   },
   threads: 2 ** 32 - 1,
   // Host blocks are coarse-grained, so that every atomic works on them. The host then sees what a kernel wrote there
@@ -140,5 +142,7 @@ export const AMD: Vendor = {
     prepare,
   },
   runs: (architecture) => [architecture],
+  // The MI300 and its successors have no image instructions.
+  hasTextures: (architecture) => !/^gfx(9[45]|125)/.test(architecture),
   atomicSums: () => COMMON.atomicSums,
 };

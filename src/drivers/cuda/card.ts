@@ -76,10 +76,7 @@ export class Card {
     this.bytes = Number(this.#out[0]);
     this.architecture = api.architecture(device, check);
 
-    const ask = (attribute: Attribute): number => {
-      check(api.getAttribute(value, vendor.attributes[attribute], device));
-      return value[0];
-    };
+    const ask = this.attribute.bind(this);
     const groupSize = Math.min(vendor.gpu.groupSize, 2 ** Math.floor(Math.log2(ask('groupSize'))));
     this.gpu = {
       ...vendor.gpu,
@@ -91,6 +88,15 @@ export class Card {
       groupBytes: ask('groupBytes'),
       atomicSums: vendor.atomicSums(this.architecture),
     };
+  }
+
+  attribute(name: Attribute): number {
+    const value = new Int32Array(1);
+    this.check(
+      this.#api.getAttribute(value, this.vendor.attributes[name], this.#device),
+      'describe the card',
+    );
+    return value[0];
   }
 
   /**

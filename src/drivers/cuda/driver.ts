@@ -10,6 +10,7 @@ import { allocate, free } from './memory.ts';
 import { loadModule } from './module.ts';
 import { NVIDIA } from './nvidia.ts';
 import { StreamQueue } from './queue.ts';
+import { textureHardwareOf } from './textures.ts';
 import type { Vendor } from './vendor.ts';
 
 function open(vendor: Vendor, index: number, bare = false): GpuDriver {
@@ -24,6 +25,7 @@ function open(vendor: Vendor, index: number, bare = false): GpuDriver {
     );
   const clock = new Clock(card);
   let reclaim: (() => void) | undefined;
+  const textures = textureHardwareOf(card);
   const sharing = card.enter().sharing?.(card);
   return {
     target: { language: 'cuda', gpu: card.gpu },
@@ -39,12 +41,14 @@ function open(vendor: Vendor, index: number, bare = false): GpuDriver {
       overlap: true,
       nativeGraphs: true,
       clock: true,
+      textureHardware: !!textures,
       arrayBytes: card.bytes,
       externalMemory: ['opaque-fd', 'device-pointer'],
       exportedMemory: sharing ? ['device-pointer', 'opaque-fd'] : ['device-pointer'],
       externalSemaphores: sharing ? ['opaque-fd', 'timeline-fd'] : [],
     },
     ...sharing,
+    textures,
     importMemory: (source) => importMemory(card, source),
     allocate: (bytes, place) => allocate(card, bytes, place),
     release: (block) => free(card, block),

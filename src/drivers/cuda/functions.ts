@@ -34,6 +34,9 @@ export function driverFunctions(vendor: VendorName) {
     mapMemory: signature(alike('ExternalMemoryGetMappedBuffer'), OUT, HANDLE, 'void *'),
     destroyMemory: signature(alike('DestroyExternalMemory'), HANDLE),
 
+    createTexture: signature(alike('TexObjectCreate'), OUT, 'void *', 'void *', 'void *'),
+    destroyTexture: signature(alike('TexObjectDestroy'), HANDLE),
+
     loadModule: signature(alike('ModuleLoadData'), OUT, 'void *'),
     unloadModule: signature(alike('ModuleUnload'), HANDLE),
     getFunction: signature(alike('ModuleGetFunction'), OUT, HANDLE, 'str'),

@@ -111,6 +111,8 @@ export const NVIDIA: Vendor = {
     groupBytes: 8,
     multiprocessors: 16,
     threadsPerMultiprocessor: 39,
+    textureAlignment: 14,
+    pitchAlignment: 51,
   },
   threads: Infinity,
   eventFlags: 0,
@@ -156,6 +158,7 @@ export const NVIDIA: Vendor = {
       ...earlier.map((one) => `compute_${one}`),
     ];
   },
+  hasTextures: () => true,
   atomicSums: (architecture) =>
     COMMON.atomicSums.filter((element) => element !== 'f64' || capabilityOf(architecture) >= 60),
 };

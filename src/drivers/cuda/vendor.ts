@@ -8,7 +8,14 @@ import type { CompilerApi, VendorName } from './functions.ts';
 import type { Handle } from './signatures.ts';
 
 export type Attribute =
-  'wave' | 'groupSize' | 'groups' | 'groupBytes' | 'multiprocessors' | 'threadsPerMultiprocessor';
+  | 'wave'
+  | 'groupSize'
+  | 'groups'
+  | 'groupBytes'
+  | 'multiprocessors'
+  | 'threadsPerMultiprocessor'
+  | 'textureAlignment'
+  | 'pitchAlignment';
 
 /** Throws a `DeviceError` unless the status is success. `action` completes "could not ...". */
 export type Check = (status: number, action: string) => void;
@@ -73,5 +80,6 @@ export interface Vendor {
   };
   /** The architectures whose code a card of this one can load, best first. */
   runs(architecture: string): string[];
+  hasTextures(architecture: string): boolean;
   atomicSums(architecture: string): Gpu['atomicSums'];
 }

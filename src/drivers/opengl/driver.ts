@@ -47,6 +47,7 @@ class GlDriver implements GpuDriver {
       overlap: false,
       nativeGraphs: false,
       clock: hasClock(context),
+      textureHardware: false,
       arrayBytes: context.integer(GL.MAX_SHADER_STORAGE_BLOCK_SIZE),
       externalMemory: context.extensions.has('GL_EXT_memory_object_fd') ? ['opaque-fd'] : [],
       exportedMemory: [],

@@ -78,6 +78,7 @@ export function capabilitiesOf(facts: Facts): Capabilities {
     overlap: true,
     nativeGraphs: false,
     clock: facts.clock === 1,
+    textureHardware: false,
     arrayBytes: facts.arrayBytes,
     externalMemory: ['device-pointer'],
     exportedMemory: ['device-pointer'],

@@ -30,7 +30,7 @@ class WebGpuDriver implements GpuDriver {
   private readonly stream: Stream;
   private readonly bytes: Bytes;
   private readonly downloads: Downloads;
-  private readonly textures: Textures;
+  private readonly gpuTextures: Textures;
   private readonly largestBuffer: number;
   private readonly wholes = new WeakMap<GPUBuffer, Buffer>();
   private clock: Clock | undefined;
@@ -49,7 +49,7 @@ class WebGpuDriver implements GpuDriver {
     this.stream = new Stream(device, this.failures);
     this.bytes = new Bytes(this.stream);
     this.downloads = new Downloads(this.stream);
-    this.textures = new Textures(this.stream, this.nextId);
+    this.gpuTextures = new Textures(this.stream, this.nextId);
   }
 
   allocate(bytes: number, place: Place): Buffer | undefined {
@@ -79,7 +79,7 @@ class WebGpuDriver implements GpuDriver {
   }
 
   importMemory(source: Source): Foreign {
-    if (source.layout) return this.textures.import(source);
+    if (source.layout) return this.gpuTextures.import(source);
     const [native, { nextId }] = [source.handle as GPUBuffer, this];
     if (!this.wholes.has(native))
       this.wholes.set(native, { native, bytes: native.size, id: nextId(), batch: 0 });
@@ -129,7 +129,7 @@ class WebGpuDriver implements GpuDriver {
     const { stream, downloads } = this;
     const reported = { upTo: this.failures.now };
     return {
-      ...transfersOf(this.bytes, this.textures, (from, offset, into) =>
+      ...transfersOf(this.bytes, this.gpuTextures, (from, offset, into) =>
         downloads.read(stream.commands(from), from.native, offset, into),
       ),
       dispatch: (program: Program, groups, buffers: readonly Buffer[], parameters) => {

@@ -73,6 +73,7 @@ export function capabilitiesOf(device: GPUDevice): Capabilities {
     overlap: false,
     nativeGraphs: false,
     clock: device.features.has('timestamp-query'),
+    textureHardware: false,
     arrayBytes: bytes - (bytes % 256),
     externalMemory: ['gpu-buffer', 'gpu-texture'],
     exportedMemory: ['gpu-buffer'],

@@ -1,5 +1,6 @@
 /** CUDA C++, which is also HIP. It includes no header. */
-import type { Barrier, Update } from '../../ir/nodes.ts';
+import { numberOf } from '../../ir/constants.ts';
+import type { Barrier, Operation, Update } from '../../ir/nodes.ts';
 import { isFloat, type Type } from '../../ir/types.ts';
 import { Cpp, CPP_NATIVE, CPP_TYPES } from './cpp.ts';
 import type { Entry, Language, Spelled } from './dialect.ts';
@@ -13,6 +14,12 @@ const PRELUDE = `#define INLINE static __device__ __forceinline__
 #define SHUFFLE(value, distance) __shfl_xor_sync(0xffffffffu, value, distance)
 #endif
 ${CPP_TYPES}`;
+
+const TEXTURE = `#ifdef __HIP__
+#define TEXTURE hipTextureObject_t
+#else
+#define TEXTURE cudaTextureObject_t
+#endif`;
 
 const ATOMICS: Partial<Record<Update['op'], string>> = {
   add: 'atomicAdd', and: 'atomicAnd', or: 'atomicOr', xor: 'atomicXor', min: 'atomicMin', max: 'atomicMax',
@@ -43,6 +50,14 @@ class Cuda extends Cpp {
     if (type !== 'f32') return general;
     const instruction = `f32 r; asm("${op}.NaN.f32 %0, %1, %2;" : "=f"(r) : "f"(a), "f"(b)); return r;`;
     return `\n#if __CUDA_ARCH__ >= 800\n  ${instruction}\n#else\n  ${general}\n#endif\n`;
+  }
+
+  /** The card's compiler makes one fetch of the calls that differ only in their channel. */
+  override operation(node: Operation, args: readonly string[]): string {
+    if (node.op !== 'texel') return super.operation(node, args);
+    const fetched = `tex2D<float4>((TEXTURE)((u64)(u32)${args[1]} << 32 | (u32)${args[0]}), ${args[2]}, ${args[3]})`;
+    this.helpers.define('TEXTURE', TEXTURE);
+    return `${fetched}.${'xyzw'[numberOf(node.args[4])!]}`;
   }
 
   update(access: Spelled<Update>): string {

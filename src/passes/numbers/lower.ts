@@ -368,6 +368,10 @@ class Numbers extends Rewriter {
         return word(first, old.op === 'highWord' ? 32 : 0);
       case 'fromWords':
         return reinterpret(builder, builder.op('or', [builder.math('shl', long(0), 32), long(1)]), 'f64');
+      case 'texel': {
+        const args = old.args.map((one, n) => (n === 2 || n === 3 ? this.as(one, 'f32') : this.bits(old, n)));
+        return builder.convert(builder.op('texel', args, 'f32'), this.typeOf(old));
+      }
       case 'toInt':
         return builder.convert(this.natural(first), 'i32');
       default:

@@ -160,6 +160,10 @@ export class ListedHandle extends Handle {
     const { descriptor } = this;
     const { some, every, readable, writable } = this.listing!;
     const extent = (word: number): number => descriptor[word] & MOST_EXTENT;
+    const sampler =
+      traitsOf(some).mode & MODE.hardware
+        ? { low: descriptor[DESCRIPTOR.sampler], high: descriptor[DESCRIPTOR.sampler + 1] }
+        : undefined;
     return new Texture(
       { mode: descriptor[DESCRIPTOR.mode], some: traitsOf(some).mode, every: traitsOf(every).mode },
       {
@@ -167,6 +171,7 @@ export class ListedHandle extends Handle {
         writable: writable ?? [],
         segment: descriptor[DESCRIPTOR.segment],
         isKnown: false,
+        sampler,
       },
       {
         offset: descriptor[DESCRIPTOR.offset],

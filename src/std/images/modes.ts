@@ -31,7 +31,12 @@ export const MODE = /* @__PURE__ */ Object.freeze({
   border: 1 << 20,
   repeat: 1 << 23,
   mirror: 1 << 26,
+  hardware: 1 << 29,
 });
+
+/** With any of these, texture hardware is given coordinates from 0 to 1, as it can repeat no others. */
+export const HARDWARE_NORMALIZED = /* @__PURE__ */ (() =>
+  MODE.normalized | (3 * MODE.repeat) | (3 * MODE.mirror))();
 
 /** Where the numbers of a handle are in its descriptor. The four that every 2-D image needs are neighbours, which a CPU loads at once. */
 export const DESCRIPTOR = /* @__PURE__ */ Object.freeze({
@@ -44,6 +49,8 @@ export const DESCRIPTOR = /* @__PURE__ */ Object.freeze({
   pitch: 6,
   slices: 7,
   levels: 8,
+  /** Two words, for the texture hardware. */
+  sampler: 9,
   words: 12,
 });
 

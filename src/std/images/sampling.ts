@@ -4,6 +4,7 @@ import { roundEven, toInt } from '../math/primitives.ts';
 import { type Vec2, Vec3, Vec4 } from '../vectors.ts';
 import { faceOf, onFace } from './cubes.ts';
 import { Footprint, type Point, within } from './footprint.ts';
+import { sampleByHardware, usesHardware } from './hardware.ts';
 import { MODE } from './modes.ts';
 import { finish } from './texels.ts';
 import type { Texture } from './texture.ts';
@@ -90,6 +91,7 @@ function atLevel(texture: Texture, point: Point, level: number): Vec4 {
 /** Every sample goes through here. */
 export function sample(texture: Texture, at: Coordinates, level: number | undefined): Vec4 {
   const point = pointOf(texture, at);
+  if (usesHardware(texture)) return sampleByHardware(texture, point);
   if (level === undefined || !texture.mayHave(MODE.mipmapped))
     return finish(texture, filtered(texture, point));
   const blends = texture.has(MODE.mipLinear);
@@ -132,4 +134,4 @@ export function gather(texture: Texture, at: Coordinates, channel: number): Vec4
   return new Vec4(third, fourth, second, first);
 }
 
-library(() => ({ partsOf, spatial, pointOf, isPlain, filtered, atLevel, sample, levelFor, gather, roundEven, toInt, Vec3, Vec4, faceOf, onFace, Footprint, within, MODE, finish })); // prettier-ignore
+library(() => ({ usesHardware, sampleByHardware, partsOf, spatial, pointOf, isPlain, filtered, atLevel, sample, levelFor, gather, roundEven, toInt, Vec3, Vec4, faceOf, onFace, Footprint, within, MODE, finish })); // prettier-ignore

@@ -74,7 +74,7 @@ function encode(texture: Texture, value: number): number {
   return toInt(roundEven(Math.fround(Math.fround(share) * top)));
 }
 
-function inSegment(segments: readonly Segment[], wanted: number, use: (memory: Units) => void): void {
+export function inSegment(segments: readonly Segment[], wanted: number, use: (memory: Units) => void): void {
   for (const { id, memory } of segments) if (segments.length === 1 || id === wanted) use(memory);
 }
 

@@ -22,6 +22,8 @@ export interface Storage {
   readonly segment: number;
   /** True if the launch gives the geometry, so that addresses can be proved valid. */
   readonly isKnown: boolean;
+  /** There if the handle may have the trait `hardware`. */
+  readonly sampler?: { readonly low: number; readonly high: number } | undefined;
 }
 
 /** The offset and the pitch count units. */

@@ -81,6 +81,21 @@ export function mantissa(x: number): number {
   return scale(Math.abs(x), -exponent(x));
 }
 
+/**
+ * One channel of what a card's texture hardware gives at (`x`, `y`), for the sampler with these two words. `anchor` is
+ * a load from the image, whose value is ignored. Only the CUDA dialect has it.
+ */
+export function texel(
+  _low: number,
+  _high: number,
+  _x: number,
+  _y: number,
+  _channel: number,
+  _anchor: number,
+): number {
+  throw new TypeError('Only a kernel can use the texture hardware.');
+}
+
 export const PRIMITIVE_FUNCTIONS: Readonly<Record<Primitive, (...args: number[]) => number>> = {
   floatBits,
   fromFloatBits,
@@ -95,6 +110,7 @@ export const PRIMITIVE_FUNCTIONS: Readonly<Record<Primitive, (...args: number[])
   scale,
   exponent,
   mantissa,
+  texel,
 };
 
 const rare = new WeakMap<object, string>();
