@@ -18,6 +18,8 @@ interface Context<Name extends string> {
 interface Command<Name extends string> {
   /** That of its npm script. */
   readonly name: string;
+  /** The default device, if it is not the best there is. */
+  readonly device?: DeviceName;
   readonly input?: { readonly option: string; readonly about: string };
   readonly numbers: Record<Name, NumberOption>;
   /** Gives a `u32` image. */
@@ -47,12 +49,13 @@ async function repeat(
 /** The text given for each flag, or nothing after showing the help. */
 function readFlags({
   name,
+  device,
   input,
   numbers,
 }: Command<string>): Record<string, string | undefined> | undefined {
   const flags = [
     ...(input ? [[input.option, 'FILE', input.about]] : []),
-    ['device', 'NAME', 'Such as cpu, cuda or webgpu. By default the best there is'],
+    ['device', 'NAME', `Such as cpu, cuda or webgpu. By default ${device ?? 'the best there is'}`],
     ['out', 'FILE', `The picture to write (${name}.png)`],
     ...Object.entries(numbers).map(([key, { about, value }]) => [flagOf(key), 'N', `${about} (${value})`]),
   ];
@@ -81,7 +84,7 @@ async function execute<Name extends string>(spec: Command<Name>): Promise<void> 
   const output = resolve(base, given.out ?? `${spec.name}.png`);
   checkOutput(output, input);
 
-  const device = await openDevice(given.device as DeviceName | undefined);
+  const device = await openDevice((given.device as DeviceName | undefined) ?? spec.device);
   try {
     console.log(`Running on ${device.name}`);
     const image = await spec.run({ device, input, values, repeat: (...args) => repeat(device, ...args) });

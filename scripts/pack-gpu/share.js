@@ -2,12 +2,17 @@
 import { writeSync } from 'node:fs';
 import { beforeEach } from 'vitest';
 import { conformance } from '../../test/conformance/suite.js';
+import { hardware } from '../../test/external/hardware.js';
+import { external } from '../../test/external/suite.js';
+import { images } from '../../test/images/suite.js';
 import { memory } from '../../test/memory/suite.js';
+import { objects } from '../../test/objects/suite.js';
+import { operators } from '../../test/ops/suite.js';
 
 /** How many conformance programs are also queued and replayed on device arrays. */
 const SAMPLES = 100;
 
-const { device, first, step } = JSON.parse(process.env.ISOKERNEL_SHARE);
+const { device, suites, first, step } = JSON.parse(process.env.ISOKERNEL_SHARE);
 let count = 0;
 
 beforeEach(({ task, skip, onTestFailed, onTestFinished }) => {
@@ -18,5 +23,11 @@ beforeEach(({ task, skip, onTestFailed, onTestFinished }) => {
   onTestFinished(() => task.result.pending && writeSync(1, 'Skipped\n'));
 });
 
-conformance(device);
-memory(device, { samples: SAMPLES });
+if (suites === 'core') {
+  conformance(device);
+  memory(device, { samples: SAMPLES });
+} else {
+  external(device);
+  if (/^(cuda|hip)/.test(device)) hardware(device);
+  for (const suite of [images, objects, operators]) suite(device);
+}

@@ -79,7 +79,8 @@ async function spread(
 const cutShort = ({ name = 'Starting', seconds }: Unfinished): string =>
   `${name}: time ran out after ${seconds.toFixed(0)} s of it`;
 
-async function suite(context: Context): Promise<void> {
+/** `suites` tells `share.js` which tests to declare. */
+async function suite(context: Context, suites: 'core' | 'features'): Promise<void> {
   const { device, jobs, match, section } = context;
   const patterns = { start: /^Test (?<number>\d+): (?<name>.*)/, reason: /^(?:Reason: |(?=\w*Error: ))(.*)/ };
   const unfinished = await spread(context, patterns, (lane, after = lane - jobs) => ({
@@ -90,7 +91,7 @@ async function suite(context: Context): Promise<void> {
       'scripts/pack-gpu/vitest.config.ts',
       `-t=${match}`,
     ],
-    env: { ISOKERNEL_SHARE: JSON.stringify({ device, first: after + jobs, step: jobs }) },
+    env: { ISOKERNEL_SHARE: JSON.stringify({ device, suites, first: after + jobs, step: jobs }) },
   }));
   section.failures.push(...unfinished.map(cutShort));
   if (unfinished.length > 0) section.status += ', and the rest did not run';
@@ -145,7 +146,8 @@ export const STAGES = new Map<string, Stage>([
       run: (context) => report(context, script('src/cli/main.ts', 'devices')),
     },
   ],
-  ['suite', { seconds: 150, perDevice: true, run: suite }],
-  ['fuzz', { seconds: 60, perDevice: true, run: fuzz }],
-  ['bench', { seconds: 330, perDevice: true, run: bench }],
+  ['suite', { seconds: 120, perDevice: true, run: (context) => suite(context, 'core') }],
+  ['features', { seconds: 90, perDevice: true, run: (context) => suite(context, 'features') }],
+  ['fuzz', { seconds: 40, perDevice: true, run: fuzz }],
+  ['bench', { seconds: 290, perDevice: true, run: bench }],
 ]);

@@ -22,6 +22,7 @@ const run = (name: string, options: string): SpawnSyncReturns<string> =>
 test.each([
   ['physarum', '--mesh ell.obj --edge 30 --steps 50 --sensor-distance 5 --size 64', 'step 50 of 50'],
   ['mpm', '--cells 32 --seconds 0.1 --size 64', 'step 400 of 400'],
+  ['frames', '--frames 9 --width 64 --height 40', 'Filtered 9 frames'],
   ['path-tracer', '--samples 2 --width 64 --height 40', 'sample 2 of 2'],
 ])('npm run %s shows its progress, and draws in the folder where it was run', (name, options, progress) => {
   const { status, stdout, stderr } = run(name, `${options} --device cpu`);

@@ -18,13 +18,16 @@ const descriptors = (vendor) => (use) => {
       [openDescriptors(), controlsOf(vendor).objects]
     );
     const before = await count();
-    const memory = device.importExternalMemory({ ...description, dedicated: true });
-    device.mapExternalLinearMemory(memory, { type: f32 });
-    memory.release();
     const fd = openSync('/dev/null', 'r');
-    expect(() => device.importExternalMemory({ ...description, fd })).toThrow(DeviceError);
+    for (let round = 0; round < 50; round++) {
+      const memory = device.importExternalMemory({ ...description, dedicated: true });
+      device.mapExternalLinearMemory(memory, { type: f32 });
+      memory.release();
+      expect(() => device.importExternalMemory({ ...description, fd })).toThrow(DeviceError);
+    }
     closeSync(fd);
-    expect(await count()).toEqual(before);
+    // The collector may take what earlier tests dropped.
+    (await count()).forEach((after, n) => expect(after).toBeLessThanOrEqual(before[n]));
   });
 };
 

@@ -1,6 +1,6 @@
 /** Samplers with `hardware`, beside the exact ones. */
 import { DeviceError, kernel, openDevice, parallel, random, vec2, vec4 } from 'isokernel';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest';
 
 const PLACES = 64;
 
@@ -52,6 +52,9 @@ export function hardware(name) {
       const along = (n) => (Math.floor(105 * random(5, n)) - 35 + 0.2 + 0.6 * random(6, n)) / 35;
       places = device.from(Array.from({ length: PLACES }, (_, n) => vec2(along(2 * n), along(2 * n + 1))));
     });
+    beforeEach(({ skip }) =>
+      skip(!device.capabilities.textureHardware && !device.description.includes('double')),
+    );
     afterAll(() => device?.close());
 
     test('agrees with the formulas to 8 bits, for every kind of format and sampler in one table', async () => {

@@ -1,4 +1,4 @@
-import { closeSync, ftruncateSync, openSync, readFileSync } from 'node:fs';
+import { closeSync, existsSync, ftruncateSync, openSync, readFileSync, statfsSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { Worker } from 'node:worker_threads';
@@ -60,6 +60,13 @@ function files(use) {
     for (const write of writes) await expect(async () => write()).rejects.toThrow(/read-only/);
     expect([(await own.read())[15], await floats.read()]).toEqual([32, ramp(16)]);
     memory.release();
+  });
+
+  test.runIf(existsSync('/dev/shm'))('shared memory that its file system could not hold is refused', () => {
+    const { blocks, bsize } = statfsSync('/dev/shm');
+    const { fd } = temporaryFile(blocks * bsize + 4096, '/dev/shm');
+    expect(() => importFd(fd)).toThrow(/shm-size/);
+    importFd(fd, 4096).release();
   });
 
   test('a file that has shrunk is an error', async () => {

@@ -118,6 +118,20 @@ export function linear(use) {
     memory.release();
   });
 
+  test("Vulkan's semaphores order its work with a launch", async ({ skip }) => {
+    const { device, semaphore } = use();
+    if (!semaphore || device.capabilities.externalSemaphores.length === 0) skip();
+    const { memory, map, put, get } = await imported();
+    const theirs = [semaphore(), semaphore()];
+    const [ready, done] = theirs.map(({ description }) => device.importExternalSemaphore(description));
+    put(ramp(COUNT).reverse(), { signal: theirs[0] });
+    ready.wait();
+    scale.enqueue(2, map(FLOATS, 0), map(FLOATS, STEP));
+    done.signal();
+    expect(new Float32Array(get({ wait: theirs[1] }).buffer)[FLOATS]).toBe(2 * COUNT);
+    for (const one of [ready, done, memory]) one.release();
+  });
+
   test('queued work outlives a release, and any later use is an error', async () => {
     const { device, memory, map, seen } = await imported();
     const [from, to, spare, other] = [0, 1, 2, 3].map((n) => map(FLOATS, n * STEP));

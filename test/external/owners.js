@@ -10,8 +10,8 @@ import { onTestFinished } from 'vitest';
 import { openVulkan } from './vulkan.js';
 
 /** A file that lasts for one test. */
-export function temporaryFile(bytes) {
-  const folder = mkdtempSync(join(tmpdir(), 'isokernel-shared-'));
+export function temporaryFile(bytes, parent = tmpdir()) {
+  const folder = mkdtempSync(join(parent, 'isokernel-shared-'));
   const path = join(folder, 'memory');
   const fd = openSync(path, 'w+');
   onTestFinished(() => (closeSync(fd), rmSync(folder, { recursive: true })));
@@ -50,7 +50,7 @@ async function sharedBuffer(name) {
 }
 
 async function vulkan(name) {
-  const [device, exporter] = [await openDevice(name), openVulkan()];
+  const [exporter, device] = [openVulkan(), await openDevice(name)];
   const closing = (shared) => (onTestFinished(() => closeSync(shared.description.fd)), shared);
   return {
     device,

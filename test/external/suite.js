@@ -1,11 +1,12 @@
 /** What every device must do with external memory. A device joins with `external(name)` in a test file. */
 import { closeSync, readdirSync } from 'node:fs';
 import { DeviceError, f32, openDevice } from 'isokernel';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest';
 import { ramp, scale } from './kernels.js';
 import { linear } from './linear.js';
 import { OWNERS } from './owners.js';
 import { pitched } from './pitched.js';
+import { NoVulkan } from './vulkan.js';
 
 const TYPES = {
   cpu: ['fd', 'shared-array-buffer'],
@@ -87,13 +88,19 @@ function declarations(name, types) {
 
 /** `more` declares further tests for a type, given a function that gives its owner. */
 export function external(name, more = {}) {
-  const types = TYPES[name.split(':')[0].replace('metal', 'webgpu')];
+  const types = TYPES[name.split(':')[0].replace('metal', 'webgpu')] ?? [];
   describe(`external memory on the ${name} device`, () => {
     describe('declarations', () => declarations(name, types));
     for (const type of types) {
       describe(type, () => {
         let owner;
-        beforeAll(async () => void (owner = await OWNERS[type](name)));
+        beforeEach(async ({ skip }) => {
+          // A host with a card need not have its Vulkan driver.
+          owner ??= await OWNERS[type](name).catch((error) => {
+            if (error instanceof NoVulkan && !process.env.ISOKERNEL_REQUIRE_DEVICES) skip(error.message);
+            throw error;
+          });
+        });
         afterAll(async () => {
           await owner?.device.close();
           await owner?.close?.();

@@ -39,7 +39,17 @@ function addressOf(field) {
 /** Every argument of these functions goes in a 64-bit register or slot, so one prototype serves each count. */
 const prototypeOf = (args) => koffi.proto('int', args.map(() => 'uint64_t')); // prettier-ignore
 
+export class NoVulkan extends Error {}
+
 export function openVulkan() {
+  try {
+    return start();
+  } catch (cause) {
+    throw new NoVulkan(`Vulkan does not start: ${cause.message}`, { cause });
+  }
+}
+
+function start() {
   pin('libvulkan.so.1');
   const find = koffi.load('libvulkan.so.1').func('void *vkGetInstanceProcAddr(uint64_t, const char *)');
   let instance = 0n;
@@ -74,6 +84,7 @@ export function openVulkan() {
     cards.find(
       (one) => new Uint32Array(asked('vkGetPhysicalDeviceProperties', one).buffer)[4] === DISCRETE,
     ) ?? cards[0];
+  if (!card) throw new Error('It has no device.');
   const offered = Buffer.alloc(260 * 1024);
   call('vkEnumerateDeviceExtensionProperties', card, 0, c(1024), offered);
   const extensions = ['VK_KHR_external_memory_fd', 'VK_KHR_external_semaphore_fd'].filter((one) =>

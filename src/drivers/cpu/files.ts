@@ -1,8 +1,9 @@
 /** Files and shared memory, mapped into the process. */
-import { fstatSync, ftruncateSync } from 'node:fs';
+import { fstatSync, ftruncateSync, statfsSync } from 'node:fs';
 import { detach, showBytes } from '../../device/pool.ts';
 import { fitting, type Foreign, type Source } from '../../device/sharing.ts';
 import { DeviceError } from '../../diagnostics/errors.ts';
+import { attempt } from '../cache/cache.ts';
 import { close, duplicate, identityOf, lastError, statusOf } from '../descriptors.ts';
 import { koffi } from '../koffi.ts';
 import { libc } from '../system.ts';
@@ -32,6 +33,18 @@ function mapFile(fd: number, bytes: number): { address: bigint; readOnly: boolea
   );
 }
 
+/** Shared memory gets its pages when they are first touched, and kills the process if there are none left. */
+function requireRoom(fd: number, missing: number): void {
+  const TMPFS = 0x01021994;
+  const system = missing > 0 ? attempt(() => statfsSync(`/proc/self/fd/${fd}`)) : undefined;
+  // That of a memfd has no limit, and no blocks.
+  if (system?.type !== TMPFS || system.blocks === 0 || missing <= system.bavail * system.bsize) return;
+  throw new DeviceError(
+    `This shared memory needs ${showBytes(missing)} more, and its file system has ${showBytes(system.bavail * system.bsize)} free.\n` +
+      '  Use a memfd, or give a container a larger `--shm-size`.',
+  );
+}
+
 export function importFile(source: Source): Foreign {
   const lent = source.handle as number;
   const status = statusOf(lent);
@@ -39,6 +52,7 @@ export function importFile(source: Source): Foreign {
     throw new DeviceError(`The descriptor ${lent} is not that of a file, a memfd or shared memory.`);
   const bytes = fitting(source, Number(status.size), 'the file');
   if (bytes === 0) throw new DeviceError('The file is empty. Give it a size first, with `ftruncate`.');
+  requireRoom(lent, bytes - 512 * Number(status.blocks));
   const { address, readOnly } = mapFile(lent, bytes);
   const unmapAll = (): void => void libc().func('int munmap(void *, size_t)')(address, bytes);
   let fd: number;

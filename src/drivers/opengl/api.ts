@@ -6,7 +6,7 @@ import { loadEach } from '../libraries.ts';
 const POINTER = 'void *';
 
 /** The result's type, then the parameters'. */
-export const SIGNATURES = {
+const SIGNATURES = {
   eglGetError: ['int'],
   eglQueryString: ['str', POINTER, 'int'],
   eglQueryDevicesEXT: ['uint', 'int', POINTER, POINTER],
