@@ -2,4 +2,4 @@ import { briefly } from '../devices.js';
 import { withDouble } from '../doubles/suites.js';
 import { images } from './suite.js';
 
-withDouble('hip', () => images('hip', briefly('few')));
+withDouble('hip', () => images('hip', briefly({ kernels: 'few' })));

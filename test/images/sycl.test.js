@@ -1,4 +1,4 @@
 import { briefly, withDevice } from '../devices.js';
 import { images } from './suite.js';
 
-await withDevice('sycl', () => images('sycl', briefly('few')));
+await withDevice('sycl', () => images('sycl', briefly({ kernels: 'few' })));
