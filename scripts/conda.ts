@@ -1,7 +1,15 @@
 /** Development tools that are installed once for each user, and kept between checkouts. */
 import { spawnSync } from 'node:child_process';
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { homedir } from 'node:os';
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
+import { homedir, tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 
 const INSTALLERS = ['micromamba', 'mamba', 'conda'];
@@ -43,10 +51,31 @@ export function createEnvironment(prefix: string, packages: readonly string[]): 
   run(installer, ['create', '--yes', '--quiet', '--prefix', prefix, ...channels, ...packages]);
 }
 
-/** Makes a folder with the files of some Debian packages, and installs nothing. */
-export function unpackDebian(prefix: string, packages: readonly string[]): void {
+/** Fetches the lists of a Debian release into a folder, and gives the options that make apt use them alone. */
+function listsOf(release: string, folder: string): string[] {
+  const [sources, lists] = [join(folder, 'sources.list'), join(folder, 'lists')];
+  mkdirSync(lists);
+  const keys = '/usr/share/keyrings/debian-archive-keyring.gpg';
+  writeFileSync(sources, `deb [signed-by=${keys}] http://deb.debian.org/debian ${release} main\n`);
+  const options = [
+    `Etc::sourcelist=${sources}`,
+    'Etc::sourceparts=/dev/null',
+    `State::lists=${lists}`,
+    `Cache=${folder}`,
+  ].map((one) => `-oDir::${one}`);
+  run('apt-get', ['update', '-qq', ...options]);
+  return options;
+}
+
+/** Makes a folder with the files of some Debian packages, and installs nothing. `release` is one other than the system's. */
+export function unpackDebian(prefix: string, packages: readonly string[], release?: string): void {
   mkdirSync(prefix);
-  run('apt-get', ['download', '-qq', ...packages], prefix);
+  const state = mkdtempSync(join(tmpdir(), 'isokernel-apt-'));
+  try {
+    run('apt-get', ['download', '-qq', ...(release ? listsOf(release, state) : []), ...packages], prefix);
+  } finally {
+    rmSync(state, { recursive: true });
+  }
   for (const archive of readdirSync(prefix)) {
     run('dpkg-deb', ['--extract', archive, '.'], prefix);
     rmSync(join(prefix, archive));

@@ -67,6 +67,16 @@ const TOOLS = {
     packages: ['libamdhip64-dev'],
     make: unpackDebian,
   },
+  // The headers and a stub, without the library's 400 MB.
+  'cublas-headers': {
+    packages: ['libcublas-dev=13.1', 'cuda-cccl_linux-64=13.0'],
+    make: (prefix, packages) => createEnvironment(prefix, ['--no-deps', ...packages]),
+  },
+  // Neither conda-forge nor Debian 12 has rocBLAS.
+  'rocblas-headers': {
+    packages: ['librocblas-dev'],
+    make: (prefix, packages) => unpackDebian(prefix, packages, 'trixie'),
+  },
   oneapi: { packages: ['dpcpp_impl_linux-64=2025.3.2'], variables: (prefix) => ({ CMPLR_ROOT: prefix }) },
   // Kept out of the project's own dependencies, all of which an installation from git has to fetch.
   toolchains: {

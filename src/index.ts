@@ -18,6 +18,7 @@ export {
   u64,
 } from './data/types.ts';
 export { layout, type LayoutTree } from './data/tree.ts';
+export type { BlasCall } from './device/blas.ts';
 export type { Capabilities, OpenOptions } from './device/driver.ts';
 export type { Canvas } from './device/picture.ts';
 export type { MemoryUse } from './device/pool.ts';
@@ -46,6 +47,7 @@ export type { FieldType, Struct, StructInstance, StructLayout } from './records/
 export type { BoolType, FixedArrayType, ListType, RefType } from './records/api.ts';
 export { array, bool, list, ref, struct } from './records/struct.ts';
 export type { Argument, Shaped } from './runtime/arguments.ts';
+export { vendorBlas, type VendorBlas } from './runtime/blas.ts';
 export type { CheckReport, Difference } from './runtime/check.ts';
 export { defaultDevice } from './runtime/default-device.ts';
 export type { ArrayOptions, Device } from './runtime/device.ts';

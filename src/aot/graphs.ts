@@ -124,6 +124,10 @@ export function stepsOf(
   return calls.map(([target, method, ...args]) => {
     const stored = (values: readonly unknown[]): StoredValue[] =>
       values.map((one) => store(one, name, owned));
+    if (method === 'blas')
+      throw new TypeError(
+        `The graph \`${name}\` calls the vendor's BLAS, which a module cannot store. Record it with ISOKERNEL_BLAS=off.`,
+      );
     if (method !== 'enqueue') return { method, args: stored([target, ...args]) };
     if (!(target instanceof Variants))
       throw new TypeError(

@@ -25,7 +25,7 @@ export type Step = (earlier: Command | undefined) => Command;
 /** A call that a graph holds, as the user made it: a method of a device array, or `enqueue` of a kernel's variants. */
 export type Call = readonly [
   target: object,
-  method: 'enqueue' | 'fill' | 'copyTo' | 'clear' | 'deactivateAll',
+  method: 'enqueue' | 'fill' | 'copyTo' | 'clear' | 'deactivateAll' | 'blas',
   ...args: unknown[],
 ];
 

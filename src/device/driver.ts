@@ -1,5 +1,6 @@
 import type { Gpu } from '../ir/gpu.ts';
 import type { Artifact, Entry, LogListener } from './artifact.ts';
+import type { Blas } from './blas.ts';
 import type { Block, GpuQueue, Pipeline, Place, Queue } from './queue.ts';
 import type { ExternalMemoryType, ExternalSemaphoreType, Sharing } from './sharing.ts';
 import type { TextureHardware } from './textures.ts';
@@ -80,6 +81,8 @@ export interface DriverBase extends Sharing {
   /** Takes what to call when the driver itself runs short, to be given back the blocks that are only cached. */
   whenShort?(reclaim: () => void): void;
   openQueue(): Queue;
+  /** The vendor's BLAS, if it is installed. It is loaded at the first call. */
+  blas?(): Blas | undefined;
   /** Called last, once the queues are closed and every block is released. */
   close(): void;
 }

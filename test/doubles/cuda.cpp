@@ -213,3 +213,7 @@ DEFINE(ordinary, cuGraphExecUpdate, (CUgraphExec instance, CUgraph graph, CUgrap
        *out = {}, updateInstance(instance, graph))
 DEFINE(ordinary, cuGraphLaunch, (CUgraphExec instance, CUstream stream), launchGraph(lock, instance, stream))
 DEFINE(releases, cuGraphExecDestroy, (CUgraphExec instance), remove<Instance>(instance), 0)
+
+#ifdef WITH_BLAS
+#include "blas.h"
+#endif

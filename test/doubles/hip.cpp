@@ -112,3 +112,7 @@ DEFINE(ordinary, hipGraphExecUpdate,
        *node = {}, *result = {}, requireIdle(instance), updateInstance(instance, graph))
 DEFINE(ordinary, hipGraphLaunch, (hipGraphExec_t instance, hipStream_t stream), launchGraph(lock, instance, stream))
 DEFINE(releases, hipGraphExecDestroy, (hipGraphExec_t instance), requireIdle(instance), remove<Instance>(instance), 0)
+
+#ifdef WITH_BLAS
+#include "blas.h"
+#endif

@@ -16,7 +16,7 @@ import {
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import koffi from 'koffi';
-import { folderOf } from '../../scripts/tools.ts';
+import { folderOf, hasTool } from '../../scripts/tools.ts';
 import { attempt, keyOf } from '../../src/drivers/cache/cache.ts';
 import type { VendorName } from '../../src/drivers/cuda/functions.ts';
 
@@ -29,6 +29,10 @@ export const DOUBLES = {
     variable: 'CUDA_PATH',
     driver: 'libcuda.so.1',
     compiler: 'libnvrtc.so.13',
+    blas: {
+      tool: 'cublas-headers',
+      headers: join(folderOf('cublas-headers'), 'targets/x86_64-linux/include'),
+    },
     flags: ['-isystem', join(folderOf('cuda'), 'targets/x86_64-linux/include')],
   },
   hip: {
@@ -36,14 +40,16 @@ export const DOUBLES = {
     variable: 'ROCM_PATH',
     driver: 'libamdhip64.so.6',
     compiler: 'libhiprtc.so.6',
+    blas: { tool: 'rocblas-headers', headers: join(folderOf('rocblas-headers'), 'usr/include') },
     flags: ['-isystem', join(folderOf('hip-headers'), 'usr/include'), '-DHIP', '-D__HIP_PLATFORM_AMD__'],
   },
 } as const;
 
 /** Builds a double unless it is there, and gives its root, which is laid out like the vendor's installation. */
 export function buildDouble(vendor: VendorName): string {
-  const { driver, compiler } = DOUBLES[vendor];
+  const { driver, compiler, blas } = DOUBLES[vendor];
   const flags = [...DOUBLES[vendor].flags, ...(process.env.ISOKERNEL_DOUBLE_RACES ? ['-DRACES'] : [])];
+  if (hasTool(blas.tool)) flags.push('-DWITH_BLAS', '-isystem', blas.headers);
   const files = readdirSync(SOURCES).filter((file) => /\.(h|cpp)$/.test(file));
   const key = keyOf(flags, SOURCES, ...files.map((file) => readFileSync(join(SOURCES, file), 'utf8')));
   const root = join(BUILDS, `${vendor}-${key.slice(0, 16)}`);
@@ -71,9 +77,11 @@ export function buildDouble(vendor: VendorName): string {
   return root;
 }
 
-/** Leads this process, and those that it starts, to a double. */
-export function useDouble(vendor: VendorName): void {
-  process.env[DOUBLES[vendor].variable] = buildDouble(vendor);
+/** Leads this process, and those that it starts, to a double. The double of BLAS is in the driver's library. */
+export function useDouble(vendor: VendorName, { blas = false } = {}): void {
+  const { variable, driver } = DOUBLES[vendor];
+  const root = (process.env[variable] = buildDouble(vendor));
+  process.env.ISOKERNEL_BLAS = blas ? join(root, 'lib', driver) : 'off';
 }
 
 /** The fields of `Controls` in model.h. */

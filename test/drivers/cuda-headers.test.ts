@@ -3,6 +3,13 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { AMD, COMGR_FUNCTIONS, HIP, HIP_FUNCTIONS } from '../../src/drivers/cuda/amd.ts';
+import {
+  blasConstants,
+  type BlasConstants,
+  blasFunctions,
+  GEMM,
+  typedFunctions,
+} from '../../src/drivers/cuda/blas-functions.ts';
 import { FATAL } from '../../src/drivers/cuda/card.ts';
 import { MEMORY_BUFFER, MEMORY_HANDLE } from '../../src/drivers/cuda/external.ts';
 import { compilerFunctions, driverFunctions, SHARED } from '../../src/drivers/cuda/functions.ts';
@@ -49,15 +56,30 @@ const signatureChecks = ({ parameters, result = 'int' }: Signature, symbol: stri
 ];
 
 /** The assertions that do not hold, and any other errors. */
-function failures(vendor: 'cuda' | 'hip', assertions: readonly string[]): string[] {
+function failures(
+  vendor: 'cuda' | 'hip',
+  assertions: readonly string[],
+  more: readonly string[] = [],
+): string[] {
   const headers = vendor === 'cuda' ? ['cuda.h', 'nvrtc.h'] : ['hip/hip_runtime_api.h', 'hip/hiprtc.h'];
   const input = [
     '#define __HIP_DISABLE_CPP_FUNCTIONS__',
     ...headers.map((header) => `#include <${header}>`),
+    ...more,
     PASSED_ALIKE,
     ...assertions.map((assertion) => `static_assert(${assertion}, ${JSON.stringify(assertion)});`),
   ].join('\n');
-  const args = ['-std=c++17', '-fsyntax-only', '-w', ...DOUBLES[vendor].flags, '-x', 'c++', '-'];
+  const args = [
+    '-std=c++17',
+    '-fsyntax-only',
+    '-w',
+    ...DOUBLES[vendor].flags,
+    '-isystem',
+    DOUBLES[vendor].blas.headers,
+    '-x',
+    'c++',
+    '-',
+  ];
   const { status, stderr } = spawnSync('g++', args, { input, encoding: 'utf8' });
   return status === 0 ? [] : (stderr.match(/(?<=error: ).*/g) ?? [stderr]);
 }
@@ -253,3 +275,53 @@ withTools(['rocm', 'hip-headers'], () => {
     expect(absentFrom(join(folder, 'libamd_comgr.so.2'), COMGR_FUNCTIONS)).toEqual([]);
   });
 });
+
+const BLAS_NAMES: Record<keyof BlasConstants, [cuda: string, hip: string]> = {
+  plain: ['CUBLAS_OP_N', 'operation_none'],
+  transposed: ['CUBLAS_OP_T', 'operation_transpose'],
+  upper: ['CUBLAS_FILL_MODE_UPPER', 'fill_upper'],
+  lower: ['CUBLAS_FILL_MODE_LOWER', 'fill_lower'],
+  storedDiagonal: ['CUBLAS_DIAG_NON_UNIT', 'diagonal_non_unit'],
+  unitDiagonal: ['CUBLAS_DIAG_UNIT', 'diagonal_unit'],
+  left: ['CUBLAS_SIDE_LEFT', 'side_left'],
+  right: ['CUBLAS_SIDE_RIGHT', 'side_right'],
+  f16: ['CUDA_R_16F', 'datatype_f16_r'],
+  f32: ['CUDA_R_32F', 'datatype_f32_r'],
+  f64: ['CUDA_R_64F', 'datatype_f64_r'],
+  computeF32: ['CUBLAS_COMPUTE_32F', 'datatype_f32_r'],
+  computeF64: ['CUBLAS_COMPUTE_64F', 'datatype_f64_r'],
+  defaultAlgorithm: ['CUBLAS_GEMM_DEFAULT', 'gemm_algo_standard'],
+  scalarsOnHost: ['CUBLAS_POINTER_MODE_HOST', 'pointer_mode_host'],
+  scalarsOnDevice: ['CUBLAS_POINTER_MODE_DEVICE', 'pointer_mode_device'],
+  carefulMode: ['CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION', 'atomics_not_allowed'],
+};
+
+const BLAS_HEADERS = {
+  // Read as C, which lacks the overloads.
+  cuda: [
+    ...['cuComplex.h', 'cuda_fp16.h', 'cuda_bf16.h'].map((header) => `#include <${header}>`),
+    '#pragma push_macro("__cplusplus")\n#undef __cplusplus\n#include <cublas_v2.h>\n#pragma pop_macro("__cplusplus")',
+  ],
+  hip: ['#include <rocblas/rocblas.h>'],
+};
+
+for (const vendor of ['cuda', 'hip'] as const)
+  withTools([...DOUBLES[vendor].tools, DOUBLES[vendor].blas.tool], () => {
+    const tables = [
+      blasFunctions(vendor),
+      GEMM[vendor],
+      typedFunctions(vendor, 'f32'),
+      typedFunctions(vendor, 'f64'),
+    ];
+
+    test(`the signatures and constants of BLAS on ${vendor} are those of its header`, () => {
+      const constants = Object.entries(blasConstants(vendor)).map(([key, value]) => {
+        const [cuda, hip] = BLAS_NAMES[key as keyof BlasConstants];
+        return `${vendor === 'cuda' ? cuda : `rocblas_${hip}`} == ${value}`;
+      });
+      const signatures = checksOf(tables, (symbols) => symbols[0]);
+      expect(failures(vendor, [...signatures, ...constants], BLAS_HEADERS[vendor])).toEqual([]);
+      const stub = join(DOUBLES.cuda.blas.headers, '../lib/stubs/libcublas.so');
+      if (vendor === 'cuda') expect(absentFrom(stub, ...tables)).toEqual([]);
+    });
+  });

@@ -61,13 +61,13 @@ function free(value) {
 }
 
 /** Declares a test for each line of `fixtures/NAME.jsonl`, on device arrays and on host arrays. */
-export function fixtures(name, use, { essential = false } = {}) {
+export function fixtures(name, use, { essential = false, only = () => true } = {}) {
   const lines = readFileSync(new URL(`fixtures/${name}.jsonl`, import.meta.url), 'utf8')
     .trim()
     .split('\n');
   for (const line of lines) {
     const { title, operator, args, expected, tolerance, needs, ...fixture } = JSON.parse(line, revive);
-    if (essential && !fixture.essential) continue;
+    if ((essential && !fixture.essential) || !only({ operator, title })) continue;
     test(`${operator}: ${title}`, async ({ skip }) => {
       const device = use();
       if (needs.some((need) => !device.capabilities[need])) skip(`It needs ${needs.join(' and ')}.`);

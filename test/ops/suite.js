@@ -4,6 +4,8 @@ import { afterAll, beforeAll, describe } from 'vitest';
 import { calls } from './calls.js';
 import { fixtures } from './fixtures.js';
 import { sizes } from './sizes.js';
+import { linearCalls } from './linear-calls.js';
+import { linearSizes } from './linear-sizes.js';
 
 /** `essential` leaves out all but a case or two of each operator, for a device that compiles slowly. */
 export function operators(deviceName, options = {}) {
@@ -17,7 +19,10 @@ export function operators(deviceName, options = {}) {
     afterAll(() => device?.close());
 
     describe('linear', () => fixtures('linear', use, options));
-    if (deviceName === 'js') describe('variety', () => fixtures('variety', use, options));
+    if (deviceName === 'js')
+      describe('linear, with each type and activation', () => fixtures('variety', use, options));
+    describe('linear, on larger arrays', () => linearSizes(use, options));
+    describe('linear calls', () => linearCalls(use, options));
     describe('primitives', () => fixtures('primitives', use, options));
     describe('on larger arrays', () => sizes(use, options));
     describe('calls', () => calls(use));

@@ -31,10 +31,10 @@ export const HIP = { copyByAddress: 4, propertiesBytes: 8192, nameBytes: 256 } a
 const ADVICE =
   'Install ROCm 6 or later (the package `rocm-hip-runtime`), or set ROCM_PATH to its folder. Check it with `rocminfo`.';
 
-function* candidates(stem: string): Generator<string> {
+function* candidates(stem: string, majors = [7, 6]): Generator<string> {
   const file = new RegExp(`^${stem}\\.so(\\.\\d+)?$`);
   yield* inVariables(['ROCM_PATH', 'HIP_PATH', 'CONDA_PREFIX'], file);
-  yield* [`${stem}.so.7`, `${stem}.so.6`, `${stem}.so`];
+  yield* [...majors.map((major) => `${stem}.so.${major}`), `${stem}.so`];
   for (const root of ['/opt/rocm', ...pathsBelow('/opt', /^rocm-/)]) yield* inInstallation(root, file);
   yield* inPython([/^(_rocm_sdk_core|torch)$/], file);
 }
@@ -141,6 +141,7 @@ export const AMD: Vendor = {
     advice: () => ADVICE,
     prepare,
   },
+  blas: { name: 'rocBLAS', candidates: () => candidates('librocblas', [5, 4]) },
   runs: (architecture) => [architecture],
   // The MI300 and its successors have no image instructions.
   hasTextures: (architecture) => !/^gfx(9[45]|125)/.test(architecture),

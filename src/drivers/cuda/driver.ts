@@ -1,7 +1,9 @@
 /** The `cuda` and `hip` devices. */
+import type { Blas } from '../../device/blas.ts';
 import type { GpuDriver, GpuKind } from '../../device/driver.ts';
 import { Cache, keyOf } from '../cache/cache.ts';
 import { AMD } from './amd.ts';
+import { findBlas } from './blas.ts';
 import { Card, openLibrary } from './card.ts';
 import { Clock } from './clock.ts';
 import { type Compiler, findCompiler } from './compiler.ts';
@@ -24,6 +26,7 @@ function open(vendor: Vendor, index: number, bare = false): GpuDriver {
       compiler!.compile(code),
     );
   const clock = new Clock(card);
+  let blas: { readonly found: Blas | undefined } | undefined;
   let reclaim: (() => void) | undefined;
   const textures = textureHardwareOf(card);
   const sharing = card.enter().sharing?.(card);
@@ -53,6 +56,7 @@ function open(vendor: Vendor, index: number, bare = false): GpuDriver {
     allocate: (bytes, place) => allocate(card, bytes, place),
     release: (block) => free(card, block),
     whenShort: (callback) => void (reclaim = callback),
+    blas: () => (blas ??= { found: findBlas(card) }).found,
     openQueue: () => new StreamQueue(card, clock),
     load({ code, binary, plan }) {
       const { dispatches } = plan!;

@@ -29,7 +29,15 @@ export const NVRTC_FUNCTIONS = {
 export const CUDA = { capabilityMajor: 75, capabilityMinor: 76, updateResultBytes: 24 } as const;
 
 const VARIABLES = ['CUDA_PATH', 'CUDA_HOME'];
-const NVRTC = /^libnvrtc\.so\.\d+(\.\d)?$/;
+
+/** Where a library of the toolkit may be. `wheel` is its folder among pip's. */
+function* inToolkits(stem: string, versions: readonly string[], wheel: string): Generator<string> {
+  const file = new RegExp(`^${stem}\\.so\\.\\d+(\\.\\d)?$`);
+  yield* inVariables([...VARIABLES, 'CONDA_PREFIX'], file);
+  yield* [...versions.map((version) => `${stem}.so.${version}`), `${stem}.so`];
+  for (const root of [...pathsBelow('/usr/local', /^cuda/), '/opt/cuda']) yield* inInstallation(root, file);
+  yield* inPython(['nvidia', new RegExp(`^(${wheel}|cu\\d+)$`)], file);
+}
 
 const majorOf = (driverVersion: number): number => Math.floor(driverVersion / 1000);
 const capabilityOf = (architecture: string): number => Number(architecture.split('_')[1]);
@@ -133,13 +141,7 @@ export const NVIDIA: Vendor = {
   },
   compiler: {
     title: "NVIDIA's run-time compiler (libnvrtc)",
-    *candidates() {
-      yield* inVariables([...VARIABLES, 'CONDA_PREFIX'], NVRTC);
-      yield* ['libnvrtc.so.13', 'libnvrtc.so.12', 'libnvrtc.so.11.2', 'libnvrtc.so'];
-      for (const root of [...pathsBelow('/usr/local', /^cuda/), '/opt/cuda'])
-        yield* inInstallation(root, NVRTC);
-      yield* inPython(['nvidia', /^(cuda_nvrtc|cu\d+)$/], NVRTC);
-    },
+    candidates: () => inToolkits('libnvrtc', ['13', '12', '11.2'], 'cuda_nvrtc'),
     advice(architecture, driverVersion) {
       // NVRTC 13 dropped the cards before Turing.
       const major =
@@ -149,6 +151,7 @@ export const NVIDIA: Vendor = {
     },
     prepare,
   },
+  blas: { name: 'cuBLAS', candidates: () => inToolkits('libcublas', ['13', '12', '11'], 'cublas') },
   runs(architecture) {
     const own = capabilityOf(architecture);
     const earlier = Array.from({ length: own }, (_, n) => own - n);

@@ -16,6 +16,7 @@ export class StreamQueue implements GpuQueue {
   readonly #timeline: Timeline;
   readonly #transfers: Transfers;
   readonly #fences: Fences;
+  readonly #releases: (() => void)[] = [];
   /** The commands of the graph being recorded. They are captured at its end, so that no other call comes between. */
   #recorded: (() => void)[] | undefined;
 
@@ -66,6 +67,16 @@ export class StreamQueue implements GpuQueue {
     command(this.#stream);
   }
 
+  /** Has `command` put something on the stream in its turn. */
+  later(command: (stream: Handle) => void): void {
+    this.#submit(() => command(this.#stream));
+  }
+
+  /** `release` is called while the stream is still there. */
+  whenClosing(release: () => void): void {
+    this.#releases.push(release);
+  }
+
   fence(timed = false): Fence {
     return this.#fences.create(timed);
   }
@@ -93,6 +104,7 @@ export class StreamQueue implements GpuQueue {
   }
 
   close(): void {
+    for (const release of this.#releases) release();
     this.#fences.close();
     this.#timeline.close();
     this.#transfers.close();

@@ -7,6 +7,7 @@ export type Handle = bigint;
 /** What is passed for each C type. A `uint64_t` also stands for a pointer that JavaScript holds as a number. */
 interface Values {
   int: number;
+  int64_t: number;
   uint: number;
   uint16_t: number;
   uint8_t: number;

@@ -78,6 +78,7 @@ export interface Vendor {
     /** Throws, with the reason, if this library cannot serve the card or the driver. */
     prepare(library: LoadedLibrary, architecture: string, driverVersion: number): Toolchain;
   };
+  readonly blas: { readonly name: string; candidates(): Iterable<string> };
   /** The architectures whose code a card of this one can load, best first. */
   runs(architecture: string): string[];
   hasTextures(architecture: string): boolean;

@@ -17,4 +17,6 @@ export function sumProducts(x: Flat, y: Flat, out: Flat | undefined): number {
   return total;
 }
 
-library(() => ({ parallel, scaleInto, addScaled, sumProducts }));
+export const firstOf = (x: Flat): number => x[0];
+
+library(() => ({ parallel, firstOf, scaleInto, addScaled, sumProducts }));

@@ -8,6 +8,7 @@ import { dots, fixed } from './parts.ts';
 import { multiplyTiles } from './tiles.ts';
 import { typeOfArray } from '../core/elements.ts';
 import { unchecked } from './unchecked.ts';
+import { multiplyByVendor } from './vendor.ts';
 
 /** With up to this many rows or columns, packing the other operand costs more than it saves. */
 const THIN = 4;
@@ -43,21 +44,21 @@ const inTiles = unchecked(multiplyTiles);
 
 /** The same product, written for the transpose of the result. */
 function flipped(product: Product): Product {
-  const { a, b, out, addend, residual, m, n } = product;
+  const { a, b, addend, residual, m, n } = product;
+  const out = transposed(product.out);
   return {
     ...product,
     m: n,
     n: m,
     a: transposed(b),
     b: transposed(a),
-    out: transposed(out),
-    addend: addend && transposed(addend),
+    out,
+    addend: addend === product.out ? out : addend && transposed(addend),
     residual: residual && transposed(residual),
   };
 }
 
-export const typeIn = ({ data }: Matrix): unknown => (isDeviceArray(data) ? data.type : typeOfArray(data));
-const isHalf = (matrix: Matrix): boolean => typeIn(matrix) === f16;
+const isHalf = ({ data }: Matrix): boolean => (isDeviceArray(data) ? data.type : typeOfArray(data)) === f16;
 
 /** Every panel reads all of `a`, an element at a time, so it pays to put that in order and convert it first. */
 function withPlainRows(call: Call, product: Product): Product {
@@ -72,7 +73,8 @@ function withPlainRows(call: Call, product: Product): Product {
 function multiplyThin(call: Call, given: Product): void {
   const product = given.m <= given.n ? given : flipped(given);
   // On a CPU, the long operand's own rows are the vectors, and several of them share each load of the short one.
-  if (!call.isGpu && product.b.order === 'columns' && product.k >= LONG) call.launch(directly, flipped(product), THIN, 'few');
+  if (!call.isGpu && product.b.order === 'columns' && product.k >= LONG)
+    call.launch(directly, flipped(product), THIN, 'few');
   else call.launch(directly, product, Math.min(product.m, THIN), 'any');
 }
 
@@ -84,7 +86,7 @@ function multiplyOnCpu(call: Call, given: Product): void {
 export function multiply(call: Call, given: Product): void {
   const product = given.out.order === 'rows' ? given : flipped(given);
   const { count, m, n, k } = product;
-  if (count * m * n === 0) return;
+  if (count * m * n === 0 || multiplyByVendor(call, product)) return;
   if (Math.min(m, n) <= THIN || m * n <= TINY || k === 0) multiplyThin(call, product);
   else if (call.isGpu) call.launch(inTiles, product);
   else multiplyOnCpu(call, product);

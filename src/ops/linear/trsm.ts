@@ -21,6 +21,7 @@ import {
 import { floats, type Precision } from './parts.ts';
 import { multiply } from './product.ts';
 import { unchecked } from './unchecked.ts';
+import { byVendor } from './vendor.ts';
 
 export interface TrsmOptions extends OutOptions, PairOptions {
   /** `'left'`, the default, solves `a x = alpha b`. `'right'` solves `x a = alpha b`. */
@@ -149,7 +150,7 @@ function plan(call: Call, givenA: unknown, givenB: unknown, given?: TrsmOptions)
   const work = out.type === f16 ? call.scratch(workingType(b), out.size) : out;
   call.launch(scaleInto, alpha, keptFrom(call, work, b, true).data, work.data);
   const x = matrixOf(work.data, width, height * width);
-  solve(call, {
+  const system = {
     precision: precisionOf(b),
     triangle: isTurned ? transposed(stored) : stored,
     x: side === 'left' ? x : transposed(x),
@@ -158,7 +159,8 @@ function plan(call: Call, givenA: unknown, givenB: unknown, given?: TrsmOptions)
     columns,
     upper,
     unitDiagonal,
-  });
+  };
+  if (system.count > 1 || !byVendor(call, { routine: 'trsm', ...system })) solve(call, system);
   if (work !== out) call.launch(scaleInto, 1, work.data, out.data);
   return out;
 }

@@ -4,8 +4,9 @@ import type { Call, Later } from '../core/call.ts';
 import { operator } from '../core/operator.ts';
 import type { Tensor } from '../core/tensor.ts';
 import type { Gives, GivesOne, Input, Like, Mode, Operator, OutOptions, Output } from '../core/types.ts';
-import { addScaled, scaleInto, sumProducts } from './elementwise.ts';
+import { addScaled, firstOf, scaleInto, sumProducts } from './elementwise.ts';
 import { firstInput, fits, keptFrom, nextInput, numberOption, typesLike, workingType } from './operands.ts';
+import { byVendor, hasVendor } from './vendor.ts';
 
 export interface Axpy<How extends Mode> {
   <Y extends Input>(alpha: number, x: Input, y: Y, options?: OutOptions): Gives<How, Like<Y>>;
@@ -51,13 +52,10 @@ function planAxpy(
   const y = target(call, 'y', givenY, given);
   const x = partner(call, y, 'x', givenX);
   const out = given === undefined ? y : call.output(given, typesLike(y), y.shape);
-  call.launch(
-    addScaled,
-    alpha,
-    keptFrom(call, out, x, true).data,
-    keptFrom(call, out, y, true).data,
-    out.data,
-  );
+  const [first, second] = [keptFrom(call, out, x, true).data, keptFrom(call, out, y, true).data];
+  const isInPlace = second === out.data && first !== second;
+  if (!(isInPlace && byVendor(call, { routine: 'axpy', length: y.size, alpha, x: first, y: second })))
+    call.launch(addScaled, alpha, first, second, out.data);
   return out;
 }
 
@@ -66,7 +64,8 @@ function planScale(call: Call, factor: unknown, givenX: unknown, options?: OutOp
   const alpha = numberOption(call, 'alpha', factor);
   const x = target(call, 'x', givenX, given);
   const out = given === undefined ? x : call.output(given, typesLike(x), x.shape);
-  call.launch(scaleInto, alpha, keptFrom(call, out, x, true).data, out.data);
+  if (!(x.data === out.data && byVendor(call, { routine: 'scale', length: x.size, alpha, x: x.data })))
+    call.launch(scaleInto, alpha, keptFrom(call, out, x, true).data, out.data);
   return out;
 }
 
@@ -74,11 +73,15 @@ function planDot(call: Call, givenX: unknown, givenY: unknown, options?: OutOpti
   const { out: given } = call.options(options, ['out']);
   const x = firstInput(call, 'x', givenX);
   const y = partner(call, x, 'y', givenY);
-  if (given === undefined && call.mode !== 'enqueue')
-    return call.evaluate(sumProducts, x.data, y.data, undefined);
-  const out = call.output(given, [workingType(x), ...typesLike(x)], []);
-  call.launch(sumProducts, keptFrom(call, out, x).data, keptFrom(call, out, y).data, out.data);
-  return out;
+  const givesNumber = given === undefined && call.mode !== 'enqueue';
+  if (givesNumber && !hasVendor(call)) return call.evaluate(sumProducts, x.data, y.data, undefined);
+  const out = givesNumber
+    ? call.scratch(workingType(x), 1)
+    : call.output(given, [workingType(x), ...typesLike(x)], []);
+  const [first, second] = [keptFrom(call, out, x).data, keptFrom(call, out, y).data];
+  if (!byVendor(call, { routine: 'dot', length: x.size, x: first, y: second, out: out.data }))
+    call.launch(sumProducts, first, second, out.data);
+  return givesNumber ? call.evaluate(firstOf, out.data) : out;
 }
 
 /**
