@@ -16,7 +16,7 @@ The stages, with their time limits, are ${[...STAGES].map(([name, { seconds }]) 
   --device a,b    The devices, which share each stage's time. The default is cuda.
   --out FOLDER    Where to write summary.txt and log.txt. The default is gpu-results.
   --jobs N        How many processes test at once. The default is one a core, up to ${MOST_JOBS}.
-  --match REGEXP  Only the tests of the suite whose names match.
+  --match REGEXP  Only the tests of suite and features whose names match.
   --seed N        The fuzzer's first seed. The default is 1.`;
 
 function whole(what: string, text: string): number {

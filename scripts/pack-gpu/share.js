@@ -5,6 +5,7 @@ import { conformance } from '../../test/conformance/suite.js';
 import { hardware } from '../../test/external/hardware.js';
 import { external } from '../../test/external/suite.js';
 import { images } from '../../test/images/suite.js';
+import { layouts } from '../../test/layouts/suite.js';
 import { memory } from '../../test/memory/suite.js';
 import { objects } from '../../test/objects/suite.js';
 import { operators } from '../../test/ops/suite.js';
@@ -29,5 +30,5 @@ if (suites === 'core') {
 } else {
   external(device);
   if (/^(cuda|hip)/.test(device)) hardware(device);
-  for (const suite of [images, objects, operators]) suite(device);
+  for (const suite of [images, objects, layouts, operators]) suite(device);
 }

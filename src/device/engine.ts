@@ -53,7 +53,7 @@ export class Engine implements StreamOwner {
   screen: Screen | undefined;
   /** While a graph is recorded: what is to be freed with it. */
   temporaries: { free(): void }[] | undefined;
-  /** False while a launch has something to attend to: the device is closed, is being timed, recorded or screened, or owes an error. */
+  /** False while a launch has something to attend to: the device is closed, is being timed or recorded, or owes an error. */
   plain = true;
   /** Modules, recordings and the like. Those still here when the device closes are released then. */
   private readonly belongings = new Set<Releasable>();
@@ -118,12 +118,7 @@ export class Engine implements StreamOwner {
   }
 
   private review(): void {
-    this.plain = !this.closed && !this.timer && !this.owed && !this.recorder && !this.screen;
-  }
-
-  screenWith(screen: Screen | undefined): void {
-    this.screen = screen;
-    this.review();
+    this.plain = !this.closed && !this.timer && !this.owed && !this.recorder;
   }
 
   time(timer: Timer | undefined): void {

@@ -21,9 +21,12 @@ export function statusOf(fd: number): BigIntStats {
 /** The same for every descriptor of one file. */
 export const identityOf = ({ dev, ino }: BigIntStats): string => `file ${dev} ${ino}`;
 
+export const fcntl = (fd: number, command: number, value: number): number =>
+  libc().func('int fcntl(int, int, ...)')(fd, command, 'int', value);
+
 export function duplicate(fd: number): number {
   const F_DUPFD_CLOEXEC = process.platform === 'darwin' ? 67 : 1030;
-  const copy: number = libc().func('int fcntl(int, int, ...)')(fd, F_DUPFD_CLOEXEC, 'int', 3);
+  const copy = fcntl(fd, F_DUPFD_CLOEXEC, 3);
   if (copy >= 0) return copy;
   throw new DeviceError(`The descriptor ${fd} could not be duplicated (${lastError()}).`);
 }

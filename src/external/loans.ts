@@ -32,7 +32,7 @@ const screen: Screen = (operands, uses) => {
   operands.forEach((operand, n) => {
     if (!(operand instanceof Contents && operand.allocation instanceof Loan)) return;
     const loan = operand.allocation;
-    loan.check(uses[n].written, `\`${uses[n].name}\``);
+    loan.check(uses[n].written, uses[n].name);
     const rival = operands.findIndex((other, m) => {
       if (!uses[n].written && !uses[m].written) return false;
       if (ArrayBuffer.isView(other)) return overlap(loan.span, spanOfView(other));
@@ -68,7 +68,7 @@ export class Region implements Releasable {
     const twins = [...others].filter((other) => overlap(foreign, other.foreign));
     this.usages = [new Usage(), ...this.hosts, ...twins.map(({ usages }) => usages[0])];
     regions.set(engine, others.add(this));
-    engine.screenWith(screen);
+    engine.screen = screen;
   }
 
   unmap(block: Loan['block']): void {
@@ -82,7 +82,7 @@ export class Region implements Releasable {
     for (const host of this.hosts) engine.pool.free(host);
     const others = regions.get(engine)!;
     others.delete(this);
-    if (others.size === 0) engine.screenWith(undefined);
+    if (others.size === 0) engine.screen = undefined;
   }
 }
 
@@ -108,11 +108,11 @@ export class Loan extends Allocation {
     if (block.view && block.view.buffer !== foreign.space) views.set(block.view.buffer, this.span);
   }
 
-  check(written: boolean, name = 'This mapping'): void {
+  check(written: boolean, name?: string): void {
     const { foreign } = this.region;
     if (written && foreign.readOnly) {
       throw new DeviceError(
-        `${name} is read-only, as its descriptor is, and this call could write to it.\n` +
+        `${name ? `\`${name}\`` : 'This mapping'} is read-only, as its descriptor is, and this call could write to it.\n` +
           "  Only read it, with a kernel, `read` or `copyTo`, or open the file with 'r+'.",
       );
     }

@@ -281,6 +281,7 @@ function writeDirectCall(writer: Writer, runner: HostRunner, used: readonly Use[
   const isDirect = runner.entry.start ? "mode === 'sync'" : "(mode === 'sync' || mode === 'await')";
   writer.lines.push(
     `if (${isDirect} && ${writer.hold(activity)}.tasks === 0 && ${writer.hold(runner.engine)}.plain) {`,
+    `${writer.hold(runner.engine)}.screen?.([${used.map(operandOf).join(', ')}], ${writer.hold(runner.uses)});`,
     `const site = ${writer.hold(runner.entry)}(${arrays.join(', ')});`,
     ...used.flatMap((use) => (use.written && isStaged(use.path) ? `${operandOf(use)}.restore();` : [])),
     `return ${silent < 0 ? '' : `site === ${silent} ? undefined : `}${writer.hold(runner)}.resultAt(site);`,

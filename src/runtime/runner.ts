@@ -87,7 +87,7 @@ export abstract class DeviceRunner extends Runner {
   /** True if every array that the code uses is a device array. */
   readonly resident: boolean;
   protected readonly outcomes: Outcomes;
-  private readonly uses: Parameters<Screen>[1];
+  readonly uses: Parameters<Screen>[1];
   private readonly refusal: (() => Error) | undefined;
 
   constructor(engine: Engine, compiled: Compiled, label: Label) {

@@ -6,6 +6,7 @@ import { ramp, scale } from './kernels.js';
 import { linear } from './linear.js';
 import { OWNERS } from './owners.js';
 import { pitched } from './pitched.js';
+import { textures } from './textures.js';
 import { NoVulkan } from './vulkan.js';
 
 const TYPES = {
@@ -107,6 +108,7 @@ export function external(name, more = {}) {
         });
         linear(() => owner);
         pitched(() => owner);
+        if (type === 'gpu-buffer') textures(() => owner);
         more[type]?.(() => owner);
       });
     }

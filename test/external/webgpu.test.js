@@ -3,7 +3,6 @@ import { expect, test } from 'vitest';
 import { withDevice } from '../devices.js';
 import { ramp, scale } from './kernels.js';
 import { external } from './suite.js';
-import { textures } from './textures.js';
 
 function buffers(use) {
   test('a usage that a buffer lacks is named', async () => {
@@ -29,6 +28,4 @@ function buffers(use) {
   });
 }
 
-await withDevice('webgpu', () =>
-  external('webgpu', { 'gpu-buffer': (use) => (buffers(use), textures(use)) }),
-);
+await withDevice('webgpu', () => external('webgpu', { 'gpu-buffer': buffers }));

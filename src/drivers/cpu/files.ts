@@ -4,11 +4,12 @@ import { detach, showBytes } from '../../device/pool.ts';
 import { fitting, type Foreign, type Source } from '../../device/sharing.ts';
 import { DeviceError } from '../../diagnostics/errors.ts';
 import { attempt } from '../cache/cache.ts';
-import { close, duplicate, identityOf, lastError, statusOf } from '../descriptors.ts';
+import { close, duplicate, fcntl, identityOf, lastError, statusOf } from '../descriptors.ts';
 import { koffi } from '../koffi.ts';
 import { libc } from '../system.ts';
 
 const [PROT_READ, PROT_WRITE, MAP_SHARED, MAP_FAILED] = [1, 2, 1, 2n ** 64n - 1n];
+const [F_ADD_SEALS, F_GET_SEALS, F_SEAL_SHRINK, F_SEAL_GROW] = [1033, 1034, 2, 4];
 
 /** Writable if the descriptor and the file's seals allow that. */
 function mapFile(fd: number, bytes: number): { address: bigint; readOnly: boolean } {
@@ -62,6 +63,8 @@ export function importFile(source: Source): Foreign {
     unmapAll();
     throw error;
   }
+  const seals = process.platform === 'linux' ? fcntl(fd, F_GET_SEALS, 0) : -1;
+  const canShrink = seals < 0 || (seals & F_SEAL_SHRINK) === 0;
   /** True if a view may live on that cannot be emptied, as its buffer was transferred. The pages must then stay. */
   let hasEscaped = false;
   return {
@@ -80,7 +83,7 @@ export function importFile(source: Source): Foreign {
     // A page past the end of the file kills the process that touches it.
     check({ view, bytes: size }, end) {
       if (view!.length !== size) throw new DeviceError("This mapping's buffer has been transferred.");
-      const now = fstatSync(fd).size;
+      const now = canShrink ? fstatSync(fd).size : end;
       if (now < end)
         throw new DeviceError(
           `The file has shrunk to ${showBytes(now)}, and this mapping needs ${showBytes(end)}.`,
@@ -96,13 +99,13 @@ export function importFile(source: Source): Foreign {
 
 /** A memfd whose size nobody can change. */
 export function createFile(bytes: number): Foreign {
-  const [MFD_CLOEXEC, MFD_ALLOW_SEALING, F_ADD_SEALS, F_SEAL_SHRINK, F_SEAL_GROW] = [1, 2, 1033, 2, 4];
+  const [MFD_CLOEXEC, MFD_ALLOW_SEALING] = [1, 2];
   const create = libc().func('int memfd_create(const char *, uint)');
   const fd: number = create('isokernel', MFD_CLOEXEC | MFD_ALLOW_SEALING);
   if (fd < 0) throw new DeviceError(`Shared memory could not be made (${lastError()}).`);
   try {
     ftruncateSync(fd, bytes);
-    libc().func('int fcntl(int, int, ...)')(fd, F_ADD_SEALS, 'int', F_SEAL_SHRINK | F_SEAL_GROW);
+    fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW);
     return importFile({ type: 'fd', handle: fd });
   } finally {
     close(fd);
