@@ -1,15 +1,14 @@
 import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
 import { toolVariables } from './scripts/tools.ts';
+import tsconfig from './tsconfig.json' with { type: 'json' };
 
 export default defineConfig({
   resolve: {
-    alias: {
-      'isokernel/aot': fileURLToPath(new URL('src/aot/index.ts', import.meta.url)),
-      'isokernel/runtime': fileURLToPath(new URL('src/modules/index.ts', import.meta.url)),
-      'isokernel/ops': fileURLToPath(new URL('src/ops/index.ts', import.meta.url)),
-      isokernel: fileURLToPath(new URL('src/index.ts', import.meta.url)),
-    },
+    alias: Object.entries(tsconfig.compilerOptions.paths).map(([name, [file]]) => ({
+      find: new RegExp(`^${name}$`),
+      replacement: fileURLToPath(new URL(file, import.meta.url)),
+    })),
   },
   test: {
     include: ['test/**/*.test.{ts,js}'],
