@@ -1,12 +1,11 @@
 /** Puts the axes of an array in another order. */
 import { groups, library, parallel } from 'isokernel';
 import type { Call } from './core/call.ts';
-import { bitsOf, constructorOf } from './core/elements.ts';
+import { bitsOf } from './core/elements.ts';
 import { bitsIn, copy } from './core/moves.ts';
 import { operator } from './core/operator.ts';
-import { type Flat, showShape, sizeOf, type Tensor } from './core/tensor.ts';
+import { type Flat, type FlatConstructor, makerOf, showShape, sizeOf, type Tensor } from './core/tensor.ts';
 import type { Gives, Input, Like, Mode, Operator, OutOptions, ShapeOptions } from './core/types.ts';
-import type { FlatConstructor } from './scans/tiles.ts';
 
 export interface TransposeOptions extends OutOptions, ShapeOptions {
   /** For each axis of the result, the axis of `x` that it is. By default the last two trade places. */
@@ -19,15 +18,26 @@ export interface Transpose<How extends Mode> {
 
 const SIDE = 32;
 
+/** Fewer than this have the whole device, one after another. */
+const FEW_MATRICES = 16;
+
 /** An axis of the result, and how far apart its elements are in `x`. */
 interface Axis {
   readonly extent: number;
   readonly step: number;
 }
 
-function transposeMatrices(x: Flat, out: Flat, count: number, rows: number, columns: number): void {
-  for (const [n, column, row] of parallel(count, columns, rows))
-    out[(n * columns + column) * rows + row] = x[(n * rows + row) * columns + column];
+function transposeMatrix(x: Flat, out: Flat, first: number, rows: number, columns: number): void {
+  for (const [column, row] of parallel(columns, rows))
+    out[first + column * rows + row] = x[first + row * columns + column];
+}
+
+function transposeInTurn(x: Flat, out: Flat, count: number, rows: number, columns: number): void {
+  for (let n = 0; n < count; n++) transposeMatrix(x, out, n * rows * columns, rows, columns);
+}
+
+function transposeTogether(x: Flat, out: Flat, count: number, rows: number, columns: number): void {
+  for (const n of groups(count)) transposeMatrix(x, out, n * rows * columns, rows, columns);
 }
 
 /** A square goes through shared memory, so that both its reads and its writes are side by side. */
@@ -109,10 +119,10 @@ function plan(call: Call, given: Input, settings?: TransposeOptions): Tensor {
     call.launch(permute, bitsIn(x), bitsIn(out), x.size / last.extent, last, others);
   else {
     const args = [bitsIn(x), bitsIn(out), others[1]?.extent ?? 1, last.extent, last.step] as const;
-    const Held = constructorOf(bitsOf(x.type)) as unknown as FlatConstructor;
+    const Held = makerOf(bitsOf(x.type));
     if (call.isGpu && Math.min(last.extent, last.step) >= SIDE / 4)
       call.launch(transposeSquares, Held, ...args);
-    else call.launch(transposeMatrices, ...args);
+    else call.launch(args[2] < FEW_MATRICES ? transposeInTurn : transposeTogether, ...args);
   }
   return out;
 }
@@ -126,4 +136,13 @@ function plan(call: Call, given: Input, settings?: TransposeOptions): Tensor {
  */
 export const transpose: Operator<Transpose<'await'>, Transpose<'sync'>> = operator('transpose', plan);
 
-library(() => ({ groups, parallel, SIDE, transposeMatrices, transposeSquares, permute }));
+library(() => ({
+  groups,
+  parallel,
+  SIDE,
+  transposeMatrix,
+  transposeInTurn,
+  transposeTogether,
+  transposeSquares,
+  permute,
+}));

@@ -22,7 +22,7 @@ import { chasedIn } from './indices.ts';
 import type { Portable } from './portable.ts';
 import { quadAt } from './quads.ts';
 import { type Helpers, literal, scalarOperation, scalarType, storageType } from './scalars.ts';
-import { streamsOf } from './streams.ts';
+import { columnOf, streamsOf } from './streams.ts';
 import { bitsType, ValuePrinter } from './values.ts';
 
 /** What the functions of one file share. */
@@ -233,7 +233,7 @@ ${task.lines.join('\n')}
     const outer = this.streams;
     node.parameters.forEach((one, n) => this.declare(one, this.of(node.args[n])));
     this.loops.push(node.parameters);
-    this.streams = node.sweeps ? streamsOf(node) : undefined;
+    this.streams = node.sweeps ? streamsOf(node) : outer && columnOf(node);
     const isTight =
       node.sweeps &&
       size(node.body) <= TIGHT_LOOP &&

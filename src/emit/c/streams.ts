@@ -1,13 +1,13 @@
 /** Picks the accesses of a loop that prefetch: one for each stream through a launch's array. */
 import { splitIndex } from '../../ir/constants.ts';
 import type { EachLane, Load, Loop, Memory, Statement, Store, Value } from '../../ir/nodes.ts';
-import { bodiesOf } from '../../ir/walk.ts';
+import { accessesIn, bodiesOf } from '../../ir/walk.ts';
 
 /** How many bytes ahead each of them prefetches. */
 export type Streams = ReadonlyMap<Statement, number>;
 
 /** A loop that sweeps reads a few long streams. Lanes that each copy from a row of their own make many slow ones. */
-const AHEAD = { loop: 2048, lanes: 192 };
+const AHEAD = { loop: 2048, lanes: 192, column: 512 };
 
 /** More streams than this through one array are taken for a stencil's, in which only the later half meet new memory. */
 const MOST_STREAMS = 5;
@@ -29,4 +29,11 @@ export function streamsOf({ kind, body }: Loop | EachLane): Streams {
     [...streams.values()].slice(streams.size > MOST_STREAMS ? streams.size >> 1 : 0),
   );
   return new Map(accesses.map((one) => [one, AHEAD[kind]]));
+}
+
+/** A loop inside a sweep that only reads down a column of vectors makes a slow stream of each row. */
+export function columnOf({ body }: Loop): Streams | undefined {
+  const [only, other] = [...accessesIn(body).values()].flat();
+  const isColumn = only?.kind === 'load' && !other && only.stride === 1 && only.memory.binding !== undefined;
+  return isColumn && body.includes(only) ? new Map([[only, AHEAD.column]]) : undefined;
 }

@@ -22,6 +22,13 @@ export const itemFor = ({ type }: Pick<Tensor, 'type'>, value: number | bigint):
 export const copy = (call: Call, from: Tensor, to: Tensor): void =>
   call.launch(copyElements, bitsIn(from), bitsIn(to));
 
+/** A copy in scratch memory. */
+export function copyOf(call: Call, from: Tensor): Tensor {
+  const spare = call.scratch(from.type, from.size);
+  copy(call, from, spare);
+  return spare;
+}
+
 export const fill = (call: Call, to: Tensor, value: number): void =>
   call.launch(fillElements, to.data, value);
 

@@ -6,6 +6,11 @@ import type { Typed } from './types.ts';
 /** How kernels type an array of any element. One of bigints passes through the same code. */
 export type Flat = Float64Array;
 
+/** What a kernel makes an array of its own with, when the type of its elements is not fixed. */
+export type FlatConstructor = new (length: number) => Flat;
+
+export const makerOf = (type: ScalarType): FlatConstructor => constructorOf(type) as never;
+
 export const sizeOf = (shape: readonly number[]): number => shape.reduce((size, extent) => size * extent, 1);
 
 export const showShape = (shape: readonly number[]): string => `[${shape.join(', ')}]`;

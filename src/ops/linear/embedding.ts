@@ -62,7 +62,9 @@ function takeIds(call: Call, name: string, value: unknown, shape?: readonly numb
 function widthOf(call: Call, table: Tensor, gamma: unknown): number {
   if (table.shape.length > 1) return table.shape[1];
   if (gamma) return nextInput(call, table, 'gamma', gamma).size;
-  throw new RangeError(`\`${call.name}\` needs tables of two extents, or \`gamma\`, but \`${table.name}\` has the shape ${showShape(table.shape)}.`);
+  throw new RangeError(
+    `\`${call.name}\` needs tables of two extents, or \`gamma\`, but \`${table.name}\` has the shape ${showShape(table.shape)}.`,
+  );
 }
 
 /** Whether ids have the last extents of a shape, but for leading ones, or are flat and as many. */
@@ -72,8 +74,15 @@ const repeatOver = (ids: Tensor, shape: readonly number[]): boolean =>
 
 function plan(call: Call, givenIds: unknown, givenTables: unknown, given?: EmbeddingOptions): Tensor {
   const options = call.options(given, OPTIONS);
-  if (!Array.isArray(givenIds) || !Array.isArray(givenTables) || givenIds.length !== givenTables.length || !NAMES[givenIds.length - 1])
-    throw new TypeError(`\`${call.name}\` needs a list of 1 to ${NAMES.length} arrays of ids, and a list of as many tables.`);
+  if (
+    !Array.isArray(givenIds) ||
+    !Array.isArray(givenTables) ||
+    givenIds.length !== givenTables.length ||
+    !NAMES[givenIds.length - 1]
+  )
+    throw new TypeError(
+      `\`${call.name}\` needs a list of 1 to ${NAMES.length} arrays of ids, and a list of as many tables.`,
+    );
   const first = firstInput(call, NAMES[0].table, givenTables[0]);
   const width = widthOf(call, first, options.gamma);
   const tokens = takeIds(call, NAMES[0].ids, givenIds[0], options.shape);
@@ -82,7 +91,12 @@ function plan(call: Call, givenIds: unknown, givenTables: unknown, given?: Embed
     const table = n === 0 ? first : nextInput(call, first, NAMES[n].table, givenTables[n]);
     const entries = rowsIn(table, width);
     call.requireShapes(fits(table, [entries, width]), 'tables of two extents, all as wide', table, first);
-    call.requireShapes(repeatOver(ids, tokens.shape), 'ids with the shape of the first, or with its last extents', ids, tokens);
+    call.requireShapes(
+      repeatOver(ids, tokens.shape),
+      'ids with the shape of the first, or with its last extents',
+      ids,
+      tokens,
+    );
     return { ids, table, entries };
   });
   const { out, norm } = takeNorm(call, first, [...tokens.shape, width], options);

@@ -7,7 +7,16 @@ import type { Gives, Input, Like, Mode, Operator, OutOptions, ShapeOptions } fro
 import { type Activation, ACTIVATIONS } from './activations.ts';
 import { NORM_OPTIONS, normalising, type NormOptions, takeNorm } from './layer-norm.ts';
 import { matrixOf, productOf, transposed } from './matrix.ts';
-import { firstInput, fits, keptFrom, nextInput, optionalInput, precisionOf, rowsIn, typesLike } from './operands.ts';
+import {
+  firstInput,
+  fits,
+  keptFrom,
+  nextInput,
+  optionalInput,
+  precisionOf,
+  rowsIn,
+  typesLike,
+} from './operands.ts';
 import { multiply } from './product.ts';
 
 export interface LinearOptions extends OutOptions, ShapeOptions {

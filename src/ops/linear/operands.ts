@@ -56,7 +56,13 @@ export function shapedInput(call: Call, source: Tensor, name: string, value: unk
   return tensor;
 }
 
-export function optionalInput(call: Call, source: Tensor, name: string, value: unknown, shape: Shape): Tensor | undefined {
+export function optionalInput(
+  call: Call,
+  source: Tensor,
+  name: string,
+  value: unknown,
+  shape: Shape,
+): Tensor | undefined {
   return value === undefined || value === null ? undefined : shapedInput(call, source, name, value, shape);
 }
 

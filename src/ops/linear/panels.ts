@@ -23,7 +23,8 @@ const LARGE = { depth: 384, room: 258 };
 /** Transposing a panel as it is packed takes as long as this many rows more. */
 const TRANSPOSING = 12;
 
-const widthFor = (precision: Precision, n: number): number => (n <= 16 ? 16 : n <= 32 || precision === 'f64' ? 32 : 64);
+const widthFor = (precision: Precision, n: number): number =>
+  n <= 16 ? 16 : n <= 32 || precision === 'f64' ? 32 : 64;
 
 /** Whether the transposed product is faster: a linear layer with few rows then reads its weights where they are. */
 export function prefersFlip({ precision, m, n, b }: Product): boolean {
@@ -69,7 +70,8 @@ export function multiplyPanels(product: Product, blocking: Blocking): void {
         }
       }
     }
-    for (const j of parallel(columns)) for (let i = 0; i < rows; i++) conclude(product, z, top + i, left + j, totals[i * width + j]);
+    for (const j of parallel(columns))
+      for (let i = 0; i < rows; i++) conclude(product, z, top + i, left + j, totals[i * width + j]);
   }
 }
 

@@ -40,7 +40,8 @@ const clamp = (value: number, least: number, most: number): number => Math.min(M
 type Way = Pick<Rows, 'way'> & Partial<Pick<Rows, 'threads' | 'each' | 'room'>>;
 
 function wayOnGpu(count: number, width: number): Way {
-  if (width > GROUP.most * GROUP.room) return { way: width >= LONG.gpu && count < LONG.rowsOnGpu ? 'device' : 'groups' };
+  if (width > GROUP.most * GROUP.room)
+    return { way: width >= LONG.gpu && count < LONG.rowsOnGpu ? 'device' : 'groups' };
   const capacity = Math.max(2 ** Math.ceil(Math.log2(width)), GROUP.fewest);
   const threads = clamp(capacity / GROUP.wanted, GROUP.fewest, GROUP.most);
   return { way: 'workgroups', threads, each: capacity / threads };
@@ -48,7 +49,8 @@ function wayOnGpu(count: number, width: number): Way {
 
 function wayOnCpu(count: number, width: number, cores: number): Way {
   const room = STAGES.rooms.find((size) => width <= size);
-  if (!room || count < STAGES.fewestRows * cores) return { way: width >= LONG.cpu && count < cores ? 'device' : 'groups' };
+  if (!room || count < STAGES.fewestRows * cores)
+    return { way: width >= LONG.cpu && count < cores ? 'device' : 'groups' };
   const shares = cores * Math.ceil(count / cores / STAGES.mostRows);
   return { way: 'stages', each: Math.ceil(count / shares), room };
 }

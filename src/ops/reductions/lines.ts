@@ -11,16 +11,17 @@ export interface Reduction {
   readonly fold: Fold;
   readonly precision: ScalarType;
   /** What holds the two numbers of a state without loss. Undefined if nothing on this device does. */
-  readonly state: readonly [value: ScalarType, extra: ScalarType] | undefined;
+  readonly state: readonly [value: ScalarType, extra?: ScalarType] | undefined;
 }
 
-/** How many iterations keep a device busy. It does not follow the threads, as then the order of a sum would. */
-const ENOUGH = { cpu: 256, gpu: 2 ** 16 };
+/** How many parts keep a device busy. It does not follow the threads, as then the order of a sum would. */
+const WORKGROUPS = 512;
 
-/** A line is not cut into parts shorter than this, and only one this long gets a workgroup. */
-const SHORTEST_PART = 128;
+/** The shortest parts. A processor fetches ahead along only so many rows at once, so its columns are cut this short. */
+const [ROW_PART, COLUMN_PART] = [4096, 32];
 
-const GROUP_SIZE = 256;
+/** A row this long gets a workgroup. */
+const LONG_ROW = 128;
 
 function foldWhole(fold: Fold, x: Flat, out: Flat | null): number | bigint[] {
   const result = fold.finish(fold.fold(new Line(x, 0, x.length, 1), 0, x.length), x.length);
@@ -44,51 +45,57 @@ function foldColumns(fold: Fold, x: Flat, out: Flat, { outer, length, inner }: L
     );
 }
 
-/** The states of `count` parts of each line, all but the last of which have `size` elements. */
+/** The states of `count` parts of each line, which lie as the elements do. All but the last have `size` elements. */
 interface Parts {
   readonly values: Flat;
-  readonly extras: Flat;
+  readonly extras: Flat | null;
   readonly count: number;
   readonly size: number;
 }
 
-function foldPartsOfRows(
-  fold: Fold,
-  x: Flat,
-  { values, extras, count, size }: Parts,
-  { outer, length }: Lines,
-): void {
-  for (const [row, part] of groups(outer, count)) {
-    const { value, extra } = fold.fold(
-      new Line(x, row * length, length, 1),
-      part * size,
-      Math.min(part * size + size, length),
-    );
-    values[row * count + part] = value;
-    extras[row * count + part] = extra;
-  }
+function foldPart(fold: Fold, line: Line, { values, extras, size }: Parts, part: number, at: number): void {
+  const { value, extra } = fold.fold(line, part * size, Math.min(part * size + size, line.length));
+  values[at] = value;
+  if (extras) extras[at] = extra;
 }
 
-function foldPartsOfColumns(
+function foldPartsOfRows(fold: Fold, x: Flat, parts: Parts, { outer, length }: Lines): void {
+  for (const [row, part] of groups(outer, parts.count))
+    foldPart(fold, new Line(x, row * length, length, 1), parts, part, row * parts.count + part);
+}
+
+function foldPartsOfColumns(fold: Fold, x: Flat, parts: Parts, { outer, length, inner }: Lines): void {
+  for (const [o, part, i] of parallel(outer, parts.count, inner))
+    foldPart(
+      fold,
+      new Line(x, o * length * inner + i, length, inner),
+      parts,
+      part,
+      (o * parts.count + part) * inner + i,
+    );
+}
+
+function mergeParts(
   fold: Fold,
-  x: Flat,
-  { values, extras, count, size }: Parts,
+  { values, extras, count }: Parts,
+  out: Flat,
   { outer, length, inner }: Lines,
 ): void {
-  for (const [o, part, i] of parallel(outer, count, inner)) {
-    const line = new Line(x, o * length * inner + i, length, inner);
-    const { value, extra } = fold.fold(line, part * size, Math.min(part * size + size, length));
-    values[(o * inner + i) * count + part] = value;
-    extras[(o * inner + i) * count + part] = extra;
+  for (const [o, i] of groups(outer, inner)) {
+    const first = o * count * inner + i;
+    const state = fold.merge(
+      new Line(values, first, count, inner),
+      new Line(extras ?? values, first, count, inner),
+    );
+    out[o * inner + i] = fold.finish(state, length);
   }
 }
 
-function mergeParts(fold: Fold, { values, extras, count }: Parts, out: Flat, length: number): void {
-  for (const n of groups(out.length))
-    out[n] = fold.finish(
-      fold.merge(new Line(values, n * count, count, 1), new Line(extras, n * count, count, 1)),
-      length,
-    );
+/** How many elements each part of a line should have. */
+function partSizeOf(call: Call, { outer, length, inner }: Lines): number {
+  if (inner === 1) return Math.max(ROW_PART, Math.ceil((outer * length) / WORKGROUPS));
+  if (call.isGpu) return Math.max(COLUMN_PART, Math.ceil((outer * length * inner) / (WORKGROUPS * 256)));
+  return outer * length * inner > 2 ** 17 ? COLUMN_PART : length;
 }
 
 /** `x` is not empty. */
@@ -110,13 +117,10 @@ export function reduceLines(
 ): void {
   const { length, inner } = lines;
   if (out.size === 1) return call.launch(computingIn(precision, foldWhole), fold, x.data, out.data);
-  const together = call.isGpu ? (inner === 1 ? GROUP_SIZE : 1) : 1 / Math.min(inner, 64);
-  const wanted = (call.isGpu ? ENOUGH.gpu : ENOUGH.cpu) / (out.size * together);
-  const most = Math.floor(Math.min(wanted, length / (SHORTEST_PART * (inner === 1 ? 32 : 1))));
-  if (state && most > 1) {
-    const size = Math.ceil(length / most);
+  const size = partSizeOf(call, lines);
+  if (state && length >= 2 * size) {
     const count = Math.ceil(length / size);
-    const [values, extras] = state.map((type) => call.scratch(type, out.size * count).data);
+    const [values, extras = null] = state.map((type) => call.scratch(type!, out.size * count).data);
     const parts = { values, extras, count, size };
     call.launch(
       computingIn(precision, inner === 1 ? foldPartsOfRows : foldPartsOfColumns),
@@ -125,12 +129,12 @@ export function reduceLines(
       parts,
       lines,
     );
-    call.launch(computingIn(precision, mergeParts), fold, parts, out.data, length);
+    call.launch(computingIn(precision, mergeParts), fold, parts, out.data, lines);
   } else if (inner > 1) call.launch(computingIn(precision, foldColumns), fold, x.data, out.data, lines);
   else
     call.launch(
       computingIn(precision, foldRows),
-      length < SHORTEST_PART ? parallel : groups,
+      length < LONG_ROW ? parallel : groups,
       fold,
       x.data,
       out.data,
@@ -145,6 +149,7 @@ library(() => ({
   foldWhole,
   foldRows,
   foldColumns,
+  foldPart,
   foldPartsOfRows,
   foldPartsOfColumns,
   mergeParts,

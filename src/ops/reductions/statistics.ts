@@ -105,7 +105,7 @@ const summing: Chef = (call, type) => {
   return {
     fold: new Sum(),
     precision,
-    state: total === precision || isBig(type) ? [total, i32] : undefined,
+    state: total === precision || isBig(type) ? [total] : undefined,
     results: isBig(type) ? [type] : isFloat(type) ? [total, ...FLOATS] : [total, f32, ...INDEX_TYPES],
     empty: (held) => itemFor({ type: held }, 0),
   };
@@ -116,7 +116,7 @@ const choosing =
   (call, type) => ({
     fold,
     precision: floatFor(call, type),
-    state: [type, i32],
+    state: [type],
     results: [type],
     empty: (held) => limitsOf(held)[end],
   });
@@ -133,7 +133,11 @@ const finding =
 
 function averaging(call: Call, type: ScalarType, fold: Mean | Variance): Recipe {
   const precision = floatFor(call, type);
-  const state = isBig(type) ? undefined : ([precision, precision] as const);
+  const state = isBig(type)
+    ? undefined
+    : fold instanceof Mean
+      ? ([precision] as const)
+      : ([precision, precision] as const);
   return { fold, precision, state, results: [precision, ...FLOATS], empty: () => NaN };
 }
 

@@ -10,28 +10,42 @@ export interface Start {
   readonly exclusive: boolean;
 }
 
-export const BLOCK = 8192;
+/** The elements after the first fill whole vectors. */
+export const BLOCK = 4097;
 
-/** It adds up from the block's own start, where a float sum is small and so rounds less. */
+function totalOf(combine: Combine, x: Flat, from: number): number {
+  let total = x[from];
+  for (let k = 1; k < BLOCK; k++) total = combine(total, x[from + k]);
+  return total;
+}
+
+/**
+ * It adds up from the block's own start, where a float sum is small and so rounds less. It also gives the total of the
+ * block at `next`, so that memory is read while it is written.
+ */
 function scanBlock(
   combine: Combine,
   x: Flat,
   out: Flat,
   from: number,
-  to: number,
+  count: number,
   before: number,
   exclusive: boolean,
-): void {
+  next: number,
+): number {
   let running = x[from];
+  let total = x[next];
   out[from] = exclusive ? before : combine(before, running);
-  for (let i = from + 1; i < to; i++) {
+  for (let k = 1; k < count; k++) {
+    total = combine(total, x[next + k]);
     const earlier = running;
-    running = combine(running, x[i]);
-    out[i] = combine(before, exclusive ? earlier : running);
+    running = combine(running, x[from + k]);
+    out[from + k] = combine(before, exclusive ? earlier : running);
   }
+  return total;
 }
 
-/** `x` is not empty. `totals` has room for the blocks that are taken at once, whose number does not change the result. */
+/** `x` is not empty. `totals` has room for the whole blocks that are taken at once, whose number does not change the result. */
 export function scanInBlocks(
   combine: Combine,
   x: Flat,
@@ -42,29 +56,28 @@ export function scanInBlocks(
   let carry = hasInitial ? initial : x[0];
   if (!hasInitial) out[0] = carry;
   const start = hasInitial ? 0 : 1;
-  if (!totals) {
-    if (start < x.length) scanBlock(combine, x, out, start, x.length, carry, exclusive);
-    return;
-  }
-  for (let first = start; first < x.length; first += BLOCK * totals.length) {
-    const count = Math.min(totals.length, Math.ceil((x.length - first) / BLOCK));
-    for (const block of parallel(count)) {
-      const from = first + block * BLOCK;
-      const to = Math.min(from + BLOCK, x.length);
-      let total = x[from];
-      for (let i = from + 1; i < to; i++) total = combine(total, x[i]);
-      totals[block] = total;
-    }
-    for (let block = 0; block < count; block++) {
-      const total = totals[block];
-      totals[block] = carry;
-      carry = combine(carry, total);
-    }
-    for (const block of parallel(count)) {
-      const from = first + block * BLOCK;
-      scanBlock(combine, x, out, from, Math.min(from + BLOCK, x.length), totals[block], exclusive);
+  const blocks = totals ? Math.floor((x.length - start) / BLOCK) : 0;
+  if (totals) {
+    for (const n of parallel(Math.min(totals.length, blocks)))
+      totals[n] = totalOf(combine, x, start + n * BLOCK);
+    for (let done = 0; done < blocks; done += totals.length) {
+      const count = Math.min(totals.length, blocks - done);
+      for (let n = 0; n < count; n++) {
+        const total = totals[n];
+        totals[n] = carry;
+        carry = combine(carry, total);
+      }
+      // The `min`s change nothing, and let the compiler prove the indices.
+      for (const n of parallel(count)) {
+        const from = start + Math.min(done + n, blocks - 1) * BLOCK;
+        const later = done + n + totals.length;
+        const next = later < blocks ? start + Math.min(later, blocks - 1) * BLOCK : from;
+        totals[n] = scanBlock(combine, x, out, from, BLOCK, totals[n], exclusive, next);
+      }
     }
   }
+  const rest = start + blocks * BLOCK;
+  if (rest < x.length) scanBlock(combine, x, out, rest, x.length - rest, carry, exclusive, rest);
 }
 
-library(() => ({ parallel, BLOCK, scanBlock, scanInBlocks }));
+library(() => ({ parallel, BLOCK, totalOf, scanBlock, scanInBlocks }));

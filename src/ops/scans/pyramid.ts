@@ -9,7 +9,7 @@ import type { Flat, Tensor } from '../core/tensor.ts';
 import { chooses, type Combine, combineOf, type Combiner, widened } from './combiners.ts';
 
 const SHIFT = 6;
-const FAN = 2 ** SHIFT;
+export const FAN = 2 ** SHIFT;
 
 export class Pyramid {
   readonly combine: Combine;
@@ -31,15 +31,20 @@ export class Pyramid {
     this.totals[n] = total;
   }
 
-  /** `x` is not empty. */
-  build(): void {
+  totalOf(first: number, count: number): number {
     const { combine, x } = this;
-    let count = ((x.length - 1) >> SHIFT) + 1;
-    for (const n of parallel(count)) {
-      let total = x[n * FAN];
-      for (let i = n * FAN + 1; i < Math.min(n * FAN + FAN, x.length); i++) total = combine(total, x[i]);
-      this.keep(n, total);
-    }
+    let total = x[first];
+    for (let k = 1; k < count; k++) total = combine(total, x[first + k]);
+    return total;
+  }
+
+  /** `x` is not empty. Each of the first totals is of `run` elements, and `fold` needs that to be 64. */
+  build(run: number): void {
+    const { combine, x } = this;
+    const whole = Math.floor(x.length / run);
+    let count = Math.ceil(x.length / run);
+    for (const n of parallel(whole)) this.keep(n, this.totalOf(n * run, run));
+    if (whole < count) this.keep(whole, this.totalOf(whole * run, x.length - whole * run));
     for (let start = 0; count > 1;) {
       const end = start + count;
       count = ((count - 1) >> SHIFT) + 1;
@@ -90,9 +95,9 @@ export const resultTypeOf = (op: Combiner<never>, type: ScalarType): ScalarType 
   chooses(op) || isBig(type) ? type : isFloat(type) ? widened(type) : f64;
 
 /** One that is yet to be built. */
-export function pyramidOf(call: Call, op: Combiner<never>, x: Tensor): Pyramid {
-  let size = 0;
-  for (let count = x.size; count > 1 || size === 0; size += count) count = Math.ceil(count / FAN) || 1;
+export function pyramidOf(call: Call, op: Combiner<never>, x: Tensor, run: number): Pyramid {
+  let size = 1;
+  for (let count = Math.ceil(x.size / run); count > 1; count = Math.ceil(count / FAN)) size += count;
   const type = resultTypeOf(op, x.type);
   const isWhole = type === f64 && x.type !== f64 && !call.device.capabilities.f64;
   return new (isWhole ? WholePyramid : Pyramid)(

@@ -33,8 +33,17 @@ export interface Reduce<How extends Mode> {
   ): GivesOne<How, ItemOf<X>>;
 }
 
-function reduceAll(pyramid: Pyramid, hasInitial: boolean, initial: number, out: Flat | null): number {
-  pyramid.build();
+/** How many elements one iteration takes. All but the first of them fill whole vectors. */
+const RUNS = { cpu: 513, gpu: 32 };
+
+function reduceAll(
+  pyramid: Pyramid,
+  run: number,
+  hasInitial: boolean,
+  initial: number,
+  out: Flat | null,
+): number {
+  pyramid.build(run);
   const { combine, totals } = pyramid;
   const total = pyramid.totalAt(totals.length - 1);
   const result = hasInitial ? combine(initial, total) : total;
@@ -53,7 +62,8 @@ function plan(
   const options = call.options(isOptions ? third : fourth, ['initial', 'out']);
   const { initial = isOptions ? undefined : third, out: target } = options;
   const x = call.input('x', given);
-  const pyramid = pyramidOf(call, op, x);
+  const run = call.isGpu ? RUNS.gpu : RUNS.cpu;
+  const pyramid = pyramidOf(call, op, x, run);
   const type = resultTypeOf(op, x.type);
   const hasInitial = initial !== undefined;
   if (x.size === 0 && !hasInitial && typeof op === 'function')
@@ -64,9 +74,9 @@ function plan(
       ? itemFor(x, 0)
       : identityOf(op, type);
   if (target === undefined && call.mode !== 'enqueue')
-    return x.size > 0 ? call.evaluate(reduceAll, pyramid, hasInitial, first, null) : first;
+    return x.size > 0 ? call.evaluate(reduceAll, pyramid, run, hasInitial, first, null) : first;
   const out = call.output(target, [type, ...kinOf(type)], []);
-  if (x.size > 0) call.launch(reduceAll, pyramid, hasInitial, first, out.data);
+  if (x.size > 0) call.launch(reduceAll, pyramid, run, hasInitial, first, out.data);
   else fill(call, out, first);
   return out;
 }

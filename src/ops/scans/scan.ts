@@ -2,10 +2,10 @@
 import { library, parallel } from 'isokernel';
 import { type Lines, linesOf } from '../core/axes.ts';
 import type { Call } from '../core/call.ts';
-import { constructorOf, isFloat, kinOf } from '../core/elements.ts';
+import { isFloat, kinOf } from '../core/elements.ts';
 import { itemFor } from '../core/moves.ts';
 import { operator } from '../core/operator.ts';
-import type { Flat, Tensor } from '../core/tensor.ts';
+import { type Flat, makerOf, type Tensor } from '../core/tensor.ts';
 import type {
   DataOf,
   Gives,
@@ -28,7 +28,7 @@ import {
   requireItem,
   widened,
 } from './combiners.ts';
-import { type FlatConstructor, scanTiles, TILE, totalTiles } from './tiles.ts';
+import { scanTiles, TILE, totalTiles } from './tiles.ts';
 
 export interface ScanOptions<Item = number> extends OutOptions, ShapeOptions {
   /** By default `'sum'`. */
@@ -57,7 +57,7 @@ export interface Scan<How extends Mode> {
 }
 
 /** A thread's share of the blocks that are taken at once fits its own cache. */
-const BYTES_A_THREAD = 2 ** 19;
+const BYTES_A_THREAD = 2 ** 18;
 
 function scanLines(
   combine: Combine,
@@ -82,19 +82,19 @@ export function scanInto(call: Call, combine: Combine, x: Tensor, out: Tensor, s
   const held = widened(out.type);
   if (!call.isGpu) {
     const atOnce = Math.min(
-      Math.ceil(x.size / BLOCK),
-      (call.device.threads * BYTES_A_THREAD) / held.bytes / BLOCK,
+      Math.floor(x.size / BLOCK),
+      call.device.threads * Math.ceil(BYTES_A_THREAD / held.bytes / BLOCK),
     );
     return call.launch(
       scanInBlocks,
       combine,
       x.data,
       out.data,
-      atOnce > 1 ? call.scratch(held, atOnce).data : null,
+      atOnce > 0 ? call.scratch(held, atOnce).data : null,
       start,
     );
   }
-  const Held = constructorOf(held) as unknown as FlatConstructor;
+  const Held = makerOf(held);
   const totals = call.scratch(held, Math.ceil(x.size / TILE) - 1);
   if (totals.size > 0) {
     call.launch(totalTiles, combine, Held, x.data, totals.data);

@@ -1,10 +1,8 @@
 /** A scan on a GPU, with a workgroup for each tile. No workgroup waits for another, so the order of a sum is fixed. */
 import { groups, library, parallel } from 'isokernel';
-import type { Flat } from '../core/tensor.ts';
+import type { Flat, FlatConstructor } from '../core/tensor.ts';
 import type { Start } from './blocks.ts';
 import type { Combine } from './combiners.ts';
-
-export type FlatConstructor = new (length: number) => Flat;
 
 export const THREADS = 256;
 

@@ -3,9 +3,9 @@
 import { i32, library, parallel } from 'isokernel';
 import type { Call } from '../core/call.ts';
 import { kinOf } from '../core/elements.ts';
-import { copy } from '../core/moves.ts';
+import { copyOf } from '../core/moves.ts';
 import { operator } from '../core/operator.ts';
-import type { Flat, Tensor } from '../core/tensor.ts';
+import type { Flat } from '../core/tensor.ts';
 import type {
   DataOf,
   Gives,
@@ -18,7 +18,7 @@ import type {
   Output,
 } from '../core/types.ts';
 import type { Combiner } from '../scans/combiners.ts';
-import { type Pyramid, pyramidOf, resultTypeOf } from '../scans/pyramid.ts';
+import { FAN, type Pyramid, pyramidOf, resultTypeOf } from '../scans/pyramid.ts';
 import { sortFlat } from '../sorts/flat.ts';
 import { Counted, type CountOptions } from './counted.ts';
 import { select, type Selection } from './select.ts';
@@ -85,16 +85,10 @@ class Heads implements Selection {
 }
 
 function foldRuns(pyramid: Pyramid, starts: Flat, count: Flat, out: Flat): void {
-  pyramid.build();
+  pyramid.build(FAN);
   for (const run of parallel(starts.length))
     if (run < count[0])
       out[run] = pyramid.fold(starts[run], run + 1 < count[0] ? starts[run + 1] : starts.length);
-}
-
-function copyOf(call: Call, x: Tensor): Tensor {
-  const spare = call.scratch(x.type, x.size);
-  copy(call, x, spare);
-  return spare;
 }
 
 function planUnique(call: Call, given: Input, settings?: UniqueOptions): unknown {
@@ -134,7 +128,7 @@ function planByKey(
   if (sort) sortFlat(call, (keys = copyOf(call, keys)), (values = copyOf(call, values)), false);
   call.requireApart(heads, keys, values, totals);
   call.requireApart(totals, values);
-  const [starts, pyramid] = [call.scratch(i32, keys.size), pyramidOf(call, op, values)];
+  const [starts, pyramid] = [call.scratch(i32, keys.size), pyramidOf(call, op, values, FAN)];
   select(call, new Heads(keys.data, heads.data, starts.data), keys.size, counted.count);
   if (keys.size > 0) call.launch(foldRuns, pyramid, starts.data, counted.count.data, totals.data);
   return { keys: counted.result(heads), values: counted.result(totals) };
@@ -161,4 +155,4 @@ export const reduceByKey: Operator<ReduceByKey<'await'>, ReduceByKey<'sync'>> = 
   planByKey,
 );
 
-library(() => ({ parallel, Heads, foldRuns }));
+library(() => ({ parallel, FAN, Heads, foldRuns }));

@@ -9,7 +9,7 @@ export interface Pass {
   readonly sortedKeys: Flat;
   readonly values: Flat | null;
   readonly sortedValues: Flat | null;
-  /** For each digit, and within that for each of `count` stretches of `size` keys: how many there are, then where they go. */
+  /** For each digit in each of `count` stretches of `size` keys: how many there are, then where they go. */
   readonly offsets: Flat;
   readonly count: number;
   readonly size: number;

@@ -3,9 +3,8 @@
  * and never part from the others. Sixteen codes at a time are in registers.
  */
 import { kernel, library, parallel } from 'isokernel';
-import type { Flat } from '../core/tensor.ts';
+import type { Flat, FlatConstructor } from '../core/tensor.ts';
 import { greater, lesser } from '../scans/combiners.ts';
-import type { FlatConstructor } from '../scans/tiles.ts';
 
 export const WIDEST = 512;
 

@@ -4,8 +4,9 @@
  * their order.
  */
 import { groups, library, parallel } from 'isokernel';
+import type { FlatConstructor } from '../core/tensor.ts';
 import type { Combine } from '../scans/combiners.ts';
-import { type FlatConstructor, scanThreads, THREADS } from '../scans/tiles.ts';
+import { scanThreads, THREADS } from '../scans/tiles.ts';
 import { DIGITS, digitOf, type Pass } from './digits.ts';
 
 const TEAMS = THREADS / 32;
@@ -21,6 +22,17 @@ function bitCount(word: number): number {
 /** Which key of the tile a thread takes in a round. */
 const turnOf = (thread: number, round: number): number =>
   ((thread >> 5) * ROUNDS + round) * 32 + (thread & 31);
+
+/** The counts go digit by digit, so that their scan says where each tile's keys go. */
+export function countTiles(pass: Pass): void {
+  const { keys, offsets, count } = pass;
+  for (const tile of groups(count)) {
+    const counts = new Int32Array(DIGITS);
+    for (const k of parallel(SORTED_TILE))
+      if (tile * SORTED_TILE + k < keys.length) counts[digitOf(pass, keys[tile * SORTED_TILE + k])]++;
+    for (const digit of parallel(DIGITS)) offsets[digit * count + tile] = counts[digit];
+  }
+}
 
 export function distributeTiles(add: Combine, Held: FlatConstructor, pass: Pass): void {
   const { keys, sortedKeys, values, sortedValues, offsets, count } = pass;
@@ -101,5 +113,6 @@ library(() => ({
   scanThreads,
   bitCount,
   turnOf,
+  countTiles,
   distributeTiles,
 }));

@@ -2,7 +2,7 @@
 import { library, parallel } from 'isokernel';
 import type { Call } from '../core/call.ts';
 import { INDEX_TYPES } from '../core/elements.ts';
-import { copy } from '../core/moves.ts';
+import { copy, copyOf } from '../core/moves.ts';
 import { operator } from '../core/operator.ts';
 import type { Flat, Tensor } from '../core/tensor.ts';
 import type { Gives, Input, Like, Mode, Operator, OutOptions, Output, ShapeOptions } from '../core/types.ts';
@@ -62,9 +62,12 @@ function subjectOf(
 const isOneRow = (keys: Tensor): boolean => rowLengthOf(keys) >= keys.size;
 
 function rearrange(call: Call, x: Tensor, order: Tensor): void {
-  const spare = call.scratch(x.type, x.size);
-  copy(call, x, spare);
-  gatherInto(call, spare, order, x, { axis: 0, outer: 1, length: order.size, inner: x.size / order.size });
+  gatherInto(call, copyOf(call, x), order, x, {
+    axis: 0,
+    outer: 1,
+    length: order.size,
+    inner: x.size / order.size,
+  });
 }
 
 function planSort(call: Call, given: Input, options?: SortOptions): Tensor {

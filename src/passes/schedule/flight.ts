@@ -123,6 +123,11 @@ export function registersInFlight(
     while (registers > 1 && registers * mostLive(loop.body, certain) > SPILL_ALLOWANCE * machine.registers)
       registers /= 2;
 
+  // Each doubling of the lanes is another step for a running total, and a wide register has nothing to gain by it.
+  const isRunning = (one: Statement): boolean =>
+    one.kind === 'update' && !!one.owned && certain.of(one.args[0]) === 0 && isVarying(certain.of(one.args[1]));
+  if (machine.lanes >= 16 && loop.role === 'found' && some(loop.body, isRunning)) registers = 1;
+
   // The rounds of an inner loop that carries nothing overlap as they are, so it would only lose by spilling.
   for (const { parameters, body } of inner) {
     if (parameters.some((one) => isVarying(certain.of(one)))) continue;

@@ -159,11 +159,11 @@ export function scanLanes(builder: Builder, op: Combiner, value: Value): [before
   let [before, total]: Value[] = [identityOf(op, type, lanes), value];
   for (let distance = 1; distance < lanes; distance *= 2) {
     const other = builder.op('butterfly', [total, constant(distance, 'i32')], type);
-    const isLower = builder.math('eq', builder.math('and', laneNumbers(builder, lanes), distance), 0);
+    const isUpper = builder.math('eq', builder.math('and', laneNumbers(builder, lanes), distance), distance);
     before = builder.op('select', [
-      isLower,
+      isUpper,
+      distance === 1 ? other : builder.op(op, [before, other]),
       before,
-      distance === 1 ? other : builder.op(op, [other, before]),
     ]);
     total = builder.op(op, [total, other]);
   }
