@@ -1,5 +1,7 @@
 """The operators in NumPy, as serve_ops.py takes them."""
 
+import os
+
 import numpy as np
 
 KERNELS = {}
@@ -11,7 +13,9 @@ def operator(function):
 
 
 def describe():
-    return f"NumPy {np.__version__}"
+    # A core type that is older than the processor slows OpenBLAS.
+    forced = os.environ.get("OPENBLAS_CORETYPE")
+    return f"NumPy {np.__version__}" + (f", with OpenBLAS held to {forced} by OPENBLAS_CORETYPE" if forced else "")
 
 
 @operator

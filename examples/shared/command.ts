@@ -1,4 +1,4 @@
-/** What the examples that draw a picture share: options, a device, progress, and the PNG file at the end. */
+/** What the examples share: options, a device, progress, and the PNG file at the end. */
 import { resolve } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
@@ -22,8 +22,10 @@ interface Command<Name extends string> {
   readonly device?: DeviceName;
   readonly input?: { readonly option: string; readonly about: string };
   readonly numbers: Record<Name, NumberOption>;
-  /** Gives a `u32` image. */
-  run(context: Context<Name>): Promise<DeviceArray>;
+  /** False if it makes no picture. */
+  readonly draws?: boolean;
+  /** Gives a `u32` image, if it draws. */
+  run(context: Context<Name>): Promise<DeviceArray | void>;
 }
 
 async function repeat(
@@ -52,11 +54,12 @@ function readFlags({
   device,
   input,
   numbers,
+  draws = true,
 }: Command<string>): Record<string, string | undefined> | undefined {
   const flags = [
     ...(input ? [[input.option, 'FILE', input.about]] : []),
     ['device', 'NAME', `Such as cpu, cuda or webgpu. By default ${device ?? 'the best there is'}`],
-    ['out', 'FILE', `The picture to write (${name}.png)`],
+    ...(draws ? [['out', 'FILE', `The picture to write (${name}.png)`]] : []),
     ...Object.entries(numbers).map(([key, { about, value }]) => [flagOf(key), 'N', `${about} (${value})`]),
   ];
   try {
@@ -82,12 +85,13 @@ async function execute<Name extends string>(spec: Command<Name>): Promise<void> 
   const named = spec.input && given[spec.input.option];
   const input = named === undefined ? undefined : resolve(base, named);
   const output = resolve(base, given.out ?? `${spec.name}.png`);
-  checkOutput(output, input);
+  if (spec.draws !== false) checkOutput(output, input);
 
   const device = await openDevice((given.device as DeviceName | undefined) ?? spec.device);
   try {
     console.log(`Running on ${device.name}`);
     const image = await spec.run({ device, input, values, repeat: (...args) => repeat(device, ...args) });
+    if (!image) return;
     const { buffer, byteOffset, byteLength } = (await image.read()) as Uint32Array;
     const [height, width] = image.shape;
     writePicture(output, { width, height, data: new Uint8Array(buffer, byteOffset, byteLength) });

@@ -33,6 +33,12 @@ test.each([
   expect(new Set(data).size).toBeGreaterThan(100);
 });
 
+test('npm run encoder shows the shape of its result', () => {
+  const { status, stdout, stderr } = run('encoder', '--heads 1 --sequences 2 --length 3 --device js');
+  expect(status, stderr).toBe(0);
+  expect(stdout).toMatch(/shape \[2, 3, 64\], and starts( -?\d\.\d+){4}/);
+});
+
 test.each([
   ['--mesh open.obj', /open\.obj\. Line 5: the edge from vertex 3 to vertex 2/],
   ['--mesh absent.obj', /Cannot read .*absent\.obj: no such file/],

@@ -61,7 +61,7 @@ function free(value) {
 }
 
 /** Declares a test for each line of `fixtures/NAME.jsonl`, on device arrays and on host arrays. */
-export function fixtures(name, use, { essential = false, only = () => true } = {}) {
+export function fixtures(name, use, { essential = false, only = () => true, operators = ops } = {}) {
   const lines = readFileSync(new URL(`fixtures/${name}.jsonl`, import.meta.url), 'utf8')
     .trim()
     .split('\n');
@@ -73,10 +73,10 @@ export function fixtures(name, use, { essential = false, only = () => true } = {
       if (needs.some((need) => !device.capabilities[need])) skip(`It needs ${needs.join(' and ')}.`);
       const { used } = device.memory();
       const resident = mapArrays(args, ({ data, type, shape }) => device.from(data, { type, shape }));
-      const result = await ops[operator](...resident);
+      const result = await operators[operator](...resident);
       await expectAnswer(result, expected, tolerance);
       free([resident, result]);
-      if (!line.includes('"$array":"f16"')) {
+      if (operators === ops && !line.includes('"$array":"f16"')) {
         const onHost = mapArrays(args, ({ data, shape }) => ({ data: data.slice(), shape }));
         await expectAnswer(await ops[operator].on(device)(...onHost), expected, tolerance);
       }
