@@ -4,6 +4,8 @@ import { CORE, type Part, PARTS } from './parts.ts';
 import { fileAt, type Import, importsOf, pathOf, reach, resolveFrom } from './sources.ts';
 
 const MAIN = 'index.ts';
+/** The files that only list what the main entry exports. */
+const LISTS = [MAIN, 'std/index.ts'];
 const LATE = 'runtime/late.ts';
 const parts = Object.entries(PARTS);
 const partAt = new Map(parts.flatMap(([, part]) => part.doors.map((door) => [door, part] as const)));
@@ -69,7 +71,7 @@ const GENERATED: Record<string, (name: string) => string> = {
   },
   public: (file) => `import * as all from ${source(file)};
     ${install(brought(file))}
-    ${namesTaken([MAIN], file)
+    ${namesTaken(LISTS, file)
       .map((name) => `export const ${name} = all.${name};`)
       .join('\n')}`,
 };
@@ -98,7 +100,9 @@ export const splitting: Plugin = {
     const from = fileAt(importer);
     const file = resolveFrom(from, specifier);
     if (isLate(from, file)) return `\0late:${file}`;
-    return from === MAIN && brought(file).length > 0 ? `\0public:${file}` : undefined;
+    return LISTS.includes(from) && !LISTS.includes(file) && brought(file).length > 0
+      ? `\0public:${file}`
+      : undefined;
   },
   load(id) {
     const [kind, name] = id.slice(1).split(':');
