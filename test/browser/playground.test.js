@@ -42,7 +42,7 @@ async function colours(page) {
   return [...found];
 }
 
-const eventually = (look) => expect.poll(look, { timeout: 90_000, interval: 250 });
+const eventually = (look) => expect.poll(look, { timeout: 90_000, interval: 100 });
 
 await withChromium(async (browser) => {
   const outDir = mkdtempSync(join(tmpdir(), 'isokernel-playground-'));
@@ -54,10 +54,13 @@ await withChromium(async (browser) => {
     rmSync(outDir, { recursive: true });
   });
 
-  async function open(device, example = EXAMPLES[0]) {
+  /** With no example, it opens on `program()`, which takes next to no time to compile or run. */
+  async function open(device, example) {
     const page = await browser.newPage({ viewport: { width: 1000, height: 640 }, reducedMotion: 'reduce' });
     onTestFinished(() => page.close());
-    await page.goto(`${server.resolvedUrls.local[0]}#example=${example}&device=${device}`);
+    if (!example)
+      await page.addInitScript(`sessionStorage['${EXAMPLES[0]}.ts'] = ${JSON.stringify(program())}`);
+    await page.goto(`${server.resolvedUrls.local[0]}#example=${example ?? EXAMPLES[0]}&device=${device}`);
     return page;
   }
 
@@ -75,7 +78,7 @@ await withChromium(async (browser) => {
     test('runs what is typed, hears the pointer, and switches device', async () => {
       const page = await open('wasm');
       expect(await page.evaluate('crossOriginIsolated')).toBe(true);
-      await type(page, program());
+      await type(page, `${program()} `);
       for (const [device, description] of Object.entries({
         webgpu: /software/,
         plain: /loops/,

@@ -1,5 +1,5 @@
-/** The built package, under each runtime and build tool. */
-import { cpSync, readFileSync } from 'node:fs';
+/** The packed package, under each runtime and build tool, and installed in each way. */
+import { cpSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { runInNewContext } from 'node:vm';
 import { build } from 'esbuild';
@@ -7,21 +7,24 @@ import { beforeAll, describe, expect, test, vi } from 'vitest';
 import { sizesOf } from '../../scripts/browser/sizes.ts';
 import { hasTool } from '../../scripts/tools.ts';
 import { folderOf, withTools } from '../devices.js';
+import { installs, pack } from './installs.js';
 import { makeProject, ROOT, STRICT, TSC } from './project.js';
 
-vi.setConfig({ testTimeout: 180_000, hookTimeout: 180_000 });
+vi.setConfig({ testTimeout: 400_000, hookTimeout: 400_000 });
 
 const { borrow, node, path, run, write } = makeProject();
 
 beforeAll(async () => {
   if (hasTool('toolchains')) borrow(folderOf('toolchains'));
   borrow(ROOT);
-  cpSync(join(ROOT, 'package.json'), path('node_modules/isokernel/package.json'));
+  mkdirSync(path('node_modules/isokernel'));
+  await run('tar', ['-xzf', await pack(), '--strip-components=1'], { cwd: 'node_modules/isokernel' });
   cpSync(join(ROOT, 'test/toolchains'), path(), { recursive: true });
   cpSync(path('app'), path('commonjs/app'), { recursive: true });
   write({ 'package.json': '{ "type": "module" }', 'commonjs/package.json': '{ "type": "commonjs" }' });
-  await node('--import', 'tsx', join(ROOT, 'scripts/build.ts'), path('node_modules/isokernel/dist'));
 });
+
+describe("the README's example type-checks and runs, installed", installs);
 
 /** `names` is false where a minifier has renamed the variables, and no plugin has kept their names. */
 function expectReport(output, { device, names = true } = {}) {
@@ -111,6 +114,11 @@ describe('in a browser build', () => {
     expect(listed.filter(([, hasSource]) => hasSource)).toHaveLength(9);
     for (const [name, , reason] of listed.filter(([one]) => one !== 'webgpu'))
       expect(reason ?? '').toMatch(name === 'js' || name === 'wasm' ? /^$/ : /needs Node/);
+  });
+
+  test('the entry exports what it does on Node', async () => {
+    write({ 'names.js': `console.log(Object.keys(await import('isokernel')).join())` });
+    expect(await withoutInspector('names.js')).toBe(await node('names.js'));
   });
 
   test('the transform bundles for a page', () =>

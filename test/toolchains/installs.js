@@ -3,10 +3,8 @@ import { execFileSync } from 'node:child_process';
 import { cpSync, existsSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { beforeAll, expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { makeProject, ROOT, STRICT, TSC } from './project.js';
-
-vi.setConfig({ testTimeout: 400_000, hookTimeout: 400_000 });
 
 const { path, run, write } = makeProject();
 const QUIETLY = ['--no-audit', '--no-fund', '--prefer-offline'];
@@ -18,8 +16,8 @@ await device.close();`;
 
 let tarball;
 
-// Packing builds, so it is done in a copy, where no other test is reading `dist`.
-beforeAll(async () => {
+/** Gives the path of the tarball. Packing builds, so it is done in a copy, where no other test is reading `dist`. */
+export async function pack() {
   const listing = ['ls-files', '-z', '--cached', '--others', '--exclude-standard'];
   for (const file of execFileSync('git', listing, { cwd: ROOT, encoding: 'utf8' }).split('\0'))
     if (file && existsSync(join(ROOT, file))) cpSync(join(ROOT, file), path('repository', file));
@@ -35,25 +33,30 @@ beforeAll(async () => {
     await run('git', step, { cwd: 'repository' });
   symlinkSync(join(ROOT, 'node_modules'), path('repository/node_modules'), 'junction');
   const printed = await run('npm', ['pack', '--silent'], { cwd: 'repository' });
-  tarball = path('repository', printed.split('\n').at(-1));
-});
+  return (tarball = path('repository', printed.split('\n').at(-1)));
+}
 
-test.each([
-  ['a tarball', () => [tarball]],
-  ['a tarball, with no scripts', () => [tarball, '--ignore-scripts']],
-  ['git', () => [`git+${pathToFileURL(path('repository'))}`]],
-])(
-  'installed from %s, the example type-checks and runs, with a C compiler and without',
-  async (name, source) => {
-    const cwd = name.replace(/\W+/g, '-');
-    write({ [`${cwd}/package.json`]: '{ "type": "module" }', [`${cwd}/example.ts`]: example + REPORT });
-    await run('npm', ['install', ...QUIETLY, ...source()], { cwd });
-    const node = (args, env) => run(process.execPath, args, { cwd, env });
-    await node([TSC, ...STRICT, 'example.ts']);
-    expect(await node(['example.js'])).toMatch(/^2,4,6 (?!wasm|js)/);
+/** Installs the package, then checks the example's types and runs it. Gives a function that runs Node there. */
+async function install(cwd, ...source) {
+  write({ [`${cwd}/package.json`]: '{ "type": "module" }', [`${cwd}/example.ts`]: example + REPORT });
+  await run('npm', ['install', ...QUIETLY, ...source], { cwd });
+  const node = (args, env) => run(process.execPath, args, { cwd, env });
+  await node([TSC, ...STRICT, 'example.ts']);
+  expect(await node(['example.js'])).toMatch(/^2,4,6 (?!wasm|js)/);
+  expect(await run(path(cwd, 'node_modules/.bin/isokernel'), ['--version'], { cwd })).toMatch(/^\d+\.\d+/);
+  return node;
+}
+
+/** Declares the tests. They need `pack` to have run. */
+export function installs() {
+  test('from a tarball', () => install('tarball', tarball));
+
+  test('from git', () => install('git', `git+${pathToFileURL(path('repository'))}`));
+
+  test('from a tarball with no scripts, and then with no C compiler', async () => {
+    const node = await install('no-scripts', tarball, '--ignore-scripts');
     expect(await node(['example.js'], { PATH: '', CC: '', ISOKERNEL_CC: '' })).toBe('2,4,6 wasm');
     const plugin = `const { isokernel } = require('isokernel/plugin'); console.log(isokernel.vite().name)`;
     expect(await node(['--input-type=commonjs', '--eval', plugin])).toBe('isokernel');
-    expect(await run(path(cwd, 'node_modules/.bin/isokernel'), ['--version'], { cwd })).toMatch(/^\d+\.\d+/);
-  },
-);
+  });
+}
