@@ -26,7 +26,9 @@ function sourceOf(input: Argument, file: string): string {
   return `new ${input.constructor.name}(new Uint8Array(readFileSync(${JSON.stringify(file)})).buffer)`;
 }
 
-const program = (benchmark: Case, directory: string): string => `
+const OPENER = 'kernel((x) => { for (const i of parallel(x.length)) x[i] = i; }).sync(new Float32Array(64));';
+
+const program = (benchmark: Case, directory: string, isSecond: boolean): string => `
 import { readFileSync } from 'node:fs';
 import { kernel, parallel } from ${JSON.stringify(pathToFileURL(join(ROOT_DIRECTORY, 'dist', 'index.js')))};
 ${helperText(benchmark)}
@@ -35,17 +37,21 @@ const inputs = [${benchmark
   .inputs(smallSize)
   .map((input, n) => sourceOf(input, join(directory, `${n}.bin`)))
   .join(', ')}];
+${isSecond ? OPENER : ''}
 const start = performance.now();
 kernel(body, ${JSON.stringify({ precision: benchmark.precision })}).sync(...inputs);
 console.log(performance.now() - start);
 `;
 
-/** Milliseconds from `kernel()` to the first result, on small inputs, in the best of several processes. */
-export function firstCompileTime(benchmark: Case, device: string): number {
+/**
+ * Milliseconds from `kernel()` to the first result, on small inputs, in the best of several processes. With `isSecond`,
+ * each has already run a kernel that fills an array.
+ */
+export function firstCompileTime(benchmark: Case, device: string, isSecond = false): number {
   const directory = mkdtempSync(join(tmpdir(), 'isokernel-compile-'));
   try {
     const file = join(directory, `${benchmark.name}.mjs`);
-    writeFileSync(file, program(benchmark, directory));
+    writeFileSync(file, program(benchmark, directory, isSecond));
     const times = Array.from({ length: COMPILE_RUNS }, () => {
       const env = {
         ...process.env,

@@ -60,11 +60,12 @@ async function printLaunchCost(contenders: readonly Contender[]): Promise<void> 
 function printCompileTimes(cases: readonly Case[], device: string): void {
   buildPackage();
   console.log(
-    `\nFirst compile on ${device} (fresh process, empty cache, best of ${COMPILE_RUNS}), in milliseconds`,
+    `\nFirst compile on ${device} (fresh process, empty cache, best of ${COMPILE_RUNS}), in milliseconds: as the first kernel, and as the second`,
   );
   for (const benchmark of cases) {
     try {
-      console.log(labelled(benchmark.name, figure(firstCompileTime(benchmark, device))));
+      const times = [false, true].map((isSecond) => figure(firstCompileTime(benchmark, device, isSecond)));
+      console.log(labelled(benchmark.name, times.map((time) => time.padStart(6)).join('')));
     } catch (error) {
       fail(error, `The first compile of ${benchmark.name} failed: `);
     }

@@ -23,6 +23,11 @@ export const UNROLLING = {
 /** The rounds of a loop over a pixel's channels share their loads once unrolled, so it may be larger. */
 const CHANNEL_STATEMENTS = 2400;
 
+/** Copies of an inner loop cost the C compiler much and save little, so there are no more than this. */
+const NESTED_ROUNDS = 4;
+
+const isLoop = ({ kind }: Statement): boolean => kind === 'loop';
+
 function isOverChannels(count: number, round: readonly Statement[]): boolean {
   const readsBytes = some(round, (one) => one.kind === 'load' && ELEMENTS[one.memory.element].bytes === 1);
   return (
@@ -51,6 +56,8 @@ export function unroll(
       round(n);
       if (n === 0 && isOverChannels(count, builder.body))
         statements = Math.max(statements, CHANNEL_STATEMENTS);
+      if (n === 0 && allowance === UNROLLING.cheap && count > NESTED_ROUNDS && some(builder.body, isLoop))
+        statements = 0;
       // The rounds so far foretell the rest.
       fits = n === count - 1 || ((builder.count - start) * count) / (n + 1) <= statements;
     }

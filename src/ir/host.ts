@@ -60,10 +60,17 @@ function boundsOf(op: SourceOp, a: HostExpression, b: HostExpression): Bounds {
   }
 }
 
+interface Result extends Readonly<Record<'a' | 'b' | 'c' | 'result', HostExpression>> {
+  readonly op: SourceOp;
+  readonly earlier: Result | undefined;
+}
+
 export class HostScope {
   /** What every launch of this variant must satisfy. */
   readonly assumptions = new Set<HostExpression>();
   private readonly expressions = new Map<string | Scalar, HostExpression>();
+  /** By the sum of their arguments' ids, which few of them share. */
+  private readonly results = new Map<number, Result>();
   private readonly inputs = new Map<string, Input>();
   /** Set for a variant that is compiled ahead of time. */
   readonly breadth: Breadth | undefined;
@@ -107,9 +114,10 @@ export class HostScope {
 
   constant(value: Scalar): HostExpression {
     const key = Object.is(value, -0) ? '-0' : value;
-    const bounds = (): Bounds =>
-      typeof value === 'number' ? [value, value, Number.isInteger(value)] : UNKNOWN;
-    return this.expressions.get(key) ?? this.intern(key, { kind: 'constant' }, value, bounds());
+    const found = this.expressions.get(key);
+    if (found) return found;
+    const bounds: Bounds = typeof value === 'number' ? [value, value, Number.isInteger(value)] : UNKNOWN;
+    return this.intern(key, { kind: 'constant' }, value, bounds);
   }
 
   path(path: number, sample: Scalar): HostExpression {
@@ -145,15 +153,16 @@ export class HostScope {
   }
 
   apply(op: SourceOp, ...operands: (HostExpression | Scalar)[]): HostExpression {
-    const args = operands.map((one) => (typeof one === 'object' ? one : this.constant(one)));
-    const key = `${op} ${args[0].id} ${args[1]?.id} ${args[2]?.id}`;
-    let found = this.expressions.get(key);
-    if (!found)
-      this.expressions.set(
-        key,
-        (found = this.simplify(op, args[0], args[1], args[2]) ?? this.make(op, args)),
-      );
-    return found;
+    const args = operands as HostExpression[];
+    for (let n = 0; n < args.length; n++)
+      if (typeof args[n] !== 'object') args[n] = this.constant(operands[n] as Scalar);
+    const { 0: a, 1: b, 2: c } = args;
+    const key = a.id + (b?.id ?? 0) + (c?.id ?? 0);
+    for (let link = this.results.get(key); link; link = link.earlier)
+      if (link.op === op && link.a === a && link.b === b && link.c === c) return link.result;
+    const result = this.simplify(op, a, b, c) ?? this.make(op, args);
+    this.results.set(key, { op, a, b, c, result, earlier: this.results.get(key) });
+    return result;
   }
 
   private make(op: SourceOp, args: readonly HostExpression[]): HostExpression {

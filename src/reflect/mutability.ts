@@ -8,6 +8,7 @@ import {
   judge,
   type Mutability,
 } from './bindings.ts';
+import { callingScript } from './callers.ts';
 import { type Place, type Script, type Scripts, withScripts } from './inspector.ts';
 import type { Callable } from './locate.ts';
 import { textOf } from './parse.ts';
@@ -31,8 +32,10 @@ export function mutabilityOf(fn: Callable, place: Place, name: string): Mutabili
   return verdicts.obtain(`${place.scriptId}:${place.lineNumber}:${place.columnNumber}:${name}`, () => {
     try {
       return withScripts((scripts) => {
-        const { script, source, analysis } = analyseScript(scripts, place.scriptId);
         const text = textOf(fn);
+        const { script, source, analysis } = analyseScript(scripts, place.scriptId, () =>
+          callingScript(text, place),
+        );
         const start = findText(text, place, script, source);
         if (!analysis || start === undefined) return 'reassignable';
         const binding = captured(analysis, { start, end: start + text.length }, name);
@@ -44,11 +47,16 @@ export function mutabilityOf(fn: Callable, place: Place, name: string): Mutabili
   });
 }
 
-function analyseScript(scripts: Scripts, id: string): AnalysedScript {
+function analyseScript(
+  scripts: Scripts,
+  id: string,
+  onDisk?: () => ReturnType<typeof callingScript>,
+): AnalysedScript {
   return analysed.obtain(id, () => {
-    const script = scripts.all().get(id);
+    const found = onDisk?.();
+    const script = found?.script ?? scripts.all().get(id);
     if (!script) throw new Error(`The engine has no script ${id}.`);
-    const source = scripts.sourceOf(script);
+    const source = found?.source ?? scripts.sourceOf(script);
     try {
       return {
         script,

@@ -48,13 +48,19 @@ function offsetAt(text: string, { line, column }: Position): number {
  * Where a function's text starts in its script. The engine's place is somewhere inside that text: at the parameters,
  * or at the constructor of a class.
  */
-export function findText(text: string, place: Place, script: Script, source: string): number | undefined {
+export function textAt(text: string, place: Place, script: Script, source: string): number | undefined {
   const line = place.lineNumber - script.startLine;
   const column = (place.columnNumber ?? 0) - (line === 0 ? script.startColumn : 0);
   const inside = offsetAt(source, { line, column });
   const start = source.lastIndexOf(text, inside);
-  if (start >= 0 && start <= inside && inside < start + text.length) return start;
-  // A `sourceURL` comment can make the place and the script disagree about offsets.
+  return start >= 0 && start <= inside && inside < start + text.length ? start : undefined;
+}
+
+/** The same, or else the text's only occurrence: a `sourceURL` comment can make the place and the script disagree. */
+export function findText(text: string, place: Place, script: Script, source: string): number | undefined {
   const first = source.indexOf(text);
-  return first >= 0 && first === source.lastIndexOf(text) ? first : undefined;
+  return (
+    textAt(text, place, script, source) ??
+    (first >= 0 && first === source.lastIndexOf(text) ? first : undefined)
+  );
 }

@@ -95,6 +95,19 @@ describe('under plain Node', () => {
   const later = (body: string): string =>
     `import('./api/out/index.js').then(({ captureReader, locate }) => { ${body} });`;
 
+  test('a script that has changed on disk is judged as it was loaded', async () => {
+    write({
+      'edited.js': `${imports} import { readFileSync, writeFileSync } from 'node:fs';
+        let   level = 1;
+        const fn = () => level;
+        const file = new URL(import.meta.url);
+        writeFileSync(file, readFileSync(file, 'utf8').replace('let  ', 'const'));
+        const read = captureReader(fn, ['level']);
+        console.log(read()[0], level++, read()[0]);`,
+    });
+    expect(await node(['edited.js'])).toBe('1 1 2');
+  });
+
   test('sloppy code assigns in ways that scope analysis does not show', async () => {
     write({
       'sloppy.cjs': later(`

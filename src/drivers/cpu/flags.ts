@@ -13,6 +13,8 @@ const NOTHING_TO_FIND = [
   'tree-slsr',
   'ipa-pure-const',
   'tree-reassoc',
+  'tree-copy-prop',
+  'thread-jumps',
   'if-conversion2',
 ];
 

@@ -15,6 +15,7 @@ import { zipping } from './zips.ts';
 export type Parts = readonly string[];
 
 const CACHE_LINE = 64;
+const NEIGHBOURS = 16;
 
 /** An integer with a bit for each lane. */
 export const bitsType = ({ lanes }: { lanes: number }): string => (lanes <= 64 ? 'u64' : 'unsigned __int128');
@@ -330,6 +331,9 @@ export class ValuePrinter extends Lines {
       );
       return [`${row} + (u32)${step}`, Math.max(term, 0)];
     }
+    // Neighbours to the left share a start further left, from which their terms are positive.
+    if (term < 0 && term >= -NEIGHBOURS && !isValid && this.parts.has(base))
+      return [`${this.scalar(memory)} + (${this.scalar(base)} - ${NEIGHBOURS})`, term + NEIGHBOURS];
     // A task may have been given the index without what it was made from.
     if (term === 0 || Math.abs(term) >= 2 ** 30 || (term < 0 && !isValid) || !this.parts.has(base))
       return [`${this.scalar(memory)} + ${this.scalar(index)}`, 0];

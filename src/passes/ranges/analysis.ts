@@ -204,6 +204,7 @@ export class Ranges {
   /** `Math.floor(k / h) * h` is at most `k`, whatever `h` is. Either factor may have a constant one too. */
   private multiple(left: Value, right: Value): Interval | undefined {
     const { math } = this;
+    if (left.kind !== 'operation' || right.kind === 'constant') return undefined;
     const [[whole, first], [divisor, second]] = [scaled(left), scaled(right)];
     const quotient = isOp(whole, 'floor', 'trunc') ? whole.args[0] : whole;
     if (whole === quotient || !isOp(quotient, 'quotient') || quotient.args[1] !== divisor) return undefined;
@@ -215,7 +216,8 @@ export class Ranges {
 
   private operation(node: Operation): Interval {
     const { math } = this;
-    const [a, b] = node.args.map((_, n) => this.at(node, n));
+    const a = this.at(node, 0);
+    const b = node.args.length > 1 ? this.at(node, 1) : a;
     switch (node.op) {
       case 'add':
         return math.add(a, b);
@@ -272,13 +274,15 @@ export class Ranges {
     this.scoped(() => statements.forEach((statement) => this.statement(statement)));
   }
 
+  private arm(body: readonly Statement[], condition: Value, truth: boolean): void {
+    const isIdle = body.every((one) => one.kind === 'jump' && !one.args.some(this.isWhole, this));
+    this.scoped(() => (isIdle || this.assuming(condition, truth), this.body(body)));
+  }
+
   private statement(node: Statement): void {
     const { math } = this;
-    if (node.args.some((one) => one.type === 'number'))
-      this.used.set(
-        node,
-        node.args.map((one) => this.here(one)),
-      );
+    // Nothing but whole numbers has an interval, and much of a body has none of them.
+    if (node.args.some(this.isWhole, this)) this.used.set(node, node.args.map(this.here, this));
     this.observe?.(node, (value) => this.here(value));
     switch (node.kind) {
       case 'operation':
@@ -296,8 +300,8 @@ export class Ranges {
         return void this.defined.set(node, math.meet(this.at(node, 0), valid));
       }
       case 'if':
-        this.scoped(() => (this.assuming(node.args[0], true), this.body(node.whenTrue)));
-        this.scoped(() => (this.assuming(node.args[0], false), this.body(node.whenFalse)));
+        this.arm(node.whenTrue, node.args[0], true);
+        this.arm(node.whenFalse, node.args[0], false);
         if (terminates(node.whenTrue)) this.assuming(node.args[0], false);
         else if (terminates(node.whenFalse)) this.assuming(node.args[0], true);
         return;

@@ -34,15 +34,16 @@ export class Intervals {
     this.any = this.of(-Infinity, Infinity, true);
   }
 
+  private bound(value: Bound, widest: 'least' | 'most'): HostExpression {
+    if (typeof value === 'number') return this.host.constant(value + 0);
+    // Past 2^53 no decision depends on the exact bound, so the launch need not compute it.
+    return value.whole && Math.abs(Number(value.sample)) <= 2 ** 53
+      ? value
+      : this.host.constant(value[widest]);
+  }
+
   of(low: Bound, high: Bound, nan = false): Interval {
-    const bound = (value: Bound, widest: 'least' | 'most'): HostExpression => {
-      if (typeof value === 'number') return this.host.constant(value + 0);
-      // Past 2^53 no decision depends on the exact bound, so the launch need not compute it.
-      return Math.abs(Number(value.sample)) <= 2 ** 53 && value.whole
-        ? value
-        : this.host.constant(value[widest]);
-    };
-    return { low: bound(low, 'least'), high: bound(high, 'most'), nan };
+    return { low: this.bound(low, 'least'), high: this.bound(high, 'most'), nan };
   }
 
   apply(op: SourceOp, ...args: Bound[]): HostExpression {
@@ -98,17 +99,14 @@ export class Intervals {
   }
 
   add(a: Interval, b: Interval): Interval {
-    const opposite = (x: Interval, y: Interval): boolean =>
-      x.low.least === -Infinity && y.high.most === Infinity;
-    const side = (end: 'low' | 'high', infinity: number): Bound =>
-      [a, b].some((one) => Math.abs(Number(one[end].sample)) === Infinity)
+    const side = (x: HostExpression, y: HostExpression, infinity: number): Bound =>
+      Math.abs(Number(x.sample)) === Infinity || Math.abs(Number(y.sample)) === Infinity
         ? infinity
-        : this.apply('add', a[end], b[end]);
-    return this.of(
-      side('low', -Infinity),
-      side('high', Infinity),
-      a.nan || b.nan || opposite(a, b) || opposite(b, a),
-    );
+        : this.host.apply('add', x, y);
+    const opposite =
+      (a.low.least === -Infinity && b.high.most === Infinity) ||
+      (b.low.least === -Infinity && a.high.most === Infinity);
+    return this.of(side(a.low, b.low, -Infinity), side(a.high, b.high, Infinity), a.nan || b.nan || opposite);
   }
 
   mul(a: Interval, b: Interval): Interval {

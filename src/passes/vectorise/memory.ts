@@ -166,14 +166,21 @@ export function checkLanes(
   mask: Value,
 ): void {
   const [index, length] = args;
-  const oneByOne = (): void =>
-    void eachLane(builder, mask, args, (values) => builder.checkIndex(name, values, 'i32', { wrapped }));
   const atOnce = (): void => {
     const wrong = builder.op('both', [
       mask,
       builder.op('not', [isValid(builder, index.vector(), length.vector(), whole)]),
     ]);
-    builder.if(anyLane(builder, wrong), oneByOne, undefined, false);
+    const report = (): void => {
+      const lane = firstActive(builder, wrong);
+      builder.checkIndex(
+        name,
+        args.map((one) => laneOf(builder, one)(lane)),
+        'i32',
+        { wrapped },
+      );
+    };
+    builder.if(anyLane(builder, wrong), report, undefined, false);
   };
   const { spacing } = index;
   const ends = spacing
@@ -186,7 +193,7 @@ export function checkLanes(
     const next = builder.variable(ends[0]);
     eachLane(builder, mask, args.slice(1), (others) => {
       const at = builder.read(next);
-      builder.checkIndex(name, [builder.convert(at, index.vector().type), ...others], 'i32');
+      builder.checkIndex(name, [builder.convert(at, index.vector().type), ...others], 'i32', { wrapped });
       builder.assign(next, builder.math('add', at, 1));
     });
   };
