@@ -1,6 +1,6 @@
 /** Picks the accesses of a loop that prefetch: one for each stream through a launch's array. */
 import { splitIndex } from '../../ir/constants.ts';
-import type { EachLane, Load, Loop, Memory, Statement, Store, Value } from '../../ir/nodes.ts';
+import type { EachLane, Load, Loop, Memory, Statement, Store } from '../../ir/nodes.ts';
 import { accessesIn, bodiesOf } from '../../ir/walk.ts';
 
 /** How many bytes ahead each of them prefetches. */
@@ -12,17 +12,21 @@ const AHEAD = { loop: 2048, lanes: 192, column: 512 };
 /** More streams than this through one array are taken for a stencil's, in which only the later half meet new memory. */
 const MOST_STREAMS = 5;
 
+/** Accesses that are a constant of this many elements apart are separate streams, as the rows of a fixed width are. */
+const APART = 512;
+
 export function streamsOf({ kind, body }: Loop | EachLane): Streams {
-  const found = new Map<Memory, Map<Value, Load | Store>>();
+  const found = new Map<Memory, Map<string, Load | Store>>();
   const visit = (one: Statement): void => {
     if (one.kind !== 'loop' && one.kind !== 'lanes') for (const inner of bodiesOf(one)) inner.forEach(visit);
     if (one.kind !== 'load' && one.kind !== 'store') return;
     if (!one.stride || one.memory.binding === undefined) return;
-    const [streams, [base]] = [
-      found.get(one.memory) ?? new Map<Value, Load | Store>(),
+    const [streams, [base, offset]] = [
+      found.get(one.memory) ?? new Map<string, Load | Store>(),
       splitIndex(one.args[0]),
     ];
-    if (!streams.has(base)) found.set(one.memory, streams.set(base, one));
+    const key = `${base?.id} ${Math.round(offset / APART)}`;
+    if (!streams.has(key)) found.set(one.memory, streams.set(key, one));
   };
   body.forEach(visit);
   const accesses = [...found.values()].flatMap((streams) =>
