@@ -4,9 +4,10 @@
  */
 import { deepStrictEqual } from 'node:assert';
 import { type DeviceName, f32, i32, kernel, openDevice, parallel, ref, struct, vec2, vec3 } from 'isokernel';
+import { race } from './race.ts';
 
 const [name = 'cpu', size = '262144'] = process.argv.slice(2);
-const [count, CELLS, ROUNDS, CALLS] = [Number(size), 4096, 150, 4];
+const [count, CELLS, ROUNDS] = [Number(size), 4096, 150];
 const device = await openDevice(name as DeviceName);
 
 class Particle extends struct({ pos: vec3, velocity: vec3, mass: f32 }) {
@@ -166,27 +167,22 @@ function onSeparate(): Record<string, Side> {
   };
 }
 
-/** The best milliseconds a launch of each side. They take turns, so that a noisy moment does not fall on one alone. */
-async function race(sides: readonly Side[]): Promise<number[]> {
+/** The best milliseconds a launch of each side, if they agree. */
+async function compare(sides: readonly Side[]): Promise<number[]> {
   for (const side of sides) side.launch();
   deepStrictEqual(await sides[0].answer(), await sides[1].answer());
-  const best = sides.map(() => Infinity);
-  for (let round = 0; round < ROUNDS; round++) {
-    for (const [n, side] of sides.entries()) {
-      const start = performance.now();
-      for (let call = 0; call < CALLS; call++) side.launch();
-      await device.sync();
-      best[n] = Math.min(best[n], (performance.now() - start) / CALLS);
-    }
-  }
-  return best;
+  return race(
+    device,
+    sides.map(({ launch }) => launch),
+    ROUNDS,
+  );
 }
 
 console.log(`${count} elements on ${device.description}\nkernel   layout  structs ms  flat ms  ratio`);
 for (const [layout, flat] of [['aos', onInterleaved] as const, ['soa', onSeparate] as const]) {
   const [ours, theirs] = [onStructs(layout), flat()];
   for (const title of Object.keys(ours)) {
-    const [a, b] = await race([ours[title], theirs[title]]);
+    const [a, b] = await compare([ours[title], theirs[title]]);
     const figures = [a.toFixed(3).padStart(14), b.toFixed(3).padStart(8), (a / b).toFixed(2).padStart(6)];
     console.log(title.padEnd(8), layout, ...figures);
   }

@@ -33,7 +33,7 @@ function standIn(graph: string, origin: Origin): object {
   };
   const fields = new Map<string, object>();
   const get = (_: object, key: string | symbol): unknown => {
-    if (isArray(sample) && (key === 'fill' || key === 'copyTo' || key === 'clear'))
+    if (isArray(sample) && (key === 'fill' || key === 'copyTo' || key === 'clear' || key === 'deactivateAll'))
       return (...args: unknown[]) => void noting.calls!.push([proxy, key, ...args]);
     if (key === Symbol.iterator && Array.isArray(sample))
       return () => sample.map((_item, n) => get(proxy, `${n}`)).values();

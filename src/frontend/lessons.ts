@@ -21,6 +21,8 @@ export class Site {
   unrolled = false;
   /** What the body of the loop over `active` here does to the cells that are active. */
   changes: 'grows' | 'shrinks' | undefined;
+  /** That loop goes through each tile a row at a time. */
+  keepsRows = false;
   private inner: Map<Node, Site> | undefined;
 
   /** The site of a node in the function that is called here. */

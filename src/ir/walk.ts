@@ -35,6 +35,20 @@ export function walk(body: readonly Statement[], visit: (statement: Statement) =
   }
 }
 
+/** The bodies of a statement, less an arm that is known to run rarely. */
+export const usualBodiesOf = (statement: Statement): readonly Statement[][] =>
+  statement.kind === 'if' && statement.usually !== undefined
+    ? [statement.usually ? statement.whenTrue : statement.whenFalse]
+    : bodiesOf(statement);
+
+/** As `walk`, passing over such arms. */
+export function walkUsual(body: readonly Statement[], visit: (statement: Statement) => void): void {
+  for (const statement of body) {
+    visit(statement);
+    for (const inner of usualBodiesOf(statement)) walkUsual(inner, visit);
+  }
+}
+
 export function some(body: readonly Statement[], test: (statement: Statement) => boolean): boolean {
   for (let at = 0; at < body.length; at++) {
     const statement = body[at];

@@ -41,7 +41,7 @@ type Children = readonly LayoutNode<unknown>[];
 /** The axes of a node are shared with those below it, down to a `dynamic`, which starts its own after them. */
 type Longer<A extends Axes, B extends Axes> = number extends A['length'] | B['length']
   ? unknown[]
-  : keyof B extends keyof A
+  : keyof [...B] extends keyof [...A]
     ? A
     : B;
 

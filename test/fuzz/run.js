@@ -1,10 +1,12 @@
 /** Long runs of the fuzzer. Each program has a seed of its own, so `--seed N --count 1` repeats a failure. */
+import { openDevice } from 'isokernel';
 import { parseArgs } from 'node:util';
 import { fuzz } from './fuzz.js';
 import { fuzzGrid } from './grids.js';
 import { broadSubject, moduleSubject } from './module-subjects.js';
 import { report } from './report.js';
 import { deviceSubject } from './subject.js';
+import { fuzzTree } from './trees.js';
 
 const USAGE = `Usage: npx tsx test/fuzz/run.js [options]
   --seed N            the first seed (default: random)
@@ -13,6 +15,7 @@ const USAGE = `Usage: npx tsx test/fuzz/run.js [options]
   --grids             make stencils and loops along rows, which are not shrunk
   --module            build each program into a module, from samples of one element
   --relies LEVEL      compile as for a module's broader variants: proofs or types
+  --trees             make layout trees and loops over their fields, likewise
   --keep-going        go on after a failure
   --shrink-seconds N  the most time to spend shrinking each failure (default: 120)
   --verbose           print each seed before it runs, to find one that crashes or hangs`;
@@ -32,6 +35,7 @@ function readOptions() {
         grids: { type: 'boolean', default: false },
         module: { type: 'boolean', default: false },
         relies: { type: 'string' },
+        trees: { type: 'boolean', default: false },
         'keep-going': { type: 'boolean', default: false },
         'shrink-seconds': { type: 'string', default: '120' },
         verbose: { type: 'boolean', default: false },
@@ -47,22 +51,25 @@ const [first, count, shrinkSeconds] = ['seed', 'count', 'shrink-seconds'].map((n
   /^\d+$/.test(options[name]) ? Number(options[name]) : stop(`--${name} takes a whole number.`),
 );
 
-const subject = await (options.module ? moduleSubject : options.relies ? broadSubject : deviceSubject)(
-  options.device,
-  options.relies,
-);
+const subject = options.trees
+  ? await openDevice(options.device)
+  : await (options.module ? moduleSubject : options.relies ? broadSubject : deviceSubject)(
+      options.device,
+      options.relies,
+    );
+const unshrunk = options.trees ? fuzzTree : options.grids && fuzzGrid;
 const totals = { programs: 0, compared: 0, faulting: 0 };
 const failed = [];
 console.log(`Seeds ${first} to ${first + count - 1} on ${options.device}`);
 for (let seed = first; seed < first + count; seed++) {
   if (options.verbose) console.log(`Seed ${seed}`);
-  const outcome = await (options.grids ? fuzzGrid(subject, seed) : fuzz(subject, seed, shrinkSeconds));
+  const outcome = await (unshrunk ? unshrunk(subject, seed) : fuzz(subject, seed, shrinkSeconds));
   totals.programs++;
   totals.compared += outcome.compared;
   totals.faulting += outcome.faulting;
   if (!outcome.failure) continue;
   failed.push(seed);
-  console.log(`\n${options.grids ? `Seed ${seed}: ${outcome.failure}` : await report(outcome)}`);
+  console.log(`\n${unshrunk ? `Seed ${seed}: ${outcome.failure}` : await report(outcome)}`);
   if (!options['keep-going']) break;
 }
 console.log(

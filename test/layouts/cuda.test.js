@@ -1,4 +1,5 @@
+import { briefly } from '../devices.js';
 import { withDouble } from '../doubles/suites.js';
 import { layouts } from './suite.js';
 
-withDouble('cuda', () => layouts('cuda', { layouts: 2 }));
+withDouble('cuda', () => layouts('cuda', briefly({ layouts: 2 })));

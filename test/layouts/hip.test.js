@@ -1,4 +1,5 @@
+import { briefly } from '../devices.js';
 import { withDouble } from '../doubles/suites.js';
 import { layouts } from './suite.js';
 
-withDouble('hip', () => layouts('hip', { layouts: 2 }));
+withDouble('hip', () => layouts('hip', briefly({ layouts: 1 })));

@@ -44,7 +44,7 @@ class Field {
   constructor({ type, nodes }, all) {
     this.nodes = nodes;
     this.all = all;
-    this.cell = new STORAGE[type.name](1);
+    this.cell = new (STORAGE[type.name] ?? Array)(1);
     const rank = Math.max(1, ...nodes.map(({ axis, extents }) => axis + extents.length));
     this.shape = Array.from({ length: rank }, (_, axis) => this.span(-1, axis));
   }

@@ -7,7 +7,7 @@ import { programs } from './programs.js';
 import { transfers } from './transfers.js';
 
 /** A device whose compiles are slow runs the common program in only the first few `layouts`. */
-export function layouts(deviceName, options = { layouts: Infinity }) {
+export function layouts(deviceName, options = {}) {
   describe(`layouts on the ${deviceName} device`, () => {
     let device;
 

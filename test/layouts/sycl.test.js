@@ -1,4 +1,4 @@
-import { withDevice } from '../devices.js';
+import { briefly, withDevice } from '../devices.js';
 import { layouts } from './suite.js';
 
-await withDevice('sycl', () => layouts('sycl', { layouts: 1 }));
+await withDevice('sycl', () => layouts('sycl', briefly({ layouts: 1 })));

@@ -3,8 +3,8 @@
  * read back. The inner loop goes over the cells of the innermost container, which lie as a small dense array does.
  */
 import { constant, numberOf, TRUE } from '../../ir/constants.ts';
-import type { Value } from '../../ir/nodes.ts';
-import { walk } from '../../ir/walk.ts';
+import type { Statement, Value } from '../../ir/nodes.ts';
+import { walk, walkUsual } from '../../ir/walk.ts';
 import { isSparse, type Level, poolOf, productOf, stepsOf } from '../../layouts/plan.ts';
 import { lengthOf, rowOf } from '../arrays.ts';
 import type { Context } from '../context.ts';
@@ -15,11 +15,12 @@ import type { Position } from './buffer.ts';
 import type { Cells } from './cells.ts';
 import { keepListing } from './clearing.ts';
 import { controlOf, descend, type Descent, isOn } from './descent.ts';
+import type { Sweep } from './shifts.ts';
 
 type Visit = (indices: readonly Value[]) => void;
 
 /** A container with so many cells gets a workgroup. A smaller one gets a thread, and a larger one a thread for each cell. */
-const GROUP_CELLS = { least: 32, most: 4096 };
+const GROUP_CELLS = { least: 16, most: 4096 };
 
 /** A loop has up to three indices, so further ones are divided out of the first. */
 function overGrid({ builder }: Context, nest: Nest, extents: readonly Value[], visit: Visit): void {
@@ -121,11 +122,28 @@ class ActiveLoop {
     return { blocks, corner, container, isActive, count };
   }
 
-  /** The rows of a tile, and the cells of a row. */
+  /** The extents of a tile that the innermost loop goes along: all of them, or just the last. */
+  private get swept(): readonly number[] {
+    const { extents, cells } = this.inner!;
+    return this.site.keepsRows || cells > GROUP_CELLS.most ? extents.slice(-1) : extents;
+  }
+
   private extentsOf(count?: Value): Value[] {
-    const { extents } = this.inner!;
-    const rows = extents.length > 1 ? [constant(productOf(extents.slice(0, -1)))] : [];
-    return [...rows, count ?? constant(extents.at(-1)!)];
+    const [run, { cells }] = [productOf(this.swept), this.inner!];
+    return [...(run < cells ? [constant(cells / run)] : []), count ?? constant(run)];
+  }
+
+  /** A loop that reaches other arrays by its indices does better a row at a time, for which it is read again. */
+  private review(body: readonly Statement[], { cell, digits }: Sweep): void {
+    const varying = new Set<Value>(digits.filter((digit) => digit !== cell && digit.kind !== 'constant'));
+    const visit = (one: Statement): void => {
+      if (one.kind === 'operation' || one.kind === 'index') {
+        const args = one.kind === 'index' ? one.args.slice(0, 1) : one.args;
+        if (args.some((arg) => varying.has(arg))) varying.add(one);
+      } else if ('memory' in one && varying.has(one.args[0]))
+        this.context.lessons.learn(this.site, 'keepsRows', true);
+    };
+    if (digits.length > 1) walkUsual(body, visit);
   }
 
   private visitCell({ blocks, corner, container, isActive }: Tile, within: readonly Value[]): void {
@@ -133,24 +151,30 @@ class ActiveLoop {
     const { builder } = context;
     const { buffer, field, cursors } = descent;
     const { naturals } = buffer;
-    const [indices, low] = [[...corner], within.at(-1)!];
-    let [row, isWanted]: [(typeof cursors)[0]['row'], Value] = [undefined, isActive];
+    const [indices, first] = [[...corner], builder.body.length];
+    let [sweep, isWanted]: [Sweep | undefined, Value] = [undefined, isActive];
     if (inner) {
-      const { axis, extents } = inner;
-      const digits = [...naturals.digits(within[0], extents.slice(0, -1)), low];
-      digits.forEach((digit, n) => (indices[axis + n] = naturals.join(corner[axis + n], 1, digit)));
-      const [along, size] = [axis + extents.length - 1, extents.at(-1)!];
-      if (size > 1) row = { axis: along, high: naturals.quotient(corner[along], size), size, low };
+      const [extents, cell] = [this.swept, within.at(-1)!];
+      const rows = naturals.digits(
+        within.length > 1 ? within[0] : constant(0),
+        inner.extents.slice(0, -extents.length),
+      );
+      const [axis, digits] = [inner.axis + rows.length, naturals.digits(cell, extents)];
+      [...rows, ...digits].forEach(
+        (digit, n) => (indices[inner.axis + n] = naturals.join(corner[inner.axis + n], 1, digit)),
+      );
+      const tile = extents.map((extent, n) => naturals.quotient(corner[axis + n], extent));
+      sweep = { axis, tile, cell, extents, digits, indices: indices.slice(axis, axis + extents.length) };
       if (inner.kind === 'bitmasked') {
-        const cell = buffer.cellOf(inner, digits);
-        const word = buffer.load(controlOf(buffer, inner, container, cell, this.isListed));
-        isWanted = builder.op('both', [isActive, isOn(buffer, inner, word, cell, cell)]);
+        const number = buffer.cellOf(inner, [...rows, cell]);
+        const word = buffer.load(controlOf(buffer, inner, container, number, this.isListed));
+        isWanted = builder.op('both', [isActive, isOn(buffer, inner, word, number, number)]);
       }
     }
     branch(context, isWanted, () => {
       const { body } = builder;
       const start = body.length;
-      cursors.push({ site, buffer, field, indices, blocks, row, isOutermost });
+      cursors.push({ site, buffer, field, indices, blocks, sweep, isOutermost });
       try {
         this.visit(indices);
       } finally {
@@ -163,6 +187,7 @@ class ActiveLoop {
           );
       }
     });
+    if (sweep) this.review(builder.body.slice(first), sweep);
   }
 
   run(nest: Nest): void {

@@ -6,7 +6,7 @@ import { constant, numberOf } from '../../ir/constants.ts';
 import { type Memory, newId, type Value } from '../../ir/nodes.ts';
 import type { Path } from '../../ir/signature.ts';
 import { ELEMENTS, MAX_LENGTH } from '../../ir/types.ts';
-import type { Field, Level, Plan } from '../../layouts/plan.ts';
+import { type Field, type Level, type Plan, productOf } from '../../layouts/plan.ts';
 import type { Placement } from '../../layouts/plots.ts';
 import { elementOfRegion, numberOfRegion, type Region, regionOf, tableOf } from '../../layouts/regions.ts';
 import { type Column, Schema } from '../../records/schema.ts';
@@ -191,15 +191,16 @@ export class TreeBuffer {
     return this.context.builder.load(memory, [index], 'number');
   }
 
-  /** The number of a cell in its container. */
+  /** The number of a cell in its container. Its last digit may stand for several extents, here and in `within`. */
   cellOf({ extents }: Level, digits: readonly Value[]): Value {
-    return digits.reduce((cell, digit, n) => this.naturals.join(cell, extents[n], digit));
+    const radixOf = (n: number): number => (n < digits.length - 1 ? extents[n] : productOf(extents.slice(n)));
+    return digits.reduce((cell, digit, n) => this.naturals.join(cell, radixOf(n), digit));
   }
 
-  /** A cell of a container that lies in place. `digits` are one for each extent, or just the cell's number. */
+  /** A cell of a container that lies in place. */
   within(level: Level, outer: Position, digits: readonly Value[]): Position {
     const strideOf = (n: number): number =>
-      digits.length === 1 ? level.stride : level.extents.slice(n + 1).reduce((a, b) => a * b, level.stride);
+      level.stride * (n < digits.length - 1 ? productOf(level.extents.slice(n + 1)) : 1);
     return {
       terms: [...outer.terms, ...digits.map((digit, n) => [digit, strideOf(n)] as const)],
       bytes: outer.bytes + level.offset,

@@ -3,7 +3,7 @@
  * active are read with plain loads, so that neighbouring iterations share them: within a loop they only come on, and
  * whoever finds one off goes through an atomic update before it writes.
  */
-import { constant, isOp, numberOf, TRUE } from '../../ir/constants.ts';
+import { constant, numberOf, TRUE } from '../../ir/constants.ts';
 import type { Value } from '../../ir/nodes.ts';
 import { FULL_POOL_HINT } from '../../layouts/arrangement.ts';
 import { extentOf, type Field, type Level, pathTo, stepsOf } from '../../layouts/plan.ts';
@@ -20,14 +20,7 @@ import {
   rootPosition,
   type TreeBuffer,
 } from './buffer.ts';
-
-/** An index as `high * size + low`, where only `low` differs between the iterations of a row. */
-export interface Split {
-  readonly axis: number;
-  readonly high: Value;
-  readonly size: number;
-  readonly low: Value;
-}
+import { readShifted, type Run, type Shift, shiftOf, type Sweep } from './shifts.ts';
 
 /** The cell that an open loop over `active` is at. */
 export interface Cursor {
@@ -36,7 +29,7 @@ export interface Cursor {
   readonly field: Field;
   readonly indices: readonly Value[];
   readonly blocks: ReadonlyMap<Level, Value>;
-  readonly row: Split | undefined;
+  readonly sweep: Sweep | undefined;
   /** False inside another parallel loop. */
   readonly isOutermost: boolean;
 }
@@ -99,23 +92,27 @@ export class Descent {
     this.steps = stepsOf(this.path);
   }
 
-  digitsOf(indices: readonly Value[], split?: Split): Value[][] {
+  /** With a run, that gives the last digit of the innermost level, which stands for all of its axes. */
+  digitsOf(indices: readonly Value[], run?: Run): Value[][] {
     const { path, steps } = this;
     const { naturals } = this.buffer;
-    return path.map((level, depth) =>
-      level.extents.map((extent, n) => {
+    return path.map((level, depth) => {
+      const digitAt = (extent: number, n: number): Value => {
         const [axis, step] = [level.axis + n, steps[depth][n]];
         if (extent === 1) return constant(0);
-        const isFirst = path.slice(0, depth).every((outer) => extentOf(outer, axis) === 1);
-        const digit = (value: Value, by: number, below: number): Value =>
-          isFirst ? naturals.quotient(value, by) : naturals.remainder(naturals.quotient(value, by), below);
-        if (split?.axis !== axis) return digit(indices[axis], step, extent);
-        const { high, size, low } = split;
-        return step > 1
-          ? digit(high, step / size, extent)
-          : naturals.join(digit(high, 1, extent / size), size, low);
-      }),
-    );
+        const tile = run?.tile[axis - run.axis];
+        const high = naturals.quotient(
+          tile ?? indices[axis],
+          tile ? step / extentOf(path.at(-1)!, axis) : step,
+        );
+        return path.slice(0, depth).every((outer) => extentOf(outer, axis) === 1)
+          ? high
+          : naturals.remainder(high, extent);
+      };
+      return run && level === path.at(-1)
+        ? [...level.extents.slice(0, run.axis - level.axis).map(digitAt), run.cell]
+        : level.extents.map(digitAt);
+    });
   }
 
   areSame(indices: readonly Value[], others: readonly Value[]): boolean {
@@ -136,52 +133,26 @@ export class Descent {
     return new Map(isAlike ? shared.map((level) => [level, cursor!.blocks.get(level)]) : []);
   }
 
-  /** An index that is so far from a loop's along its row, if this field's tiles are whole rows of that loop. */
-  private shiftIn(indices: readonly Value[]): { split: Split; by: Value } | undefined {
-    const { context } = this.buffer;
-    for (const { row, indices: own } of this.cursors) {
-      for (const [axis, checked] of row ? indices.entries() : []) {
-        const extents = this.path.map((level) => extentOf(level, axis)).filter((extent) => extent > 1);
-        if (extents.length < 2 || extents.at(-1)! % row!.size !== 0) continue;
-        const [index, origin] = [checked.kind === 'index' ? checked.args[0] : checked, own[row!.axis]];
-        const split = { ...row!, axis };
-        const fixed = distance(context, index, origin);
-        if (fixed !== undefined) return Number.isInteger(fixed) ? { split, by: constant(fixed) } : undefined;
-        if (!isOp(index, 'add', 'sub') || !index.args.slice(0, index.op === 'add' ? 2 : 1).includes(origin))
-          continue;
-        const other = index.args[index.args[0] === origin ? 1 : 0];
-        const by = index.op === 'add' ? other : context.builder.op('neg', [other]);
-        return { split, by: context.builder.math('or', by, 0) };
-      }
-    }
-    return undefined;
+  private shiftAt(indices: readonly Value[]): Shift | undefined {
+    const { buffer, cursors, path } = this;
+    if (path.length < 2) return undefined;
+    return cursors
+      .map(({ sweep }) => sweep && shiftOf(buffer.context, sweep, path.at(-1)!, indices))
+      .findLast(Boolean);
   }
 
-  /**
-   * Gives what `use` makes of the cell. A shifted row lies in two tiles, and is read as two rows that each lie in one,
-   * so that neither needs a gather.
-   */
+  /** Gives what `use` makes of the digits of a cell. It may be called in several branches. */
+  private withDigits(indices: readonly Value[], like: Value, use: (digits: Value[][]) => Value): Value {
+    const [shift, read] = [this.shiftAt(indices), (run?: Run): Value => use(this.digitsOf(indices, run))];
+    return shift ? readShifted(this.buffer, shift, indices, like, read) : read();
+  }
+
+  /** Likewise for the cell itself. */
   read(indices: readonly Value[], like: Value, use: (cell: Position) => Value): Value {
-    const { buffer } = this;
-    const { builder } = buffer.context;
-    const [known, shift] = [this.knownAt(indices), this.shiftIn(indices)];
-    const at = (split?: Split): Value[] => [
-      use(descend(buffer, this.path, this.digitsOf(indices, split), (level) => known.get(level))),
-    ];
-    if (!shift) return at()[0];
-    const { split, by } = shift;
-    const { size } = split;
-    const tiles = buffer.naturals.quotient(by, size);
-    const rest = builder.op('sub', [by, builder.math('mul', tiles, size)]);
-    const high = buffer.naturals.join(split.high, 1, tiles);
-    if (numberOf(rest) === 0) return at({ ...split, high })[0];
-    const low = builder.op('add', [split.low, rest]);
-    return builder.choose(
-      builder.math('lt', low, size),
-      [like],
-      () => at({ ...split, high, low }),
-      () => at({ ...split, high: builder.math('add', high, 1), low: builder.math('sub', low, size) }),
-    )[0];
+    const known = this.knownAt(indices);
+    return this.withDigits(indices, like, (digits) =>
+      use(descend(this.buffer, this.path, digits, (level) => known.get(level))),
+    );
   }
 
   /** Goes down to a level, and gives its container and the number of the cell in that. */
@@ -196,12 +167,14 @@ export class Descent {
 
   isActive(indices: readonly Value[]): Value {
     const { buffer } = this;
-    let all: Value = TRUE;
-    descend(buffer, this.path, this.digitsOf(indices), (level, at, cell) => {
-      const word = buffer.load(controlOf(buffer, level, at, cell));
-      all = buffer.context.builder.op('both', [all, isOn(buffer, level, word, cell, indices[level.axis])]);
+    return this.withDigits(indices, TRUE, (digits) => {
+      let all: Value = TRUE;
+      descend(buffer, this.path, digits, (level, at, cell) => {
+        const word = buffer.load(controlOf(buffer, level, at, cell));
+        all = buffer.context.builder.op('both', [all, isOn(buffer, level, word, cell, indices[level.axis])]);
+      });
+      return all;
     });
-    return all;
   }
 
   /** Tells the open loops over a level that their bodies change what is active in it. */
@@ -240,9 +213,9 @@ export class Descent {
 
   /** Gives the cell, which is then active. */
   activate(indices: readonly Value[]): Position {
-    const shift = this.shiftIn(indices);
-    const split = shift && numberOf(shift.by) === 0 ? shift.split : undefined;
+    const shift = this.shiftAt(indices);
+    const run = shift?.isCertain && shift.by.every((by) => numberOf(by) === 0) ? shift.sweep : undefined;
     const meet = this.activator(indices, this.knownAt(indices));
-    return descend(this.buffer, this.path, this.digitsOf(indices, split), meet);
+    return descend(this.buffer, this.path, this.digitsOf(indices, run), meet);
   }
 }

@@ -5,7 +5,7 @@ import { asCounted } from '../../ir/counted.ts';
 import type { Machine } from '../../ir/machine.ts';
 import type { Load, Parallel, Statement, Store, Update, Value } from '../../ir/nodes.ts';
 import { is64, isBig } from '../../ir/types.ts';
-import { partsOf } from '../../ir/walk.ts';
+import { partsOf, usualBodiesOf } from '../../ir/walk.ts';
 import { findRows } from '../vectorise/rows.ts';
 import { isVarying, type Shapes, shapesOf } from '../vectorise/shapes.ts';
 import { STRIP } from '../vectorise/tile.ts';
@@ -118,6 +118,7 @@ export function estimate(
     if (given) add(given);
     else if (node.kind === 'block') add(within(node.body));
     else if (node.kind === 'parallel') add(repeated(within(node.body), roundsOf(node)));
+    else if (node.kind === 'if' && node.usually !== undefined) add(within(usualBodiesOf(node)[0]));
     else if (node.kind === 'if')
       add(
         repeated(

@@ -4,7 +4,7 @@
  * many threads there are or on which runs what.
  */
 import { chainOf } from '../../ir/chains.ts';
-import { constant, isFixed, isOp, TRUE } from '../../ir/constants.ts';
+import { constant, isFixed, isOp, numberOf, TRUE } from '../../ir/constants.ts';
 import type { Machine } from '../../ir/machine.ts';
 import {
   type Block,
@@ -19,7 +19,7 @@ import {
   type Value,
 } from '../../ir/nodes.ts';
 import { Rewriter } from '../../ir/rewriter.ts';
-import { accessesIn, definedIn, partsOf, size, some, usersOf, walk } from '../../ir/walk.ts';
+import { accessesIn, definedIn, partsOf, size, some, usersOf, walkUsual } from '../../ir/walk.ts';
 import { estimateScheduled, guessRounds } from '../schedule/estimate.ts';
 import { isAllNarrow } from '../schedule/flight.ts';
 import { isFloatSum, RUN } from '../sums.ts';
@@ -37,6 +37,9 @@ const NANOSECONDS_AN_INSTRUCTION = 0.2;
 
 /** A body of up to this many statements is written twice: for full vectors with no mask, and for the rest. */
 const SMALL_BODY = 200;
+
+/** The most cells of a field's tile that are too few to prefetch in. */
+const SHORT_SWEEP = 512;
 
 /** A gather or a scatter comes to as much code as this many statements. */
 const SCATTERED_SIZE = 40;
@@ -74,7 +77,7 @@ function sharingOf(loop: Parallel): Pick<Tasks, 'copies' | 'contended'> {
 function contentionIn(loop: Parallel): number {
   const slots = new Set<Value>();
   let lines = 0;
-  walk(loop.body, (one) => {
+  walkUsual(loop.body, (one) => {
     if (one.kind === 'update' && !one.owned) {
       lines++;
       slots.add(one);
@@ -188,7 +191,10 @@ class Loops extends Rewriter {
             return builder.reachable ? [builder.math('add', at, lanes), ...next] : [];
           },
         );
-        Object.assign((builder.body.at(-1) as Block).body[0], { sweeps: true });
+        // What lies after a block of a pool is seldom the next that is needed.
+        Object.assign((builder.body.at(-1) as Block).body[0], {
+          sweeps: !loop.isHidden || (numberOf(to) ?? Infinity) > SHORT_SWEEP,
+        });
         totals.absorb(part);
         builder.assign(position, reached);
       };
