@@ -8,6 +8,8 @@ import { floats } from '../inputs.ts';
 export interface GpuCase extends Case {
   /** For a kernel that memory limits: how many times it must move each of its arrays, in order. */
   readonly passes?: readonly number[];
+  /** For an operator: queues it on the device's copies of the inputs. The body then only gives the answer. */
+  readonly enqueue?: (...args: unknown[]) => unknown;
 }
 
 interface Growth extends Pick<GpuCase, 'size' | 'passes'> {

@@ -3,6 +3,7 @@ import { type Device, type DeviceArray, kernel } from 'isokernel';
 import { OpenDevice } from '../../src/runtime/device.ts';
 import type { Argument } from '../case.ts';
 import { type Contender, OURS } from '../contenders/contender.ts';
+import type { GpuCase } from './cases.ts';
 
 /** The profiler would put events between the launches too, so this asks the driver's queue for its own. */
 async function milliseconds(device: Device, launch: () => void, repeats: number): Promise<number> {
@@ -40,18 +41,19 @@ export function oursOn(device: Device): Contender {
     description: `enqueue on ${device.name}, bounds safety on${clock}`,
     has: () => true,
     close,
-    async prepare({ body, precision }, inputs) {
+    async prepare({ body, precision, enqueue }: GpuCase, inputs) {
       close();
       const args = (held = inputs.map((input) => (typeof input === 'number' ? input : device.from(input))));
       const compiled = kernel(body as (...args: unknown[]) => unknown, { precision }).on(device);
-      const result = await compiled(...args);
+      const launch = enqueue ?? compiled.enqueue;
+      const result = enqueue ? enqueue(...args) : await compiled(...args);
       const after = await Promise.all(args.map((one) => (typeof one === 'number' ? one : one.read())));
       return {
         outcome: { args: after as Argument[], result: typeof result === 'number' ? result : undefined },
         async time(repeats, batches) {
           let best = Infinity;
           for (let count = 0; count < batches; count++)
-            best = Math.min(best, await milliseconds(device, () => compiled.enqueue(...args), repeats));
+            best = Math.min(best, await milliseconds(device, () => launch(...args), repeats));
           if (!(best > 0)) throw new Error("The device's clock did not move.");
           return best / repeats;
         },

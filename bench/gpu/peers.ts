@@ -4,6 +4,7 @@ import { type Peer, startPeer } from '../contenders/python.ts';
 export const PEERS = new Map([
   ['cuda-c', { name: 'CUDA C', module: 'cuda_c' }],
   ['numba', { name: 'numba-cuda', module: 'numba_gpu' }],
+  ['pytorch', { name: 'PyTorch', module: 'pytorch_gpu' }],
 ]);
 
 /** No request takes more than a few seconds, compiling included. */

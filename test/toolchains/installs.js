@@ -59,4 +59,19 @@ export function installs() {
     const plugin = `const { isokernel } = require('isokernel/plugin'); console.log(isokernel.vite().name)`;
     expect(await node(['--input-type=commonjs', '--eval', plugin])).toBe('isokernel');
   });
+
+  test('the operators type-check, and run with no inspector', async () => {
+    const cwd = 'operators';
+    const program = readFileSync(new URL('operators.ts', import.meta.url), 'utf8');
+    write({ [`${cwd}/package.json`]: '{ "type": "module" }', [`${cwd}/main.ts`]: program });
+    await run('npm', ['install', ...QUIETLY, tarball, '--ignore-scripts'], { cwd });
+    await run(process.execPath, [TSC, ...STRICT, 'main.ts'], { cwd });
+    const flag = process.allowedNodeEnvironmentFlags.has('--permission')
+      ? '--permission'
+      : '--experimental-permission';
+    const env = { ISOKERNEL_DEVICE: 'wasm', ISOKERNEL_THREADS: '1' };
+    expect(
+      await run(process.execPath, [flag, '--allow-fs-read=*', '--no-warnings', 'main.js'], { cwd, env }),
+    ).toBe('7 2 2,1.5 1,3,2,0 0,3,4,6 3,2 6 3 2,2 4,3 1,2,3 3,2,1,1 11,4,8,3 1,1,2,3 2');
+  });
 }

@@ -3,12 +3,16 @@
  * its checks and its launches. All the work is queued before the call returns, which keeps calls in order.
  */
 import { type Device, type DeviceArray, DeviceError, kernel, type Kernel, type ScalarType } from 'isokernel';
-import { constructorOf, isScalar, typeOfArray } from './elements.ts';
+import { Arena } from './arena.ts';
+import { Checks } from './checks.ts';
+import { constructorOf, isBig, isScalar, typeOfArray } from './elements.ts';
+import { copyOfList, flatViewOf, isHostTensor } from './arguments.ts';
 import { isDeviceArray, showShape, sizeOf, Tensor } from './tensor.ts';
-import type { HostTensor, Mode, Typed } from './types.ts';
+import type { Mode, Typed } from './types.ts';
 
 type Body<Args extends unknown[], Result> =
   ((...args: Args) => Result) | { readonly fn: (...args: Args) => Result };
+type Use = 'read' | 'update' | 'write';
 type AnyKernel = Kernel<unknown[], unknown>;
 
 const kernels = new WeakMap<object, AnyKernel>();
@@ -17,27 +21,6 @@ function kernelOf(body: object): AnyKernel {
   if (!kernels.has(body))
     kernels.set(body, 'fn' in body ? (body as AnyKernel) : kernel(body as () => unknown));
   return kernels.get(body)!;
-}
-
-/** Launches take views, so that a graph whose array was resized throws and does not run with the old extents. */
-const flatViews = new WeakMap<
-  DeviceArray,
-  { readonly shape: readonly number[]; readonly view: DeviceArray }
->();
-
-function flatViewOf(array: DeviceArray): DeviceArray {
-  const { shape } = array;
-  if (flatViews.get(array)?.shape !== shape)
-    flatViews.set(array, { shape, view: array.view({ shape: array.size }) });
-  return flatViews.get(array)!.view;
-}
-
-const isHostTensor = (value: unknown): value is HostTensor =>
-  typeof value === 'object' && value !== null && 'data' in value && 'shape' in value;
-
-function copyOfList(list: readonly unknown[]): Typed | undefined {
-  if (list.every((item) => typeof item === 'number')) return Float64Array.from(list);
-  return list.every((item) => typeof item === 'bigint') ? BigInt64Array.from(list) : undefined;
 }
 
 /** A value that is there once the call has been waited for. */
@@ -49,8 +32,7 @@ export class Later<Value> {
   }
 }
 
-export class Call {
-  readonly name: string;
+export class Call extends Checks {
   readonly device: Device;
   readonly mode: Mode;
   /** True if the device is a GPU, real or not. Else it has `device.threads` cores with vector units. */
@@ -64,13 +46,14 @@ export class Call {
   readonly #results: DeviceArray[] = [];
   /** The device's copy of each host array, and whether that is written. */
   #copies: Map<Typed, { readonly array: DeviceArray; written: boolean }> | undefined;
+  #arena: Arena | undefined;
   readonly #waits: Promise<unknown>[] = [];
   /** An array to wait on, while there is queued work that no wait follows. */
   #queued: DeviceArray | undefined;
   #latest: DeviceArray | undefined;
 
   constructor(name: string, device: Device, mode: Mode, hasDeviceArrays: boolean) {
-    this.name = name;
+    super(name);
     this.device = device;
     this.mode = mode;
     this.isGpu = device.threads === 0;
@@ -111,19 +94,16 @@ export class Call {
 
   /** Memory with any contents, until the call's work has run, or for as long as its graph lives. */
   scratch(type: ScalarType, length: number): Tensor {
-    return new Tensor(
-      'scratch',
-      type,
-      [length],
-      this.#keep(this.device.array(type, length, { zeroed: false }) as DeviceArray),
-    );
+    const borrowed =
+      this.#isDirect && this.mode !== 'enqueue' && (this.#arena ??= new Arena()).take(type, length);
+    return new Tensor('scratch', type, [length], borrowed || this.#spare(type, length));
   }
 
   /** The same, but zeroed, at each replay too. */
   zeros(type: ScalarType, length: number): Tensor {
-    const tensor = this.scratch(type, length);
-    (this.#queued = this.#latest!).fill(type.name.endsWith('64') && type.name !== 'f64' ? 0n : 0);
-    return tensor;
+    const array = (this.#queued = this.#spare(type, length));
+    array.fill(isBig(type) ? 0n : 0);
+    return new Tensor('scratch', type, [length], array);
   }
 
   /** Launches a kernel, or a function that `library` has listed. */
@@ -150,45 +130,6 @@ export class Call {
     this.#queued = this.#latest;
   }
 
-  /** Refuses an option that is not known, as it would otherwise be ignored. */
-  options<Options extends object>(
-    given: Options | undefined,
-    known: readonly (keyof Options & string)[],
-  ): Partial<Options> {
-    if (given === undefined) return {};
-    const isObject =
-      typeof given === 'object' && given !== null && !Array.isArray(given) && !('byteLength' in given);
-    const stray = isObject && Object.keys(given).find((key) => !(known as readonly string[]).includes(key));
-    if (stray === undefined) return given;
-    const problem = isObject
-      ? `\`${this.name}\` has no option \`${stray}\`.`
-      : `The options of \`${this.name}\` must be an object.`;
-    throw new TypeError(`${problem} The options are: ${known.join(', ')}.`);
-  }
-
-  requireType({ name, type }: Tensor, ...allowed: readonly ScalarType[]): void {
-    if (allowed.includes(type)) return;
-    const names = [...new Set(allowed)].map((one) => one.name).join(' or ');
-    throw new TypeError(`\`${this.name}\` needs \`${name}\` to hold ${names}, but it holds ${type.name}.`);
-  }
-
-  /** Unless `fits`, throws an error with both shapes. `rule` completes "`name` needs ...". */
-  requireShapes(fits: boolean, rule: string, a: Tensor, b: Tensor): void {
-    if (fits) return;
-    throw new RangeError(
-      `\`${this.name}\` needs ${rule}, but \`${a.name}\` has the shape ${showShape(a.shape)} and \`${b.name}\` has ${showShape(b.shape)}.`,
-    );
-  }
-
-  /** Refuses an output that shares memory with one of these inputs. */
-  requireApart(out: Tensor, ...inputs: readonly Tensor[]): void {
-    const other = out.size > 0 && inputs.find((input) => input.overlaps(out));
-    if (other)
-      throw new TypeError(
-        `\`${this.name}\` cannot write \`${out.name}\` over \`${other.name}\`. Pass another array.`,
-      );
-  }
-
   /** Brings written host arrays back, and gives what is left to wait for. */
   finish(): Promise<unknown> | undefined {
     if (this.mode === 'enqueue') return undefined;
@@ -200,6 +141,7 @@ export class Call {
 
   /** Queued work keeps the memory for as long as it needs it. */
   freeScratch(): void {
+    this.#arena?.giveBack();
     for (const array of this.#scratch) array.free();
   }
 
@@ -213,6 +155,10 @@ export class Call {
     if (this.mode === 'sync') array.readSync(options);
     else this.#waits.push(array.read(options));
     this.#queued = undefined;
+  }
+
+  #spare(type: ScalarType, length: number): DeviceArray {
+    return this.#keep(this.device.array(type, length, { zeroed: false }) as DeviceArray);
   }
 
   #keep(array: DeviceArray): DeviceArray {
@@ -242,7 +188,7 @@ export class Call {
       );
     const own = isResident ? array.shape : [(array as Typed).length];
     const shape = given ?? (isShaped ? value.shape : own);
-    if (shape !== own) this.#checkShape(name, shape, own);
+    if (shape !== own) this.requireFit(name, shape, own);
     this.#kind ??= isShaped ? 'shaped' : 'flat';
     if (isResident && array.device !== this.device)
       throw new DeviceError(
@@ -256,27 +202,16 @@ export class Call {
     return new Tensor(name, type, shape, data, value);
   }
 
-  #checkShape(name: string, shape: unknown, own: readonly number[]): void {
-    if (!Array.isArray(shape) || !shape.every((extent) => Number.isSafeInteger(extent) && extent >= 0))
-      throw new TypeError(`The shape of \`${name}\` must be a list of whole numbers, zero or more.`);
-    if (sizeOf(shape) !== sizeOf(own))
-      throw new RangeError(
-        `\`${name}\` has the shape ${showShape(own)}, which cannot be taken as ${showShape(shape)}.`,
-      );
-  }
-
   #place(data: Typed, type: ScalarType, use: Use): Typed | DeviceArray {
     if (this.#isDirect) return data;
-    const { device } = this;
     const copies = (this.#copies ??= new Map());
     if (!copies.has(data)) {
-      const array = use === 'write' ? device.array(type, data.length, { zeroed: false }) : device.from(data);
-      copies.set(data, { array: this.#keep(array as DeviceArray), written: false });
+      const array =
+        use === 'write' ? this.#spare(type, data.length) : this.#keep(this.device.from(data) as DeviceArray);
+      copies.set(data, { array, written: false });
     }
     const copy = copies.get(data);
     copy.written ||= use !== 'read';
     return copy.array;
   }
 }
-
-type Use = 'read' | 'update' | 'write';

@@ -1,0 +1,60 @@
+/** The refusals that operators share. Each message starts with the operator's name. */
+import type { ScalarType } from 'isokernel';
+import { showShape, sizeOf, type Tensor } from './tensor.ts';
+
+export class Checks {
+  readonly name: string;
+
+  constructor(name: string) {
+    this.name = name;
+  }
+
+  /** Refuses an option that is not known, as it would otherwise be ignored. */
+  options<Options extends object>(
+    given: Options | undefined,
+    known: readonly (keyof Options & string)[],
+  ): Partial<Options> {
+    if (given === undefined) return {};
+    const isObject =
+      typeof given === 'object' && given !== null && !Array.isArray(given) && !('byteLength' in given);
+    const stray = isObject && Object.keys(given).find((key) => !(known as readonly string[]).includes(key));
+    if (stray === undefined) return given;
+    const problem = isObject
+      ? `\`${this.name}\` has no option \`${stray}\`.`
+      : `The options of \`${this.name}\` must be an object.`;
+    throw new TypeError(`${problem} The options are: ${known.join(', ')}.`);
+  }
+
+  requireType({ name, type }: Tensor, ...allowed: readonly ScalarType[]): void {
+    if (allowed.includes(type)) return;
+    const names = [...new Set(allowed)].map((one) => one.name).join(' or ');
+    throw new TypeError(`\`${this.name}\` needs \`${name}\` to hold ${names}, but it holds ${type.name}.`);
+  }
+
+  /** Unless `fits`, throws an error with both shapes. `rule` completes "`name` needs ...". */
+  requireShapes(fits: boolean, rule: string, a: Tensor, b: Tensor): void {
+    if (fits) return;
+    throw new RangeError(
+      `\`${this.name}\` needs ${rule}, but \`${a.name}\` has the shape ${showShape(a.shape)} and \`${b.name}\` has ${showShape(b.shape)}.`,
+    );
+  }
+
+  /** Refuses an output that shares memory with one of these inputs. */
+  requireApart(out: Tensor, ...inputs: readonly Tensor[]): void {
+    const other = out.size > 0 && inputs.find((input) => input.overlaps(out));
+    if (other)
+      throw new TypeError(
+        `\`${this.name}\` cannot write \`${out.name}\` over \`${other.name}\`. Pass another array.`,
+      );
+  }
+
+  /** A shape that the user gives must have as many elements as the array's own. */
+  protected requireFit(name: string, shape: unknown, own: readonly number[]): void {
+    if (!Array.isArray(shape) || !shape.every((extent) => Number.isSafeInteger(extent) && extent >= 0))
+      throw new TypeError(`The shape of \`${name}\` must be a list of whole numbers, zero or more.`);
+    if (sizeOf(shape) !== sizeOf(own))
+      throw new RangeError(
+        `\`${name}\` has the shape ${showShape(own)}, which cannot be taken as ${showShape(shape)}.`,
+      );
+  }
+}
