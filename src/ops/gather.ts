@@ -53,7 +53,7 @@ function plan(call: Call, given: Input, places: Input, options?: GatherOptions):
  * `out[n] = x[indices[n]]`, for elements or rows. A bad index is a `KernelError`.
  *
  * @example
- * const ordered = await gather(names, await argsort(ages));
+ * const ordered = await gather(heights, await argsort(ages));
  */
 export const gather: Operator<Gather<'await'>, Gather<'sync'>> = operator('gather', plan);
 

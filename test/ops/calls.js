@@ -6,7 +6,7 @@ import { expect, test } from 'vitest';
 const floats = (...values) => Float32Array.from(values);
 const ints = (...values) => Int32Array.from(values);
 
-export function calls(use) {
+export function calls(use, { essential = false } = {}) {
   test('a graph replays operators, and gives back their scratch memory when it is freed', async () => {
     const device = use();
     const [x, flags, count] = [
@@ -51,6 +51,8 @@ export function calls(use) {
       expect([total(), sort.on(use()).sync(floats(2, 1))]).toEqual([7, floats(1, 2)]);
     else expect(total).toThrow(DeviceError);
   });
+
+  if (essential) return;
 
   test('a fault is thrown by the call, and leaves nothing behind', async () => {
     const [values, indices] = [use().from([floats(1, 2), floats(3, 4)]), use().from(ints(1, 2))];

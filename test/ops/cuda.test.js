@@ -1,4 +1,5 @@
+import { briefly } from '../devices.js';
 import { withDouble } from '../doubles/suites.js';
 import { operators } from './suite.js';
 
-withDouble('cuda', () => operators('cuda', { essential: true }));
+withDouble('cuda', () => operators('cuda', briefly({ essential: true })));

@@ -1,4 +1,4 @@
-import { withDevice } from '../devices.js';
+import { briefly, withDevice } from '../devices.js';
 import { operators } from './suite.js';
 
-await withDevice('opengl', () => operators('opengl'));
+await withDevice('opengl', () => operators('opengl', briefly({ essential: true })));

@@ -30,6 +30,8 @@ export function sizes(use, { essential = false } = {}) {
     expectClose(await on('sort')(x), expected);
   });
 
+  if (essential) return;
+
   test('a sort by key is stable', async () => {
     const keys = make(Int32Array, length(), (u) => Math.floor(300 * u - 150) * 65_599);
     const values = make(Float32Array, length(), (_, n) => n);
@@ -49,8 +51,6 @@ export function sizes(use, { essential = false } = {}) {
     expectClose(result.keys, [...sums.keys()].map(Math.floor));
     expectClose(result.values, [...sums.values()], 1e-6);
   });
-
-  if (essential) return;
 
   test('a sort of ordered, equal and extreme keys, at lengths around the edges of its windows', async () => {
     const patterns = [

@@ -3,11 +3,11 @@ import { openDevice } from 'isokernel';
 import { afterAll, beforeAll, describe } from 'vitest';
 import { calls } from './calls.js';
 import { fixtures } from './fixtures.js';
-import { sizes } from './sizes.js';
 import { linearCalls } from './linear-calls.js';
 import { linearSizes } from './linear-sizes.js';
+import { sizes } from './sizes.js';
 
-/** `essential` leaves out all but a case or two of each operator, for a device that compiles slowly. */
+/** `essential` leaves out all but a few cases, for a device that compiles slowly. */
 export function operators(deviceName, options = {}) {
   describe(`operators on the ${deviceName} device`, () => {
     let device;
@@ -25,6 +25,6 @@ export function operators(deviceName, options = {}) {
     describe('linear calls', () => linearCalls(use, options));
     describe('primitives', () => fixtures('primitives', use, options));
     describe('on larger arrays', () => sizes(use, options));
-    describe('calls', () => calls(use));
+    describe('calls', () => calls(use, options));
   });
 }

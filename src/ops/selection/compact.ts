@@ -69,7 +69,7 @@ function plan(
  *
  * @example
  * const positive = await compact(x, (value) => value > 0);
- * const living = await compact(particles, isAlive);
+ * const living = await compact(ages, isAlive);
  */
 export const compact: Operator<Compact<'await'>, Compact<'sync'>> = operator('compact', plan);
 

@@ -59,7 +59,7 @@ function putTiles(add: Combine, selection: Selection, length: number, offsets: F
       for (let k = ITEMS - 1; k >= 0; k--) if ((masks[t] >> k) & 1) kept[--place] = t * ITEMS + k;
     }
     for (const k of parallel(TILE))
-      if (k < ends[THREADS - 1]) selection.put(first + kept[k], offsets[tile] + k);
+      if (k < ends[THREADS - 1]) selection.put((first + kept[k]) | 0, (offsets[tile] + k) | 0);
   }
   count[0] = offsets[offsets.length - 1];
 }

@@ -23,13 +23,19 @@ function bitCount(word: number): number {
 const turnOf = (thread: number, round: number): number =>
   ((thread >> 5) * ROUNDS + round) * 32 + (thread & 31);
 
+const slotOf = (pass: Pass, thread: number, key: number): number =>
+  (thread >> 5) * DIGITS + digitOf(pass, key);
+
+/** The clamp lets the compiler prove the index, which spares each step the barriers that follow a check. */
+const keyAt = ({ keys }: Pass, index: number): number => keys[Math.min(index, keys.length - 1)];
+
 /** The counts go digit by digit, so that their scan says where each tile's keys go. */
 export function countTiles(pass: Pass): void {
   const { keys, offsets, count } = pass;
   for (const tile of groups(count)) {
     const counts = new Int32Array(DIGITS);
     for (const k of parallel(SORTED_TILE))
-      if (tile * SORTED_TILE + k < keys.length) counts[digitOf(pass, keys[tile * SORTED_TILE + k])]++;
+      if (tile * SORTED_TILE + k < keys.length) counts[digitOf(pass, keyAt(pass, tile * SORTED_TILE + k))]++;
     for (const digit of parallel(DIGITS)) offsets[digit * count + tile] = counts[digit];
   }
 }
@@ -47,14 +53,13 @@ export function distributeTiles(add: Combine, Held: FlatConstructor, pass: Pass)
     const moves = new Int32Array(DIGITS);
     // The tile in order: its keys, or where they were if values go with them.
     const sorted = values ? new Int32Array(SORTED_TILE) : new Held(SORTED_TILE);
-    // A thread's own.
-    const slots = new Int32Array(THREADS);
+    // A thread's own key, and who else has its digit.
+    const own = new Held(THREADS);
     const masks = new Int32Array(THREADS);
 
     for (const t of parallel(THREADS))
       for (let round = 0; round < ROUNDS; round++)
-        if (turnOf(t, round) < length)
-          places[(t >> 5) * DIGITS + digitOf(pass, keys[first + turnOf(t, round)])]++;
+        if (turnOf(t, round) < length) places[slotOf(pass, t, keyAt(pass, first + turnOf(t, round)))]++;
     for (const digit of parallel(DIGITS)) {
       let total = 0;
       for (let team = 0; team < TEAMS; team++) total = (total + places[team * DIGITS + digit]) | 0;
@@ -71,19 +76,19 @@ export function distributeTiles(add: Combine, Held: FlatConstructor, pass: Pass)
     for (let round = 0; round < ROUNDS; round++) {
       for (const t of parallel(THREADS)) {
         if (turnOf(t, round) >= length) continue;
-        slots[t] = (t >> 5) * DIGITS + digitOf(pass, keys[first + turnOf(t, round)]);
-        peers[slots[t] & (TEAMS * DIGITS - 1)] |= 1 << (t & 31);
+        own[t] = keyAt(pass, first + turnOf(t, round));
+        peers[slotOf(pass, t, own[t])] |= 1 << (t & 31);
       }
       for (const t of parallel(THREADS)) {
         const turn = turnOf(t, round);
         if (turn >= length) continue;
-        const slot = slots[t] & (TEAMS * DIGITS - 1);
+        const slot = slotOf(pass, t, own[t]);
         masks[t] = peers[slot];
         const place = (places[slot] + bitCount(masks[t] & ~(-1 << (t & 31)))) >>> 0;
-        sorted[Math.min(place, SORTED_TILE - 1)] = values ? turn : keys[first + turn];
+        sorted[Math.min(place, SORTED_TILE - 1)] = values ? turn : own[t];
       }
       for (const t of parallel(THREADS)) {
-        const slot = slots[t] & (TEAMS * DIGITS - 1);
+        const slot = slotOf(pass, t, own[t]);
         if (turnOf(t, round) >= length || masks[t] >>> (t & 31) !== 1) continue;
         const next = places[slot] + bitCount(masks[t]);
         places[slot] = next;
@@ -93,10 +98,10 @@ export function distributeTiles(add: Combine, Held: FlatConstructor, pass: Pass)
 
     for (const k of parallel(SORTED_TILE)) {
       if (k >= length) continue;
-      const key = values ? keys[first + sorted[k]] : sorted[k];
+      const key = values ? keys[(first + sorted[k]) | 0] : sorted[k];
       const place = (moves[digitOf(pass, key)] + k) | 0;
       sortedKeys[place] = key;
-      if (values) sortedValues![place] = values[first + sorted[k]];
+      if (values) sortedValues![place] = values[(first + sorted[k]) | 0];
     }
   }
 }
@@ -113,6 +118,8 @@ library(() => ({
   scanThreads,
   bitCount,
   turnOf,
+  slotOf,
+  keyAt,
   countTiles,
   distributeTiles,
 }));

@@ -121,7 +121,7 @@ export const sort: Operator<Sort<'await'>, Sort<'sync'>> = operator('sort', plan
  * Sorts keys in place, and moves each one's value, or row of values, with it. Equal keys keep their order.
  *
  * @example
- * await sortByKey(cells, particles);
+ * await sortByKey(cells, indices);
  */
 export const sortByKey: Operator<SortByKey<'await'>, SortByKey<'sync'>> = operator('sortByKey', planByKey);
 
