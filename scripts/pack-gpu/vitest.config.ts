@@ -1,8 +1,8 @@
 /** For `share.js`. Unlike the project's own, it does not lead the drivers to the software devices. */
-import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
+import project from '../../vitest.config.ts';
 
 export default defineConfig({
-  resolve: { alias: { isokernel: fileURLToPath(new URL('../../src/index.ts', import.meta.url)) } },
+  resolve: project.resolve,
   test: { include: ['scripts/pack-gpu/share.js'], testTimeout: 60_000, bail: 1, cache: false },
 });
