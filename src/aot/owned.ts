@@ -82,7 +82,7 @@ export class Owned {
     }
   }
 
-  async store(writer: Writer): Promise<StoredArray[]> {
+  async store(writer: Pick<Writer, 'add'>): Promise<StoredArray[]> {
     this.requireSeparate();
     const stored: StoredArray[] = [];
     for (const { value, name } of this.entries) {

@@ -27,7 +27,7 @@ const valueText = (stored: StoredClass | null | undefined): string | undefined =
   stored && 'value' in stored ? `runtime.${capitalised(stored.value)}` : undefined;
 
 /** What an array of this type is read into. Not every TypeScript knows `Float16Array`. */
-function dataText(type: string): string {
+export function dataText(type: string): string {
   if (type === 'f16') return 'ArrayLike<number>';
   return type in ELEMENTS ? ELEMENTS[type as 'f32'].array : `runtime.${capitalised(type)}[]`;
 }
@@ -35,7 +35,9 @@ function dataText(type: string): string {
 export const deviceArrayText = (type: string, rank: number): string =>
   type === 'f16' ? 'runtime.DeviceArray' : `runtime.DeviceArray<${dataText(type)}, ${rank}>`;
 
-export const hostArrayText = (type: string): string => dataText(type);
+export const layoutText = (
+  _fields: readonly { name: string; type: string; shape: readonly number[] }[],
+): string => 'runtime.LayoutTree';
 
 function literalText(value: unknown): string {
   if (typeof value === 'string') return JSON.stringify(value);

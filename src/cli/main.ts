@@ -1,12 +1,14 @@
 #!/usr/bin/env node
 /** The `isokernel` command. It exits with 2 if it was used wrongly, and with 1 if the work failed. */
 import { createRequire } from 'node:module';
-import { inspect } from 'node:util';
+import { inspect as asText } from 'node:util';
+import { build } from './build.ts';
 import { type Command, messageOf, UsageError } from './command.ts';
 import { devices } from './devices.ts';
+import { inspect } from './inspect.ts';
 import { show } from './show.ts';
 
-const COMMANDS = new Map<string, Command>(Object.entries({ devices, show }));
+const COMMANDS = new Map<string, Command>(Object.entries({ devices, show, build, inspect }));
 
 const HELP = `Usage: isokernel COMMAND [options]
 
@@ -15,7 +17,7 @@ ${[...COMMANDS].map(([name, { summary }]) => `  ${name.padEnd(10)}${summary}`).j
 \`isokernel COMMAND --help\` says more, and \`isokernel --version\` gives the version.`;
 
 /** Their messages say all that a user needs. They go by name, as the user's module may load another copy of isokernel. */
-const EXPLAINED = ['CompileError', 'KernelError', 'DeviceError', 'LoadError'];
+const EXPLAINED = ['CompileError', 'KernelError', 'DeviceError', 'LoadError', 'ModuleError'];
 
 const isHelp = (word: string): boolean => word === '--help' || word === '-h';
 
@@ -45,5 +47,5 @@ try {
 } catch (error) {
   if (isMisuse(error)) finish(process.stderr, messageOf(error), 2);
   else if (error instanceof Error && EXPLAINED.includes(error.name)) finish(process.stderr, String(error), 1);
-  else finish(process.stderr, inspect(error), 1);
+  else finish(process.stderr, asText(error), 1);
 }

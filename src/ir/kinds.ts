@@ -21,7 +21,8 @@ export interface Kinds {
 
 export function inferKinds(
   body: readonly Statement[],
-  isWholeInput: (input: Input) => boolean = (input) => input.expression.whole,
+  /** What is known of an input's value. */
+  classOf: (input: Input) => Pick<Input['expression'], 'whole' | 'exact'> = (input) => input.expression,
   isWholeArray: (memory: Memory) => boolean = () => false,
   /** Asked of -0 and of each division, which otherwise make floats of whole numbers. */
   staysWhole: (value: Value) => boolean = () => false,
@@ -30,7 +31,7 @@ export function inferKinds(
   const kinds = new Map<Value | Memory, Kind>();
   const of = (value: Value): Kind => {
     if (value.type !== 'number') return WHOLE;
-    if (value.kind === 'input') return isWholeInput(value) ? WHOLE : value.expression.exact ? EXACT : FLOAT;
+    if (value.kind === 'input') return classOf(value).whole ? WHOLE : classOf(value).exact ? EXACT : FLOAT;
     if (value.kind !== 'constant') return kinds.get(value) ?? FLOAT;
     if (Object.is(value.value, -0)) return staysWhole(value) ? WHOLE : FLOAT;
     return Math.abs(Number(value.value) % 1) > 0 ? FLOAT : WHOLE;

@@ -7,15 +7,14 @@ export { CompileError, DeviceError, KernelError } from '../diagnostics/errors.ts
 export type { DeviceImage, SampledImage, UnsampledImage } from '../images/api.ts';
 export { sampledImage, unsampledImage } from '../images/handle.ts';
 export type { StructInstance } from '../records/api.ts';
-export { array, bool, list, ref, struct } from '../records/struct.ts';
 export type { Argument, Shaped } from '../runtime/arguments.ts';
 export type { Device } from '../runtime/device.ts';
 export { openBareDevice as openDevice } from '../runtime/devices.ts';
 export type { Graph } from '../runtime/graph.ts';
 export type { DeviceName } from '../runtime/kinds.ts';
-export { type Mat2, mat2, type Mat3, mat3, type Mat4, mat4 } from '../std/matrices.ts';
-export { type Quat, quat } from '../std/quaternions.ts';
-export { type Mat, mat } from '../std/rectangular.ts';
+export type { Mat2, Mat3, Mat4 } from '../std/matrices.ts';
+export type { Quat } from '../std/quaternions.ts';
+export type { Mat } from '../std/rectangular.ts';
 export { type Vec2, vec2, type Vec3, vec3, type Vec4, vec4 } from '../std/vectors.ts';
 export type { LoadedGraph, LoadedKernel, LoadedModule, LoadOptions } from './api.ts';
 export { ModuleError, type ModuleProblem } from './error.ts';

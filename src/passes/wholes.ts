@@ -38,7 +38,7 @@ export function wholeArguments(statement: Statement): readonly Value[] {
 
 /** The inputs whose being whole would change a result. */
 function findClassed(program: Program): Set<Value> {
-  const hopeful = inferKinds(program.body, () => true);
+  const hopeful = inferKinds(program.body, () => ({ whole: true }));
   const sources = sourcesOf(program.body);
   const stored = new Map<unknown, Value[]>();
   walk(program.body, (one) => {
@@ -138,7 +138,7 @@ class Wholes extends Rewriter {
   constructor(program: Program) {
     super(program);
     for (const input of findClassed(program)) this.values.set(input, this.classed(input));
-    this.kinds = inferKinds(program.body, (input) => (this.value(input) as typeof input).expression.whole);
+    this.kinds = inferKinds(program.body, (input) => (this.value(input) as typeof input).expression);
   }
 
   private classed(value: Value): Value {

@@ -44,7 +44,7 @@ export function refuseFractions({ body }: Program): void {
   const wholes = usedAsWholes(body);
   const kinds = inferKinds(
     body,
-    ({ expression }) => expression.whole || Number.isInteger(expression.sample),
+    ({ expression }) => ({ whole: expression.whole || Number.isInteger(expression.sample) }),
     (memory) => memory.looksWhole?.() ?? false,
     (value) => value.kind === 'constant' || wholes.has(value),
   );

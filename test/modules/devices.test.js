@@ -1,0 +1,11 @@
+import { withDevice } from '../devices.js';
+import { withDouble } from '../doubles/suites.js';
+import { modules } from './suite.js';
+
+modules('js');
+modules('wasm');
+modules('cpu');
+await withDevice('webgpu', () => modules('webgpu'));
+await withDevice('opengl', () => modules('opengl'));
+withDouble('cuda', () => modules('cuda', 'cuda:compute_75', ['saxpy', 'twice']));
+withDouble('hip', () => modules('hip', 'hip:gfx90a', ['saxpy']));

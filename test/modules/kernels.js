@@ -1,0 +1,51 @@
+/** The kernels of the module tests. `version-1.isok` was built from `contents` as it was then, and `checks.js` runs both. */
+import { f32, kernel, parallel, struct, u32, vec3 } from 'isokernel';
+
+export const saxpy = kernel((a, x, y) => {
+  for (const i of parallel(x.length)) y[i] += a * x[i];
+});
+
+const weights = Float32Array.of(1, 2, 4, 8);
+const bias = 3;
+
+/** Whole scalars, a captured table and number, a fault, a line, and a result with fields. */
+export const gather = kernel(({ step, loud }, x) => {
+  let sum = 0;
+  for (const i of parallel(x.length)) sum += x[Math.floor(i * step) % x.length] * weights[i & 3];
+  if (loud) console.log('sum', sum);
+  if (step < 0) throw new Error(`The step is ${step}.`);
+  return { sum: sum + bias, at: vec3(step, 0, 1) };
+});
+
+export class Particle extends struct({ pos: vec3, mass: f32, hits: u32 }) {
+  push(by) {
+    this.pos = this.pos.add(by.mul(1 / this.mass));
+    this.hits++;
+  }
+}
+
+export const push = kernel((particles, force) => {
+  for (const i of parallel(particles.length)) particles[i].push(force);
+});
+
+const one = () => new Float32Array(1);
+
+export const SAMPLES = {
+  saxpy: [saxpy, 0, one(), one()],
+  gather: [gather, { step: 1, loud: false }, one()],
+  push: [push, [new Particle({ mass: 1 })], vec3(0, 0, 0)],
+};
+
+export const GRAPHS = {
+  twice: [
+    (a, x, y) => {
+      y.fill(1);
+      saxpy.enqueue(a, x, y);
+      y.copyTo(x);
+      saxpy.enqueue(2, x, y);
+    },
+    1,
+    one(),
+    one(),
+  ],
+};
