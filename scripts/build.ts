@@ -29,7 +29,7 @@ await build([
   {
     ...common,
     platform: 'node',
-    input: entries('index', 'targets', 'aot/index', 'modules/index', 'cli/main'),
+    input: entries('index', 'targets', 'aot/index', 'modules/index', 'modules/data', 'cli/main'),
   },
   { ...common, platform: 'node', input: entries('plugin/index', 'plugin/preload', 'plugin/transform') },
   { ...common, platform: 'neutral', input: entries('ops/index') },

@@ -10,6 +10,7 @@ import { chunksFor, splitting } from './split.ts';
 /** Each entry's file in `dist`, and in `src`. */
 const ENTRIES = {
   browser: 'index.ts',
+  'browser/data': 'modules/data.ts',
   'browser/runtime': 'modules/index.ts',
   'browser/targets': 'targets.ts',
 };

@@ -19,6 +19,49 @@ export interface Part {
 
 export const CORE = 'runtime/kernel.ts';
 
+/** `isokernel/runtime`, and the files that bring it `RUNTIME_DATA`. */
+export const RUNTIME = { entry: 'modules/index.ts', data: ['modules/data.ts', 'modules/parts/data.ts'] };
+
+const WASM = [
+  'drivers/wasm/driver.ts',
+  'drivers/wasm/engine.ts',
+  'drivers/wasm/workers.ts',
+  'runtime/host-runner.ts',
+];
+
+/** What a device does besides running kernels on plain arrays. */
+const DATA = [
+  'data/record-making.ts',
+  'data/tree.ts',
+  'external/mappings.ts',
+  'external/memory.ts',
+  'external/semaphores.ts',
+  'images/directory.ts',
+  'images/image.ts',
+  'images/layout.ts',
+  'runtime/profile.ts',
+];
+
+/** The doors that `isokernel/runtime` stops at too. It fetches the drivers itself. */
+export const RUNTIME_DRIVERS = [
+  'drivers/cuda/typical.ts',
+  'drivers/opengl/baseline.ts',
+  'drivers/sycl/features.ts',
+  ...WASM,
+  'device/workspace.ts',
+  'drivers/js/driver.ts',
+  'drivers/webgpu/driver.ts',
+  'runtime/plan-runner.ts',
+];
+export const RUNTIME_DATA = [
+  ...DATA,
+  'data/record-handle.ts',
+  'records/schema.ts',
+  'records/seat.ts',
+  'records/types.ts',
+  'runtime/instances.ts',
+];
+
 export const PARTS: Record<string, Part> = {
   structs: {
     comesWith: ['records/struct.ts', 'runtime/device.ts'],
@@ -29,6 +72,7 @@ export const PARTS: Record<string, Part> = {
       'frontend/instances.ts',
       'frontend/record-stores.ts',
       'frontend/records.ts',
+      'records/schema.ts',
       'records/seat.ts',
       'records/struct.ts',
       'records/types.ts',
@@ -42,6 +86,7 @@ export const PARTS: Record<string, Part> = {
       isFieldGetter: false,
       structIn: undefined,
       structOfValue: undefined,
+      tenancyOf: undefined,
     },
   },
   arrays: {
@@ -62,6 +107,12 @@ export const PARTS: Record<string, Part> = {
     doors: ['frontend/builtins/fields.ts', 'frontend/fields/cells.ts', 'runtime/checked-trees.ts'],
     answers: { fieldBuiltinFor: undefined, treesOf: [] },
   },
+  data: {
+    comesWith: ['runtime/device.ts'],
+    doors: DATA,
+    answers: { isGraph: false, keyOfData: undefined, needsRecords: false },
+  },
+  wasm: { comesWith: ['runtime/kinds.ts'], doors: WASM },
   matrices: { comesWith: [], doors: ['std/rectangular.ts'] },
   bigints: { comesWith: ['runtime/device.ts'], fetchedBy: 'fetchBigints', doors: ['passes/bigints.ts'] },
   check: {
@@ -72,7 +123,12 @@ export const PARTS: Record<string, Part> = {
   js: { fetchedBy: 'fetchJs', doors: ['drivers/js/driver.ts', 'emit/js.ts'] },
   webgpu: {
     fetchedBy: 'fetchWebGpu',
-    doors: ['drivers/webgpu/driver.ts', 'runtime/early-runner.ts', 'runtime/plan-runner.ts'],
+    doors: [
+      'device/workspace.ts',
+      'drivers/webgpu/driver.ts',
+      'runtime/early-runner.ts',
+      'runtime/plan-runner.ts',
+    ],
   },
   shaders: {
     fetchedBy: 'fetchShaders',
@@ -88,6 +144,9 @@ export const PARTS: Record<string, Part> = {
   },
   printers: {
     doors: [
+      'drivers/cuda/typical.ts',
+      'drivers/opengl/baseline.ts',
+      'drivers/sycl/features.ts',
       'emit/c/program.ts',
       'emit/gpu/cuda.ts',
       'emit/gpu/glsl.ts',

@@ -66,9 +66,10 @@ export async function sizesOf(
   bundler: keyof typeof BUNDLERS,
   names: string,
   before = '',
+  entry = 'isokernel',
 ): Promise<Sizes> {
   const page = join(folder, 'page.js');
-  writeFileSync(page, `${before}\nimport { ${names} } from 'isokernel';\nglobalThis.kept = { ${names} };`);
+  writeFileSync(page, `${before}\nimport { ${names} } from '${entry}';\nglobalThis.kept = { ${names} };`);
   const chunks = new Map((await BUNDLERS[bundler](page)).map((chunk) => [chunk.name, chunk]));
   const loadedBy = (name: string): Chunk[] => {
     const loaded = new Set([chunks.get(name)!]);

@@ -1,6 +1,6 @@
 /** Cuts the browser build along the lines of `parts.ts`, so that a user's bundler can leave out whole files. */
 import type { Plugin } from 'rolldown';
-import { CORE, type Part, PARTS } from './parts.ts';
+import { CORE, type Part, PARTS, RUNTIME, RUNTIME_DATA, RUNTIME_DRIVERS } from './parts.ts';
 import { fileAt, type Import, importsOf, pathOf, reach, resolveFrom } from './sources.ts';
 
 const MAIN = 'index.ts';
@@ -10,10 +10,13 @@ const LATE = 'runtime/late.ts';
 const parts = Object.entries(PARTS);
 const partAt = new Map(parts.flatMap(([, part]) => part.doors.map((door) => [door, part] as const)));
 const core = reach([CORE], (_, { file, isDynamic }) => !isDynamic && !partAt.has(file));
+const beyondRuntime = new Set([...RUNTIME_DATA, ...RUNTIME_DRIVERS]);
+const runtime = reach([RUNTIME.entry], (_, { file, isDynamic }) => !isDynamic && !beyondRuntime.has(file));
 
 const isFetched = ({ comesWith, fetchedBy }: Part): boolean => !!fetchedBy || !comesWith;
 
 function isLate(importer: string, file: string): boolean {
+  if (runtime.has(importer) && beyondRuntime.has(file)) return true;
   const [from, to] = [partAt.get(importer), partAt.get(file)];
   return !!to && (core.has(importer) || (!!from && from !== to && isFetched(from)));
 }
@@ -29,7 +32,7 @@ const namesTaken = (importers: Iterable<string>, file: string): string[] => [
 
 const lateNames = (door: string): string[] =>
   namesTaken(
-    [...core, ...partAt.keys()].filter((one) => isLate(one, door)),
+    [...core, ...runtime, ...partAt.keys()].filter((one) => isLate(one, door)),
     door,
   );
 
@@ -94,12 +97,12 @@ const REPLACED: Record<string, () => string> = {
 
 export const splitting: Plugin = {
   name: 'parts',
-  resolveId(specifier, importer) {
+  resolveId(specifier, importer, { kind }) {
     if (Object.hasOwn(GENERATED, specifier.split(':')[0])) return `\0${specifier}`;
     if (!importer || !specifier.startsWith('.')) return undefined;
     const from = fileAt(importer);
     const file = resolveFrom(from, specifier);
-    if (isLate(from, file)) return `\0late:${file}`;
+    if (kind !== 'dynamic-import' && isLate(from, file)) return `\0late:${file}`;
     return LISTS.includes(from) && !LISTS.includes(file) && brought(file).length > 0
       ? `\0public:${file}`
       : undefined;
@@ -110,6 +113,7 @@ export const splitting: Plugin = {
     return code === undefined ? undefined : { code, moduleType: 'js' };
   },
   transform(code, id) {
+    if (RUNTIME.data.includes(fileAt(id))) return [code, ...callEach('$bind', RUNTIME_DATA.map(source))].join('\n');
     if (id.startsWith('\0') || !partAt.has(fileAt(id))) return undefined;
     return `${code}
       import { $set } from ${quote(`late:${fileAt(id)}`)};
@@ -133,6 +137,7 @@ export function chunksFor(entries: readonly string[]): (id: string) => string | 
   const coarse = [
     [CORE],
     [LATE],
+    RUNTIME_DATA,
     ...entries.filter((one) => one !== MAIN).map((one) => [one]),
     ...dynamic.map(({ file }) => [file]),
   ];

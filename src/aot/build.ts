@@ -37,14 +37,14 @@ function storeTarget(
         const call = callOf(sampled.fn, variant, gathered.owned);
         const form = at === own.length - 1 && formOf(call);
         if (form && !forms[n].has(form.parameters)) forms[n].set(form.parameters, form);
-        return writer.add(JSON.stringify({ ...call, ...codes[variants.indexOf(variant)] }));
+        return writer.addJson({ ...call, ...codes[variants.indexOf(variant)] });
       }),
     );
     const code: StoredCode = {
       variants: [...new Set(parts)],
       limits: [...new Set(lists.flatMap(({ limits }) => limits))],
     };
-    return writer.add(JSON.stringify(code));
+    return writer.addJson(code);
   });
   return { device, architecture, gpu: 'gpu' in target ? target.gpu : undefined, pool, kernels };
 }

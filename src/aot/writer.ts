@@ -17,10 +17,14 @@ export function seal(bytes: Uint8Array): void {
   view.setUint32(HEADER.headerSum, checksum(bytes.subarray(0, HEADER.headerSum)), true);
 }
 
+/** How `Manifest.compound` shows in JSON. A match in the user's own text only costs a page a download. */
+const COMPOUND = /"kind":"(records|instances|field|place)"|"value":"(mat|quat)/;
+
 export class Writer {
   /** The first is kept for the manifest. */
   private readonly parts: Uint8Array[] = [new Uint8Array()];
   private readonly numbers = new Map<string, Part>();
+  private compound = false;
 
   /** Equal contents are stored once. */
   add(content: Uint8Array | string): Part {
@@ -30,7 +34,17 @@ export class Writer {
     return this.numbers.get(key)!;
   }
 
-  finish(manifest: Manifest): Uint8Array<ArrayBuffer> {
+  addJson(value: unknown): Part {
+    const text = JSON.stringify(value);
+    this.compound ||= COMPOUND.test(text);
+    return this.add(text);
+  }
+
+  finish(contents: Omit<Manifest, 'compound'>): Uint8Array<ArrayBuffer> {
+    const manifest: Manifest = {
+      compound: this.compound || COMPOUND.test(JSON.stringify(contents)),
+      ...contents,
+    };
     const parts = this.parts.with(0, Buffer.from(JSON.stringify(manifest)));
     let end = HEADER.end + 8 * parts.length;
     const length = parts.reduce((sum, part) => sum + part.length, end);

@@ -114,8 +114,11 @@ export function checkCopy<Handle extends { readonly type: unknown }>(
 ): asserts target is Handle {
   if (!(target instanceof Resident || target instanceof Seated) || !('shape' in target))
     throw new TypeError('`copyTo` needs a device array. For a host array, write `read({ into })`.');
-  const [from, to] = [source, target as unknown as Handle].map(({ type }) => findType(type)!);
-  if (from !== to) throw new TypeError(`An array of ${from.name} cannot be copied to one of ${to.name}.`);
+  const [from, to] = [source, target as unknown as Handle].map((one) =>
+    one instanceof Resident ? one.itemType : findType(one.type)!,
+  );
+  if (source.type !== (target as unknown as Handle).type)
+    throw new TypeError(`An array of ${from.name} cannot be copied to one of ${to.name}.`);
   if (target.constructor !== source.constructor)
     throw new TypeError(`Arrays of ${from.name} can be copied only if they were made with the same options.`);
 }

@@ -3,7 +3,7 @@ import { fromHalf, halfView, toHalf } from '../device/half.ts';
 import { type Element, ELEMENTS, isBig } from '../ir/types.ts';
 import { constructorOf, elementOf, type ItemType, type TypedArray } from '../ir/views.ts';
 import type { FieldType, ValueOf } from '../records/api.ts';
-import { declareType } from '../records/types.ts';
+import { declareType } from '../records/declared.ts';
 import { type Vec2, vec2, type Vec3, vec3, type Vec4, vec4, Vector } from '../std/vectors.ts';
 
 declare const data: unique symbol;

@@ -116,7 +116,7 @@ export class StoredVariants {
         continue;
       }
       hasTypes = true;
-      engineFor(signature, args, engine);
+      engineFor(signature.residents, engine);
       if (this.candidates.some((one) => one.rank === rank && areAlike(one.compiled.signature, signature)))
         continue;
       const compiled = compiledOf(variant, artifactOf(file, home.target, variant, home.classes), signature);

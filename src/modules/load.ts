@@ -8,6 +8,7 @@ import { Container } from './container.ts';
 import { graphOf } from './graphs.ts';
 import { type Home, StoredVariants } from './kernel.ts';
 import type { Manifest } from './manifest.ts';
+import { fetchData } from './parts.ts';
 import { chooseTarget, nameOfTarget } from './targets.ts';
 
 function kernelOf(variants: StoredVariants): LoadedKernel {
@@ -50,6 +51,7 @@ export async function loadModule<Module extends object = LoadedModule>(
   engine.requireOpen();
   const manifest = file.json<Manifest>(0);
   const target = chooseTarget(manifest.targets, engine);
+  if (manifest.compound) await fetchData();
   const layouts = manifest.layouts.map(({ nodes }) => treeFrom(nodes, classes));
   const arrays = manifest.arrays.map((one) => arrayOf(one, file, device));
   const home: Home = { file, target, engine, classes, arrays };

@@ -23,6 +23,8 @@ export function valueOf(literal: Literal): unknown {
 
 /** Part 0. */
 export interface Manifest {
+  /** True if it names a struct, a layout, a matrix or a quaternion. */
+  readonly compound: boolean;
   readonly kernels: readonly StoredKernel[];
   readonly arrays: readonly StoredArray[];
   readonly graphs: readonly StoredGraph[];

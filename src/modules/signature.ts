@@ -1,10 +1,11 @@
 /** Fits the paths of a stored variant to one launch's arguments. That gives the signature that a compile would have. */
 import { findCodecNamed } from '../data/types.ts';
-import type { Expectation, Path, Route, Signature } from '../ir/signature.ts';
+import { type Expectation, isResident, type Path, type Route, type Signature } from '../ir/signature.ts';
 import { ELEMENTS } from '../ir/types.ts';
 import { elementOf, elementOfRows, isNumbers, isSparse, kindOfView, Resident } from '../ir/views.ts';
 import { Schema } from '../records/schema.ts';
 import { Seated, structIn } from '../records/seat.ts';
+import type { Reached } from '../runtime/placement.ts';
 import { type Classes, classNameOf, fitsSchema, isOfClass } from './classes.ts';
 import { type StoredCall, type StoredExpectation, type StoredPath, valueOf } from './manifest.ts';
 
@@ -124,7 +125,7 @@ export function signatureOf(
   call: StoredCall,
   args: readonly unknown[],
   { classes, arrays }: Surroundings,
-): Signature | string {
+): (Signature & { readonly residents: Reached[] }) | string {
   const [paths, values]: [Path[], unknown[]] = [[], []];
   const misfit = ({ name, expects }: StoredPath, value: unknown): string =>
     `\`${name}\` must be ${describeExpectation(expects)}, but is ${describeValue(value)}.`;
@@ -160,6 +161,7 @@ export function signatureOf(
     paths[id].expectation = { ...expects, schema };
   }
   return {
+    residents: paths.filter(isResident).map(({ id, name }) => ({ name, array: values[id] as object })),
     paths,
     bindings: call.bindings.map(([path, part]) => ({ path: paths[path], part })),
     relations: call.relations.map(([left, right, same]) => ({

@@ -4,6 +4,7 @@ import { mat2, mat3, mat4 } from '../std/matrices.ts';
 import { quat } from '../std/quaternions.ts';
 import { mat, MATRIX_SIZES } from '../std/rectangular.ts';
 import { vec2, vec3, vec4 } from '../std/vectors.ts';
+import { declareType, types } from './declared.ts';
 
 export type StructClass = new (fields?: unknown) => object;
 type Maker = (...components: number[]) => object;
@@ -48,15 +49,10 @@ export type DataType =
   | { readonly kind: 'list'; readonly name: string; readonly item: DataType }
   | { readonly kind: 'ref'; readonly name: string; readonly target: () => StructType };
 
-/** By what users know each type as. */
-const types = new WeakMap<object, DataType>();
 /** The fields of each class that `struct` has made. */
 const bases = new WeakMap<object, StructType['fields']>();
 
-export function declareType<Key extends object>(key: Key, type: DataType): Key {
-  types.set(key, type);
-  return key;
-}
+export { declareType };
 
 export const declareBase = (base: object, fields: StructType['fields']): void => void bases.set(base, fields);
 export const isBase = (value: object): boolean => bases.has(value);

@@ -10,7 +10,7 @@ import { constructorOf, elementOf, type TypedArray } from '../ir/views.ts';
 import { graphsOf } from './checked-graphs.ts';
 import { treesOf } from './checked-trees.ts';
 import { Mirror, withMirrors } from './mirrors.ts';
-import { residentsOf } from './placement.ts';
+import { residentsOf } from './paths.ts';
 import { hostArrayOf, type Operand, type Runner } from './runner.ts';
 import { Staged } from './staging.ts';
 import { Whole } from './twins.ts';

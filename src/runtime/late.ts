@@ -30,6 +30,6 @@ export function unfetched(): never {
 
 export function unimported(): never {
   throw new DeviceError(
-    "A kernel can use structs and device arrays only if their makers come from 'isokernel'.\n  Import `struct` or `openDevice` from there.",
+    "A kernel can use structs and device arrays only if their makers come from 'isokernel'.\n  Import `struct` or `openDevice` from there. With 'isokernel/runtime', import 'isokernel/runtime/data'.",
   );
 }

@@ -11,15 +11,21 @@ function refuse(name: string, instead: string): never {
   throw new DeviceError(`The ${name} device needs Node. In a browser, use \`${instead}\`.`);
 }
 
-function absent(name: string, target: GpuTarget): GpuKind {
+function absent(name: string, target: () => GpuTarget): GpuKind {
   const fail = async (): Promise<never> => refuse(name, 'webgpu');
-  return { target, open: fail, count: fail };
+  return {
+    get target() {
+      return target();
+    },
+    open: fail,
+    count: fail,
+  };
 }
 
 export const openCpu: typeof OnNode.openCpu = () => refuse('cpu', 'wasm');
 export const cpuTarget: typeof OnNode.cpuTarget = () => ({ language: 'c', level: 'avx2' });
 export const threadCount: typeof OnNode.threadCount = countCores;
-export const cuda = absent('cuda', { language: 'cuda', gpu: NVIDIA_CARD });
-export const hip = absent('hip', { language: 'cuda', gpu: AMD_CARD });
-export const opengl = absent('opengl', { language: 'glsl', gpu: BASELINE });
-export const sycl = absent('sycl', { language: 'sycl', gpu: gpuOf(TYPICAL) });
+export const cuda = absent('cuda', () => ({ language: 'cuda', gpu: NVIDIA_CARD }));
+export const hip = absent('hip', () => ({ language: 'cuda', gpu: AMD_CARD }));
+export const opengl = absent('opengl', () => ({ language: 'glsl', gpu: BASELINE }));
+export const sycl = absent('sycl', () => ({ language: 'sycl', gpu: gpuOf(TYPICAL) }));

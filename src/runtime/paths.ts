@@ -1,8 +1,9 @@
 /** Finds the host values that a signature's paths lead to, outside any launcher. */
-import type { Path } from '../ir/signature.ts';
+import { isResident, type Path, type Signature } from '../ir/signature.ts';
 import { readCapture } from '../reflect/captures.ts';
 import { readPrivateField } from '../reflect/fields.ts';
 import type { Callable } from '../reflect/locate.ts';
+import type { Reached } from './placement.ts';
 
 export function follow({ route }: Path, args: readonly unknown[]): unknown {
   switch (route.kind) {
@@ -22,3 +23,6 @@ export function follow({ route }: Path, args: readonly unknown[]): unknown {
       return readCapture(follow(route.of, args) as Callable, route.spelling);
   }
 }
+
+export const residentsOf = ({ paths }: Signature, args: readonly unknown[]): Reached[] =>
+  paths.flatMap((path) => (isResident(path) ? { name: path.name, array: follow(path, args) as object } : []));

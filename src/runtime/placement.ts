@@ -4,24 +4,18 @@ import type { FieldPlot } from '../data/field.ts';
 import { tenancyOf } from '../data/record-handle.ts';
 import type { Engine } from '../device/engine.ts';
 import { DeviceError } from '../diagnostics/errors.ts';
-import { isResident, type Signature } from '../ir/signature.ts';
 import { plots } from '../layouts/plots.ts';
-import { follow } from './paths.ts';
 
-export const residentsOf = (
-  { paths }: Signature,
-  args: readonly unknown[],
-): { name: string; array: object }[] =>
-  paths.flatMap((path) => (isResident(path) ? { name: path.name, array: follow(path, args) as object } : []));
+/** A device array that a launch reaches, and what the user calls it. */
+export interface Reached {
+  readonly name: string;
+  readonly array: object;
+}
 
 /** Undefined if the launch is not pinned and has no device array. Throws if one of them cannot be used there. */
-export function engineFor(
-  signature: Signature,
-  args: readonly unknown[],
-  pinned: Engine | undefined,
-): Engine | undefined {
+export function engineFor(residents: readonly Reached[], pinned: Engine | undefined): Engine | undefined {
   let first = pinned && { engine: pinned, what: 'the kernel is pinned to' };
-  for (const { name, array } of residentsOf(signature, args)) {
+  for (const { name, array } of residents) {
     const holder = (plots.get(array) as FieldPlot | undefined) ?? tenancyOf(array);
     const { engine } =
       holder?.require(`\`${name}\``) ?? ArrayHandle.require(array as ArrayHandle, `\`${name}\``);

@@ -12,6 +12,7 @@ import { type Launcher, makeLauncher } from './launcher.ts';
 import { loadOn } from './load.ts';
 import { fetchBigints } from './parts.ts';
 import { PausedRunner } from './paused-runner.ts';
+import { residentsOf } from './paths.ts';
 import { engineFor } from './placement.ts';
 import { MISS, type Mode, type Runner } from './runner.ts';
 
@@ -78,7 +79,7 @@ export class Variants {
     const changed = countChanged(this.memo);
     let place!: Engine | Opening;
     const choose = (signature: Signature): Opening['target'] => {
-      place = engineFor(signature, args, this.pinned) ?? defaultEngine();
+      place = engineFor(residentsOf(signature, args), this.pinned) ?? defaultEngine();
       return place instanceof Engine ? place.driver.target : place.target;
     };
     const compiled = compileSafely(this.fn, args, choose, { ...this.options, fetchBigints }, this.memo);

@@ -51,6 +51,7 @@ const ALLOWED: Record<string, readonly string[]> = {
     'data',
     'device',
     'diagnostics',
+    'drivers',
     'images',
     'ir/types.ts',
     'ir/views.ts',

@@ -1,0 +1,3 @@
+export { openJs } from '../../drivers/js/driver.ts';
+export { HostRunner } from '../../runtime/host-runner.ts';
+export * from '../index.ts';

@@ -1,0 +1,3 @@
+export { openWasm } from '../../drivers/wasm/driver.ts';
+export { HostRunner } from '../../runtime/host-runner.ts';
+export * from '../index.ts';

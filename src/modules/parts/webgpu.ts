@@ -1,0 +1,3 @@
+export { webgpu } from '../../drivers/webgpu/driver.ts';
+export { PlanRunner } from '../../runtime/plan-runner.ts';
+export * from '../index.ts';
