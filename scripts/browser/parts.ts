@@ -32,7 +32,6 @@ const WASM = [
 /** What a device does besides running kernels on plain arrays. */
 const DATA = [
   'data/record-making.ts',
-  'data/tree.ts',
   'external/mappings.ts',
   'external/memory.ts',
   'external/semaphores.ts',
@@ -44,6 +43,7 @@ const DATA = [
 
 /** The doors that `isokernel/runtime` stops at too. It fetches the drivers itself. */
 export const RUNTIME_DRIVERS = [
+  'data/present.ts',
   'drivers/cuda/typical.ts',
   'drivers/opengl/baseline.ts',
   'drivers/sycl/features.ts',
@@ -54,9 +54,10 @@ export const RUNTIME_DRIVERS = [
   'runtime/plan-runner.ts',
 ];
 export const RUNTIME_DATA = [
+  'data/tree.ts',
+  'modules/compounds.ts',
   ...DATA,
   'data/record-handle.ts',
-  'records/schema.ts',
   'records/seat.ts',
   'records/types.ts',
   'runtime/instances.ts',
@@ -72,7 +73,6 @@ export const PARTS: Record<string, Part> = {
       'frontend/instances.ts',
       'frontend/record-stores.ts',
       'frontend/records.ts',
-      'records/schema.ts',
       'records/seat.ts',
       'records/struct.ts',
       'records/types.ts',
@@ -95,6 +95,7 @@ export const PARTS: Record<string, Part> = {
       'data/array.ts',
       'data/contents.ts',
       'data/host-data.ts',
+      'data/present.ts',
       'data/transfers.ts',
       'frontend/grids.ts',
       'runtime/device.ts',
@@ -112,6 +113,7 @@ export const PARTS: Record<string, Part> = {
     doors: DATA,
     answers: { isGraph: false, keyOfData: undefined, needsRecords: false },
   },
+  modules: { comesWith: [], doors: ['modules/compounds.ts', 'data/tree.ts'] },
   wasm: { comesWith: ['runtime/kinds.ts'], doors: WASM },
   matrices: { comesWith: [], doors: ['std/rectangular.ts'] },
   bigints: { comesWith: ['runtime/device.ts'], fetchedBy: 'fetchBigints', doors: ['passes/bigints.ts'] },

@@ -76,7 +76,7 @@ export async function buildModule(options: ModuleOptions): Promise<Uint8Array<Ar
         hidden,
         forms: [...forms[n].values()],
       })),
-      arrays: await gathered.owned.store(writer),
+      ...(await gathered.owned.store(writer)),
       graphs: gathered.graphs,
       layouts: gathered.layouts,
       targets: stored,

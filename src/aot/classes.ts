@@ -1,7 +1,7 @@
 /** How a module names the classes that its kernels meet. */
-import { classNameOf, describeSchema } from '../modules/classes.ts';
+import { classNameOf } from '../modules/classes.ts';
+import type { Description } from '../modules/compounds.ts';
 import type { StoredClass, StoredSchema } from '../modules/manifest.ts';
-import type { Schema } from '../records/schema.ts';
 import { findType, isBase, valueNamed, type ValueType } from '../records/types.ts';
 
 /** One for each prototype: the matrices of other sizes share theirs. */
@@ -26,8 +26,7 @@ export function hasMethods(prototype: object | null): boolean {
 }
 
 /** `isTested` says that the kernel may ask what class an object has. */
-export function schemaOf(schema: Schema, table: number, isTested: boolean): StoredSchema {
-  const { places, structs } = describeSchema(schema);
+export function schemaOf(name: string, { places, structs }: Description, isTested: boolean): StoredSchema {
   const classes = structs.map(({ owner }) => (isTested || hasMethods(owner.prototype) ? owner.name : null));
-  return { places, name: schema.tables[table].name, classes };
+  return { places, name, classes };
 }

@@ -2,6 +2,7 @@
 import { type Call, noting } from '../device/command.ts';
 import type { Engine } from '../device/engine.ts';
 import { Resident, sameView } from '../ir/views.ts';
+import { plots } from '../layouts/plots.ts';
 import type { StoredStep, StoredValue } from '../modules/manifest.ts';
 import { Seated } from '../records/seat.ts';
 import { RecordedGraph, recording } from '../runtime/graph.ts';
@@ -20,7 +21,10 @@ interface Origin {
 const origins = new WeakMap<object, Origin>();
 
 const isArray = (value: unknown): boolean =>
-  value instanceof Resident || value instanceof Seated || ArrayBuffer.isView(value);
+  value instanceof Resident ||
+  value instanceof Seated ||
+  plots.has(value as object) ||
+  ArrayBuffer.isView(value);
 
 /** Stands for a parameter, and can only be passed on. What the function did with its value would be fixed to the sample's. */
 function standIn(graph: string, origin: Origin): object {

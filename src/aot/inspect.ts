@@ -52,7 +52,7 @@ function arrayText({ kind, type, shape, rows }: StoredArray): string {
  */
 export function inspectModule(bytes: ArrayBufferView | ArrayBufferLike): ModuleContents {
   const file = new Container(bytes);
-  const { targets, kernels, layouts, graphs, arrays } = file.json<Manifest>(0);
+  const { targets, kernels, layouts, graphs, arrays, trees } = file.json<Manifest>(0);
   const codes = targets.map((target) => target.kernels.map((part) => file.json<StoredCode>(part)));
   return {
     version: file.version,
@@ -79,9 +79,12 @@ export function inspectModule(bytes: ArrayBufferView | ArrayBufferLike): ModuleC
       parameters: parameters.join(', '),
       calls: steps.map((step) => ('kernel' in step ? kernels[step.kernel].name : step.method)),
     })),
-    arrays: arrays.flatMap((array) =>
-      array.name === undefined ? [] : { name: array.name, type: arrayText(array), shape: array.shape },
-    ),
+    arrays: arrays.flatMap(({ name, ...array }) => {
+      if (name === undefined) return [];
+      return array.kind === 'field'
+        ? { name, type: 'runtime.DeviceField', shape: treeFrom(trees[array.tree].nodes).shapeOf(array.field) }
+        : { name, type: arrayText(array), shape: array.shape };
+    }),
   };
 }
 

@@ -1,6 +1,9 @@
 /** The arrays that a module owns: those that its kernels capture, and those that its graphs hold. */
 import type { DeviceArray } from '../data/api.ts';
 import { ArrayHandle } from '../data/array.ts';
+import { FieldHandle, FieldPlot } from '../data/field.ts';
+import { read } from '../data/transfers.ts';
+import type { TreeStore } from '../data/tree-store.ts';
 import { u8 } from '../data/types.ts';
 import {
   bytesOf,
@@ -12,11 +15,14 @@ import {
   sameView,
   type TypedArray,
 } from '../ir/views.ts';
-import type { StoredArray } from '../modules/manifest.ts';
+import { poolOf } from '../layouts/plan.ts';
+import { plots } from '../layouts/plots.ts';
+import type { Manifest, StoredArray, StoredField, StoredTree } from '../modules/manifest.ts';
 import type { Writer } from './writer.ts';
 
 export const isOwnable = (value: unknown): boolean =>
   value instanceof ArrayHandle ||
+  plots.has(value as object) ||
   !!elementOf(value) ||
   isNumbers(value) ||
   (Array.isArray(value) && !!elementOfRows(value));
@@ -51,6 +57,24 @@ async function describe(value: object): Promise<[Omit<StoredArray, 'part'>, byte
   ];
 }
 
+async function describeTree(field: object): Promise<[Omit<StoredTree, 'part'>, root: Uint8Array]> {
+  const { key, arrangement, block } = (plots.get(field) as FieldPlot).require();
+  const { plan, pools } = arrangement;
+  for (const one of plan.fields.filter(({ parent }) => poolOf(parent))) {
+    const handle = new FieldHandle(new FieldPlot(storeOf(field), one, key));
+    if ((await handle.countActive()) > 0)
+      throw new TypeError(
+        `A module cannot hold the field \`${one.name}\`, which has active blocks.\n  Deactivate them, or pass the tree's fields as arguments.`,
+      );
+  }
+  const root = new Uint8Array(plan.bytes);
+  await read(block.whole, 0, root).promise();
+  const capacity = pools.reduce((sum, pool, n) => sum + pool.capacity * plan.pointers[n].cellBytes, 0);
+  return [{ nodes: JSON.parse(key), capacity }, root];
+}
+
+const storeOf = (field: object): TreeStore => (plots.get(field) as FieldPlot).store;
+
 export class Owned {
   private readonly entries: Entry[] = [];
 
@@ -82,13 +106,21 @@ export class Owned {
     }
   }
 
-  async store(writer: Pick<Writer, 'add'>): Promise<StoredArray[]> {
+  async store(writer: Pick<Writer, 'add'>): Promise<Pick<Manifest, 'arrays' | 'trees'>> {
     this.requireSeparate();
-    const stored: StoredArray[] = [];
+    const [arrays, trees]: [(StoredArray | StoredField)[], Map<TreeStore, StoredTree>] = [[], new Map()];
+    const withPart = <Stored>([stored, bytes]: [Stored, Uint8Array]): Stored => ({
+      ...stored,
+      part: bytes.some(Boolean) ? writer.add(bytes) : undefined,
+    });
     for (const { value, name } of this.entries) {
-      const [array, bytes] = await describe(value);
-      stored.push({ name, ...array, part: bytes.some(Boolean) ? writer.add(bytes) : undefined });
+      const field = plots.get(value)?.placement.field.name;
+      if (field === undefined) arrays.push({ name, ...withPart(await describe(value)) });
+      else {
+        if (!trees.has(storeOf(value))) trees.set(storeOf(value), withPart(await describeTree(value)));
+        arrays.push({ name, kind: 'field', tree: [...trees.keys()].indexOf(storeOf(value)), field });
+      }
     }
-    return stored;
+    return { arrays, trees: [...trees.values()] };
   }
 }

@@ -1,6 +1,8 @@
 /** What a module keeps of a signature. Whatever does not come from an argument is fixed as it is now. */
 import { CompileError } from '../diagnostics/errors.ts';
-import type { Path } from '../ir/signature.ts';
+import { isResident, type Path } from '../ir/signature.ts';
+import { plots } from '../layouts/plots.ts';
+import { describeField, describeSchema } from '../modules/compounds.ts';
 import type { StoredCall, StoredExpectation, StoredPath } from '../modules/manifest.ts';
 import { textOf } from '../modules/signature.ts';
 import type { Callable } from '../reflect/locate.ts';
@@ -9,6 +11,7 @@ import { isLibrary } from '../std/library.ts';
 import { classOf, hasMethods, schemaOf } from './classes.ts';
 import { isOwnable, type Owned } from './owned.ts';
 import type { Variant } from './variants.ts';
+import { wantedBy } from './wanted.ts';
 import { literalOf } from './writer.ts';
 
 export class Paths {
@@ -32,12 +35,13 @@ export class Paths {
     for (const path of paths) {
       const route = this.isLive(path)
         ? this.routeOf(path)
-        : bindings.some((one) => one.path === path) && this.own(path);
-      if (route)
-        this.numbers.set(
-          path,
-          this.stored.push({ name: path.name, route, expects: this.expectationOf(path) }) - 1,
-        );
+        : (isResident(path) || bindings.some((one) => one.path === path)) && this.own(path);
+      if (!route) continue;
+      const expects = this.expectationOf(path);
+      this.numbers.set(
+        path,
+        this.stored.push({ name: path.name, wanted: wantedBy(expects), route, expects }) - 1,
+      );
     }
   }
 
@@ -98,7 +102,11 @@ export class Paths {
     const { signature, artifact } = this.variant.compiled;
     const value = this.valueOf(path) as object;
     if (!isOwnable(value))
-      this.refuse(path, 'is captured and does not hold numbers or vectors', 'Pass it as an argument.');
+      this.refuse(
+        path,
+        'is captured, and is neither a field nor an array of numbers or vectors',
+        'Pass it as an argument.',
+      );
     const isWritten = artifact.arrays.some(
       (use) => use.written && signature.bindings[use.binding].path === path,
     );
@@ -153,8 +161,23 @@ export class Paths {
         return { kind: 'object', class: isNamed && matters ? stored : undefined, keys };
       }
       case 'records':
-      case 'instances':
-        return { ...expectation, schema: schemaOf(expectation.schema, expectation.table, this.isTested) };
+      case 'instances': {
+        const { schema, table } = expectation;
+        return {
+          ...expectation,
+          schema: schemaOf(schema.tables[table].name, describeSchema(schema), this.isTested),
+        };
+      }
+      case 'field': {
+        const { number, block } = expectation;
+        const { arrangement, field } = plots.get(value as object)!.placement;
+        return {
+          kind: 'field',
+          number,
+          block,
+          schema: schemaOf(field.name, describeField(arrangement.plan, number), this.isTested),
+        };
+      }
       case 'list':
       case 'numbers':
       case 'rows':

@@ -1,10 +1,13 @@
-/** A list on the host and a device array take different code. These samples let a module serve either. */
+/** Further samples, for arguments that users take to be of the given ones' types, but that need other code. */
 import { elementOf, elementOfRows, isNumbers } from '../ir/views.ts';
+import { plots } from '../layouts/plots.ts';
 import { typeOfValue } from '../records/types.ts';
 import type { Device } from '../runtime/device.ts';
 
 /** More than the few that a launch binds one by one, which fixes their number. */
 const MANY_ROWS = 16;
+
+const MOST_SWAPS = 3;
 
 export const isPlainObject = (value: unknown): value is Record<string, unknown> =>
   typeof value === 'object' && value !== null && Object.getPrototypeOf(value) === Object.prototype;
@@ -28,6 +31,25 @@ function mapLists(samples: readonly unknown[], change: (list: unknown[]) => unkn
   return twin.some((one, n) => !Object.is(one, samples[n])) ? twin : samples;
 }
 
+/** A step often reads one field of a tree and writes another, and the next step is the other way round. */
+function swapped(samples: readonly unknown[]): unknown[][] {
+  const placements = samples.map((sample) => plots.get(sample as object)?.placement);
+  const pairs = placements.flatMap((a, second) =>
+    placements.slice(0, second).flatMap((b, first) => {
+      const areAlike =
+        a &&
+        b &&
+        a.arrangement === b.arrangement &&
+        a.field.type === b.field.type &&
+        `${a.field.shape}` === `${b.field.shape}`;
+      return areAlike && a.field !== b.field
+        ? [samples.with(first, samples[second]).with(second, samples[first])]
+        : [];
+    }),
+  );
+  return pairs.slice(0, MOST_SWAPS);
+}
+
 /** The other lists of samples that go with this one. `device` holds their arrays. */
 export function twinsOf(samples: readonly unknown[], device: Device): (readonly unknown[])[] {
   const lengthened = mapLists(samples, (list) =>
@@ -45,5 +67,5 @@ export function twinsOf(samples: readonly unknown[], device: Device): (readonly 
       throw error;
     }
   });
-  return [lengthened, uploaded].filter((twin) => twin !== samples);
+  return [lengthened, uploaded, ...swapped(samples)].filter((twin) => twin !== samples);
 }

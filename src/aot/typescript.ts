@@ -9,6 +9,7 @@ import {
   type StoredSite,
   valueOf,
 } from '../modules/manifest.ts';
+import { plots } from '../layouts/plots.ts';
 import { Seated } from '../records/seat.ts';
 import { isPlainObject } from './twins.ts';
 
@@ -35,9 +36,19 @@ export function dataText(type: string): string {
 export const deviceArrayText = (type: string, rank: number): string =>
   type === 'f16' ? 'runtime.DeviceArray' : `runtime.DeviceArray<${dataText(type)}, ${rank}>`;
 
-export const layoutText = (
-  _fields: readonly { name: string; type: string; shape: readonly number[] }[],
-): string => 'runtime.LayoutTree';
+function fieldTypeText(type: string): string {
+  return type in ELEMENTS || /^vec\d$/.test(type) ? `typeof runtime.${type}` : 'runtime.ElementType';
+}
+
+export function layoutText(
+  fields: readonly { name: string; type: string; shape: readonly number[] }[],
+): string {
+  const members = fields.map(
+    ({ name, type, shape }) =>
+      [name, `{ type: ${fieldTypeText(type)}; axes: [${shape.join(', ')}]; rest: [] }`] as const,
+  );
+  return `runtime.LayoutTree<${objectText(members)}>`;
+}
 
 function literalText(value: unknown): string {
   if (typeof value === 'string') return JSON.stringify(value);
@@ -77,6 +88,8 @@ function pathText({ paths }: StoredCall, number: number): string {
       return `readonly (${expects.element === 'plain' ? 'readonly number[]' : dataText(expects.element)})[]`;
     case 'records':
       return expects.grows ? 'runtime.DeviceList' : 'runtime.DeviceArray';
+    case 'field':
+      return 'runtime.DeviceField';
     case 'instances':
     case 'again':
       return 'readonly runtime.StructInstance[]';
@@ -122,6 +135,7 @@ export function sampleText(sample: unknown, depth = 0): string {
   const element = elementOf(sample);
   if (element) return deviceArrayText(element, 1);
   if (sample instanceof Resident) return deviceArrayText(sample.itemType.name, sample.shape.length);
+  if (plots.has(sample as object)) return 'runtime.DeviceField';
   if (sample instanceof Seated) return 'runtime.DeviceArray | runtime.DeviceList';
   if (isPlainObject(sample) && depth < 4)
     return objectText(Object.entries(sample).map(([name, field]) => [name, sampleText(field, depth + 1)]));

@@ -61,6 +61,11 @@ export class Container {
       throw altered(`${length - whole} bytes follow its end, which the checksum does not cover`);
     if (checksum(bytes.subarray(HEADER.end)) !== this.word(HEADER.bodySum))
       throw altered('its checksum does not match');
+    const table = HEADER.end + 8 * this.word(HEADER.parts);
+    let end = table;
+    for (let at = HEADER.end; at < table && end <= length; at += 8)
+      end = this.word(at) === end ? end + this.word(at + 4) : Infinity;
+    if (end !== length) throw altered('its parts do not fill it');
   }
 
   private word(at: number): number {
@@ -68,12 +73,8 @@ export class Container {
   }
 
   part(number: number): Uint8Array {
-    const at = HEADER.end + 8 * number;
-    if (number >= 0 && number < this.word(HEADER.parts) && at + 8 <= this.bytes.length) {
-      const [start, length] = [this.word(at), this.word(at + 4)];
-      if (start + length <= this.bytes.length) return this.bytes.subarray(start, start + length);
-    }
-    throw altered(`it has no part ${number}`);
+    const start = this.word(HEADER.end + 8 * number);
+    return this.bytes.subarray(start, start + this.word(HEADER.end + 8 * number + 4));
   }
 
   text(number: number): string {

@@ -1,11 +1,26 @@
 /** `isokernel/runtime`: devices, their arrays and modules, with no parser and no compiler. */
 export type { CopyOptions, DeviceArray, DeviceList } from '../data/api.ts';
-export { type ElementType, f16, f32, f64, i8, i16, i32, i64, u8, u8c, u16, u32, u64 } from '../data/types.ts';
+export type { DeviceField } from '../data/field-api.ts';
+export {
+  type ElementType,
+  type ScalarType,
+  f16,
+  f32,
+  f64,
+  i8,
+  i16,
+  i32,
+  i64,
+  u8,
+  u8c,
+  u16,
+  u32,
+  u64,
+} from '../data/types.ts';
 export type { LayoutTree } from '../data/tree.ts';
 export type { Capabilities, OpenOptions } from '../device/driver.ts';
 export { CompileError, DeviceError, KernelError } from '../diagnostics/errors.ts';
 export type { DeviceImage, SampledImage, UnsampledImage } from '../images/api.ts';
-export { sampledImage, unsampledImage } from '../images/handle.ts';
 export type { StructInstance } from '../records/api.ts';
 export type { Argument, Shaped } from '../runtime/arguments.ts';
 export type { Device } from '../runtime/device.ts';

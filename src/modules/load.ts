@@ -4,6 +4,7 @@ import { type Device, OpenDevice } from '../runtime/device.ts';
 import { recording, recordLaunch } from '../runtime/graph.ts';
 import type { LoadedKernel, LoadedModule, LoadOptions } from './api.ts';
 import { arrayOf } from './arrays.ts';
+import { fieldsOf } from './compounds.ts';
 import { Container } from './container.ts';
 import { graphOf } from './graphs.ts';
 import { type Home, StoredVariants } from './kernel.ts';
@@ -53,7 +54,12 @@ export async function loadModule<Module extends object = LoadedModule>(
   const target = chooseTarget(manifest.targets, engine);
   if (manifest.compound) await fetchData();
   const layouts = manifest.layouts.map(({ nodes }) => treeFrom(nodes, classes));
-  const arrays = manifest.arrays.map((one) => arrayOf(one, file, device));
+  const trees = manifest.trees.map(({ nodes, capacity, part }) =>
+    fieldsOf(device, treeFrom(nodes, classes), capacity, part === undefined ? part : file.part(part)),
+  );
+  const arrays = manifest.arrays.map((one) =>
+    one.kind === 'field' ? trees[one.tree][one.field] : arrayOf(one, file, device),
+  );
   const home: Home = { file, target, engine, classes, arrays };
   const kernels = manifest.kernels.map(({ name }, n) =>
     kernelOf(new StoredVariants(home, file.json(target.kernels[n]), name)),

@@ -26,7 +26,9 @@ export interface Manifest {
   /** True if it names a struct, a layout, a matrix or a quaternion. */
   readonly compound: boolean;
   readonly kernels: readonly StoredKernel[];
-  readonly arrays: readonly StoredArray[];
+  readonly arrays: readonly (StoredArray | StoredField)[];
+  /** The trees of those fields. */
+  readonly trees: readonly StoredTree[];
   readonly graphs: readonly StoredGraph[];
   readonly layouts: readonly { readonly name: string; readonly nodes: readonly NodeDescription[] }[];
   /** In order of preference, among those for one architecture. */
@@ -72,6 +74,23 @@ export interface StoredArray {
   readonly part?: Part;
 }
 
+/** A field that the module owns. */
+export interface StoredField {
+  readonly name?: string;
+  readonly kind: 'field';
+  /** A position in `Manifest.trees`, and the field's name there. */
+  readonly tree: number;
+  readonly field: string;
+}
+
+export interface StoredTree {
+  readonly nodes: readonly NodeDescription[];
+  /** The bytes that its pools start with. They start empty. */
+  readonly capacity: number;
+  /** Its root, unless every byte is zero. */
+  readonly part?: Part;
+}
+
 /** One of the library's vectors and matrices, or a class of the user's. */
 export type StoredClass = { readonly value: string } | { readonly name: string };
 
@@ -82,9 +101,9 @@ export type StoredRoute =
   | { readonly array: number };
 
 export interface StoredSchema {
-  /** Where every number lies, as `describeSchema` gives it. */
+  /** Where every number lies, as `describeSchema` or `describeField` gives it. */
   readonly places: string;
-  /** The struct of the array itself, or its vector or matrix. */
+  /** For people: the type of the array's elements, or the field's name. */
   readonly name: string;
   /** For each struct in the schema: its name, if its methods are in the code. */
   readonly classes: readonly (string | null)[];
@@ -117,11 +136,14 @@ export type StoredExpectation =
       readonly table: number;
       readonly order: number;
     }
+  | { readonly kind: 'field'; readonly schema: StoredSchema; readonly number: number; readonly block: number }
   /** The same list of instances as an earlier path. */
   | { readonly kind: 'again' };
 
 export interface StoredPath {
   readonly name: string;
+  /** For people: what `expects` says, as in "a number". */
+  readonly wanted: string;
   readonly route: StoredRoute;
   readonly expects: StoredExpectation;
 }

@@ -53,6 +53,7 @@ const ALLOWED: Record<string, readonly string[]> = {
     'diagnostics',
     'drivers',
     'images',
+    'ir/signature.ts',
     'ir/types.ts',
     'ir/views.ts',
     'layouts',

@@ -1,6 +1,15 @@
 /** The built command, which `npm test` makes first, in a project of its own. */
 import { spawnSync } from 'node:child_process';
-import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -147,4 +156,83 @@ test.for([
   expect(stderr).toContain(message);
   expect(stderr).not.toMatch(/^ {4}at /m);
   expect([status, stdout]).toEqual([code, '']);
+});
+
+describe('build and inspect', () => {
+  const out = (name: string): string => join(folder, 'plain/out', name);
+
+  test('make a module with types and a C library, and list what it holds', () => {
+    output([
+      'build',
+      'plain/module.js',
+      '--target',
+      'cpu,webgpu',
+      '-t',
+      'js',
+      '--out',
+      out('demo.isok'),
+      '--library',
+    ]);
+    expect(readFileSync(out('demo.h'), 'utf8')).toContain(
+      'int demo_scale(double by, float *x, int64_t x_length, double *result);',
+    );
+    expect(readFileSync(out('libdemo.so')).length).toBeGreaterThan(0);
+    expect(output(['inspect', out('demo.isok')])).toMatch(
+      /version 1.*cpu:.*webgpu.*js.*scale\(by: number, x: Float32Array\): number.*plate, 32 bytes\s+heat: f32 \[2, 4\] at 0.*halve/s,
+    );
+    expect(JSON.parse(output(['inspect', out('demo.isok'), '--json'])).kernels[0].name).toBe('scale');
+  });
+
+  test('the module passes tsc --strict, and runs with no C compiler, no parser and no cache', () => {
+    const run = (...args: string[]): string => {
+      const env = { ISOKERNEL_CC: join(folder, 'no-such-compiler'), ISOKERNEL_CACHE_DIR: out('cache') };
+      const { status, stdout, stderr } = spawnSync(process.execPath, args, {
+        cwd: join(folder, 'plain'),
+        env,
+        encoding: 'utf8',
+      });
+      expect(status, stdout + stderr).toBe(0);
+      return stdout;
+    };
+    const types = ['--types', 'node', '--typeRoots', join(root, 'node_modules/@types'), '--skipLibCheck'];
+    run(
+      join(root, 'node_modules/typescript/bin/tsc'),
+      '--ignoreConfig',
+      '--strict',
+      '--module',
+      'nodenext',
+      ...types,
+      'load.mts',
+    );
+    expect(JSON.parse(run('load.mjs', out('demo.isok'))).slice(0, 3)).toEqual([6, 300_000, 8]);
+    expect(existsSync(out('cache'))).toBe(false);
+
+    const files = new Set([join(root, 'dist/modules/index.js')]);
+    for (const file of files) {
+      const text = readFileSync(file, 'utf8');
+      expect(
+        /#region src\/(frontend|passes|emit|compiler)\/|from "acorn"/.exec(text)?.[0],
+        file,
+      ).toBeUndefined();
+      for (const [, path] of text.matchAll(/(?:from |import ?\(?)"(\.[^"]+)"/g))
+        files.add(join(file, '..', path));
+    }
+    expect(files.size).toBeGreaterThan(1);
+  });
+
+  test('takes one kernel and its samples', () => {
+    output(['build', ...SAXPY.slice(1), '-t', 'js']);
+    expect(output(['inspect', 'plain/kernels.isok'])).toContain('saxpy(');
+  });
+
+  test('say what is wrong', () => {
+    writeFileSync(out('cut.isok'), readFileSync(out('demo.isok')).subarray(0, 99));
+    const failures = [
+      [['inspect', out('cut.isok')], 1, /^ModuleError: This module is truncated/],
+      [['build', 'plain/kernels.js'], 2, /exports no `kernels`/],
+      [['build', 'plain/module.js', '-t', 'vulkan'], 1, /no target "vulkan"/],
+    ] as const;
+    for (const [args, status, stderr] of failures)
+      expect(isokernel([...args])).toMatchObject({ status, stderr: expect.stringMatching(stderr) });
+  });
 });

@@ -8,7 +8,7 @@ class Particle extends struct({ pos: vec3, mass: f32, hits: u32 }) {}
 
 const ramp = (length) => Float32Array.from({ length }, (_, i) => i % 16);
 
-/** `loaded` gives `{ device, kernels, graphs }`. */
+/** `loaded` gives `{ device, kernels, layouts, graphs }`. */
 export const CHECKS = {
   saxpy(loaded) {
     test('serves lengths, values and offsets that the samples did not have', async () => {
@@ -42,7 +42,7 @@ export const CHECKS = {
       expect(error).toBeInstanceOf(KernelError);
       expect(error).toMatchObject({
         file: 'test/modules/kernels.js',
-        line: 5,
+        line: 18,
         array: 'y',
         index: 39,
         iteration: [39],
@@ -83,6 +83,15 @@ export const CHECKS = {
       await kernels.push(array, vec3(2, 0, 0));
       const last = (await array.read())[36];
       expect([last.pos.toArray(), last.hits]).toEqual([[2, 2, 3], 38]);
+    });
+  },
+
+  deposit(loaded) {
+    test("takes the fields of the module's layout", async () => {
+      const { device, kernels, layouts } = loaded();
+      const { mass, total } = device.fields(layouts.grid);
+      await kernels.deposit(Int32Array.of(3, 3, 1023), mass, total);
+      expect([(await total.read())[0], await mass.countActive()]).toEqual([37, 32]);
     });
   },
 

@@ -1,4 +1,4 @@
-import { withDevice } from '../devices.js';
+import { briefly, withDevice } from '../devices.js';
 import { withDouble } from '../doubles/suites.js';
 import { modules } from './suite.js';
 
@@ -7,5 +7,5 @@ modules('wasm');
 modules('cpu');
 await withDevice('webgpu', () => modules('webgpu'));
 await withDevice('opengl', () => modules('opengl'));
-withDouble('cuda', () => modules('cuda', 'cuda:compute_75', ['saxpy', 'twice']));
-withDouble('hip', () => modules('hip', 'hip:gfx90a', ['saxpy']));
+withDouble('cuda', () => modules('cuda', 'cuda:compute_75', briefly(['saxpy', 'twice'])));
+withDouble('hip', () => modules('hip', 'hip:gfx90a', briefly(['saxpy'])));

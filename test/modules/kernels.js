@@ -1,5 +1,18 @@
-/** The kernels of the module tests. `version-1.isok` was built from `contents` as it was then, and `checks.js` runs both. */
-import { f32, kernel, parallel, struct, u32, vec3 } from 'isokernel';
+/** The kernels of the module tests. `version-1.isok` was built from these, and `checks.js` runs both. */
+import {
+  active,
+  dense,
+  f32,
+  kernel,
+  layout,
+  openDevice,
+  parallel,
+  place,
+  pointer,
+  struct,
+  u32,
+  vec3,
+} from 'isokernel';
 
 export const saxpy = kernel((a, x, y) => {
   for (const i of parallel(x.length)) y[i] += a * x[i];
@@ -28,11 +41,23 @@ export const push = kernel((particles, force) => {
   for (const i of parallel(particles.length)) particles[i].push(force);
 });
 
+export const LAYOUTS = {
+  grid: layout(place({ total: f32 }), pointer([8, 8], dense([4, 4], place({ mass: f32 })))),
+};
+
+export const deposit = kernel((at, mass, total) => {
+  for (const i of parallel(at.length)) mass[at[i] >> 5][at[i] & 31] += 1;
+  for (const [y, x] of active(mass)) total[0] += mass[y][x] * x;
+});
+
+const fields = (await openDevice('js')).fields(LAYOUTS.grid);
+
 const one = () => new Float32Array(1);
 
 export const SAMPLES = {
   saxpy: [saxpy, 0, one(), one()],
   gather: [gather, { step: 1, loud: false }, one()],
+  deposit: [deposit, new Int32Array(1), fields.mass, fields.total],
   push: [push, [new Particle({ mass: 1 })], vec3(0, 0, 0)],
 };
 

@@ -3,7 +3,7 @@ import { buildModule } from 'isokernel/aot';
 import { loadModule, openDevice } from 'isokernel/runtime';
 import { afterAll, beforeAll, describe } from 'vitest';
 import { CHECKS } from './checks.js';
-import { GRAPHS, SAMPLES } from './kernels.js';
+import { GRAPHS, LAYOUTS, SAMPLES } from './kernels.js';
 
 const pick = (all, names) => Object.fromEntries(Object.entries(all).filter(([name]) => names.includes(name)));
 
@@ -15,6 +15,7 @@ export function modules(device, target = device, names = Object.keys(CHECKS)) {
       const bytes = await buildModule({
         targets: [target],
         kernels: pick(SAMPLES, names),
+        layouts: LAYOUTS,
         graphs: pick(GRAPHS, names),
       });
       const opened = await openDevice(device);

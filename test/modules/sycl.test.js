@@ -1,4 +1,4 @@
-import { withDevice } from '../devices.js';
+import { briefly, withDevice } from '../devices.js';
 import { modules } from './suite.js';
 
-await withDevice('sycl', () => modules('sycl', 'sycl', ['saxpy', 'push']));
+await withDevice('sycl', () => modules('sycl', 'sycl', briefly(['saxpy', 'push'])));

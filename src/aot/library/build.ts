@@ -1,6 +1,7 @@
 import { checkOptions } from '../../data/options.ts';
 import type { Target } from '../../device/driver.ts';
 import { detectProcessor } from '../../drivers/cpu/processor.ts';
+import { plots } from '../../layouts/plots.ts';
 import { openDevice } from '../../runtime/devices.ts';
 import { nativeLevels } from '../backends.ts';
 import { callOf } from '../calls.ts';
@@ -41,7 +42,13 @@ class Callees {
     const { owned } = this.gathered;
     const paths = new Paths(fn, variant, owned);
     const kept = variant.compiled.signature.paths.filter((path) => paths.numberOf(path) !== undefined);
-    return { call: callOf(fn, variant, owned), expectations: kept.map(({ expectation }) => expectation) };
+    return {
+      call: callOf(fn, variant, owned),
+      samples: kept.map((path) => ({
+        expectation: path.expectation,
+        placement: plots.get(paths.valueOf(path) as object)?.placement,
+      })),
+    };
   }
 
   private add(sampled: Sampled, variant: Variant): Callee {
@@ -61,10 +68,10 @@ class Callees {
     const { gathered } = this;
     const rare = targets.at(-1)!;
     const forms = gathered.serve(entry, rare).map((served) => {
-      const { call, expectations } = this.describe(served.sampled, served.variants[0]);
+      const { call, samples } = this.describe(served.sampled, served.variants[0]);
       return {
         ...served,
-        obstacle: call.paths.map((path, n) => obstacleIn(path, expectations[n])).find(Boolean),
+        obstacle: call.paths.map((path, n) => obstacleIn(path, samples[n])).find(Boolean),
       };
     });
     const { sampled, limits, obstacle } = forms.find((form) => !form.obstacle) ?? forms[0];
@@ -108,11 +115,13 @@ export async function buildLibrary(options: LibraryOptions): Promise<BuiltLibrar
       ),
     }));
     const contents: Uint8Array[] = [];
-    const arrays = await gathered.owned.store({ add: (bytes) => contents.push(bytes as Uint8Array) - 1 });
+    const { arrays } = await gathered.owned.store({ add: (bytes) => contents.push(bytes as Uint8Array) - 1 });
     for (const [label, tree] of gathered.trees) header.addLayout(label, tree);
     const parts = [
-      ...arrays.map((array, n) =>
-        arrayText(array, n, array.part === undefined ? undefined : contents[array.part]),
+      ...arrays.flatMap((array, n) =>
+        array.kind === 'field'
+          ? []
+          : arrayText(array, n, array.part === undefined ? undefined : contents[array.part]),
       ),
       ...kernels.map((one) =>
         new EntryWriter(one.entry.name, one.levels[0][0], header, arrays).write(one.levels, one.limits),

@@ -1,11 +1,17 @@
 /** Writes the C function of one kernel: it checks the arguments, picks a variant, and says how that ended. */
 import { OUT_OF_MEMORY } from '../../device/artifact.ts';
-import type { Expectation } from '../../ir/signature.ts';
 import { MAX_LENGTH } from '../../ir/types.ts';
-import type { StoredArray, StoredCall, StoredPath } from '../../modules/manifest.ts';
+import type { Manifest, StoredArray, StoredCall, StoredPath } from '../../modules/manifest.ts';
 import { declareExpressions } from './expressions.ts';
 import type { Header } from './header.ts';
-import { type Lent, ownedParameter, type Parameter, parameterOf } from './parameters.ts';
+import {
+  type Lent,
+  ownedParameter,
+  type Parameter,
+  parameterOf,
+  rootParameter,
+  type Sample,
+} from './parameters.ts';
 import { fieldsOf, saySite, slotText } from './sites.ts';
 import { indented, Names, stringText } from './text.ts';
 
@@ -13,7 +19,7 @@ import { indented, Names, stringText } from './text.ts';
 export interface Callee {
   readonly call: StoredCall;
   /** For each of the call's paths. */
-  readonly expectations: readonly Expectation[];
+  readonly samples: readonly Sample[];
   /** Its entry is `iso_main` and this, and the function that gives it the pool is `iso_bind` and this. */
   readonly number: number;
 }
@@ -42,18 +48,25 @@ export class EntryWriter {
   private readonly result: { readonly declaration: string; readonly targets: readonly string[] } | undefined;
   private readonly symbol: string;
 
-  constructor(name: string, { call, expectations }: Callee, header: Header, owned: readonly StoredArray[]) {
+  constructor(name: string, { call, samples }: Callee, header: Header, owned: Manifest['arrays']) {
     this.header = header;
     this.symbol = header.fresh(name);
     const { paths, sites } = call;
-    for (const path of paths.toSorted((a, b) => positionOf(paths, a) - positionOf(paths, b) || 0)) {
-      const { route } = path;
-      const parameter =
-        'array' in route
-          ? ownedParameter(`iso_array${route.array}`, owned[route.array])
-          : parameterOf(path, expectations[paths.indexOf(path)], this.names, header);
-      this.parameters.set(keyOf(paths, path), parameter);
-    }
+    const roots = new Map<unknown, Parameter>();
+    const parameterFor = (path: StoredPath): Parameter => {
+      const [{ route }, { expectation, placement }] = [path, samples[paths.indexOf(path)]];
+      if (placement) {
+        const { arrangement } = placement;
+        if (!roots.has(arrangement))
+          roots.set(arrangement, rootParameter(this.names.fresh(`${path.name}_root`), arrangement));
+        return roots.get(arrangement)!;
+      }
+      return 'array' in route
+        ? ownedParameter(`iso_array${route.array}`, owned[route.array] as StoredArray)
+        : parameterOf(path, expectation, this.names, header);
+    };
+    for (const path of paths.toSorted((a, b) => positionOf(paths, a) - positionOf(paths, b) || 0))
+      this.parameters.set(keyOf(paths, path), parameterFor(path));
     const site = sites.find(({ kind }) => kind === 'return');
     const fields = site?.kind === 'return' ? fieldsOf(site.shape, site) : [];
     if (!fields)
@@ -80,8 +93,11 @@ export class EntryWriter {
   }
 
   /** Arrays that the code takes to be one, or to be separate, must be so. */
-  private separationOf({ call, expectations }: Callee, lentAt: (path: number) => Lent | undefined): string[] {
-    const blockAt = (path: number): unknown => Reflect.get(expectations[path], 'block') ?? `path ${path}`;
+  private separationOf({ call, samples }: Callee, lentAt: (path: number) => Lent | undefined): string[] {
+    const blockAt = (path: number): string => {
+      const { expectation } = samples[path];
+      return 'block' in expectation ? `${expectation.kind} ${expectation.block}` : `${path}`;
+    };
     const conditions = call.relations.flatMap(([left, right, same]) => {
       const [a, b] = [lentAt(left), lentAt(right)];
       return a && b ? `(${areSame(a, b)}) == ${same}` : [];
@@ -164,7 +180,7 @@ export class EntryWriter {
   write(levels: readonly (readonly Callee[])[], limits: readonly string[]): string {
     const refuse = (text: string): string =>
       `return iso_say("%s", ${stringText(text)}), ${this.header.prefix}_BAD_ARGUMENTS;`;
-    const parameters = [...this.parameters.values()];
+    const parameters = [...new Set(this.parameters.values())];
     const checks = parameters.flatMap(({ lent, declare }) => {
       if (!lent || declare(false).length === 0) return [];
       const isValid = [

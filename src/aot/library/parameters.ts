@@ -2,11 +2,20 @@
 import { findCodecNamed } from '../../data/types.ts';
 import type { Expectation } from '../../ir/signature.ts';
 import { ELEMENTS, MAX_LENGTH } from '../../ir/types.ts';
+import type { Arrangement } from '../../layouts/arrangement.ts';
+import type { Placement } from '../../layouts/plots.ts';
 import type { StoredArray, StoredPath } from '../../modules/manifest.ts';
 import { EXTENTS } from '../../records/layout.ts';
 import { isLinked, measure } from '../../records/types.ts';
 import type { Header } from './header.ts';
 import { elementText, type Names } from './text.ts';
+
+/** What a path led to when the kernel was compiled. */
+export interface Sample {
+  readonly expectation: Expectation;
+  /** For a field. */
+  readonly placement: Placement | undefined;
+}
 
 /** Memory that the caller lends. Each text is an expression in C. */
 export interface Lent {
@@ -70,7 +79,12 @@ function records(
 }
 
 /** Says what cannot be passed from C, if this is such a value. */
-export function obstacleIn({ name, expects }: StoredPath, expectation: Expectation): string | undefined {
+export function obstacleIn(
+  { name, expects }: StoredPath,
+  { expectation, placement }: Sample,
+): string | undefined {
+  if (placement?.arrangement.pools.length)
+    return `\`${name}\` is in a tree with a pool of blocks, which only the runtime can grow`;
   if (
     expects.kind === 'rows' ||
     expects.kind === 'instances' ||
@@ -88,6 +102,25 @@ export function obstacleIn({ name, expects }: StoredPath, expectation: Expectati
   )
     return `\`${name}\` is not a plain array of structs: it grows, is 'soa', or holds references, lists or handles`;
   return undefined;
+}
+
+/** The root of a tree, for all its fields. */
+export function rootParameter(pointer: string, arrangement: Arrangement): Parameter {
+  const partOf: Lent['partOf'] = (region) => {
+    const { start, length } = arrangement.regionAt(region as number);
+    return { pointer: `((char *)${pointer} + ${start})`, length: `${length}` };
+  };
+  return {
+    declare: (isWritten) => [`${isWritten ? '' : 'const '}void *${pointer}`],
+    lent: {
+      pointer,
+      extents: [],
+      bytes: `${arrangement.plan.bytes}`,
+      isSmall: '1',
+      partOf,
+      extentAt: () => '0',
+    },
+  };
 }
 
 /** An array that the library holds itself, under this name. */

@@ -1,0 +1,321 @@
+/** What a module makes of each kind of argument and capture. The device matters little, so this is on `wasm`. */
+import {
+  CompileError,
+  dense,
+  f32,
+  kernel,
+  layout,
+  list,
+  mat2,
+  openDevice,
+  parallel,
+  place,
+  sampledImage,
+  struct,
+  vec2,
+  vec3,
+} from 'isokernel';
+import { buildModule, inspectModule } from 'isokernel/aot';
+import { loadModule } from 'isokernel/runtime';
+import { describe, expect, test } from 'vitest';
+import { saxpy } from './kernels.js';
+
+const device = await openDevice('wasm');
+const other = await openDevice('js');
+const build = (contents) => buildModule({ targets: ['wasm:simd'], ...contents });
+const load = async (contents, options) => loadModule(await build(contents), device, options);
+const loadOne = async (...sample) => (await load({ kernels: { k: sample } })).kernels.k;
+const floats = (...values) => Float32Array.from(values);
+
+describe('a launch that the samples do not cover', () => {
+  test('has a wrong type named', async () => {
+    const k = await loadOne(saxpy, 1, floats(0), floats(0));
+    await expect(k(1, new Float64Array(1), floats(0))).rejects.toThrow(
+      /`x` must be a Float32Array or a device array of f32.*Float64Array/,
+    );
+    expect(() => k.sync(1n, floats(0), floats(0))).toThrow('`a` must be a number, but is 1n');
+    expect(() => k.sync(1, floats(0))).toThrow('`y` must be');
+    expect(() => k.sync(1, floats(0), floats(0), 2)).toThrow('takes 3 arguments, but got 4');
+    expect(() => k.sync(1, other.array(f32, 1), floats(0))).toThrow('A launch runs on one device');
+    const both = floats(1, 2, 3);
+    expect(() => k.sync(1, both.subarray(1), both.subarray(0, 2))).toThrow(/overlap/);
+    const freed = device.array(f32, 1);
+    freed.free();
+    expect(() => k.sync(1, freed, floats(0))).toThrow('freed');
+  });
+
+  test('is served by a second list of samples', async () => {
+    const lists = [Float32Array, Float64Array].map((Type) => [saxpy, 1, new Type(1), new Type(1)]);
+    const { kernels } = await load({ kernels: { k: lists } });
+    const y = Float64Array.of(0.1);
+    await kernels.k(1, Float64Array.of(0.2), y);
+    expect(y[0]).toBe(0.1 + 0.2);
+  });
+
+  test("is refused if it would change a local array's length, which the module lists", async () => {
+    const fn = (n) => new Float32Array(n).fill(2).reduce((a, b) => a + b, 0);
+    const bytes = await build({ kernels: { k: [fn, 4] } });
+    expect(inspectModule(bytes).kernels[0].limits).toEqual(['n === 4']);
+    const { k } = (await loadModule(bytes, device)).kernels;
+    expect(await k(4)).toBe(8);
+    await expect(k(5)).rejects.toThrow(/requires:\s+- n === 4/);
+  });
+
+  test('is right for every way to pass one array twice, whichever way the samples were', async () => {
+    const fn = (a, b, c, d) => {
+      for (let i = 1; i < a.length; i++) {
+        a[i] += 2 * c[i - 1] + d[i];
+        b[i] -= a[i] + d[i - 1];
+      }
+    };
+    const one = floats(0);
+    const k = await loadOne(fn, one, one, floats(0), one);
+    for (let picks = 0; picks < 256; picks++) {
+      const [expected, actual] = [fn, k.sync].map((run) => {
+        const arrays = [0, 1, 2, 3].map((n) => floats(n, 1, n + 2, 5));
+        run(...[0, 2, 4, 6].map((shift) => arrays[(picks >> shift) & 3]));
+        return arrays;
+      });
+      expect(actual).toEqual(expected);
+    }
+    const few = await load({ kernels: { k: [saxpy, 1, floats(0), floats(0)] }, aliasings: 0 });
+    expect(() => few.kernels.k.sync(1, one, one)).toThrow('separate arrays');
+  });
+
+  test('may have any bigint of 64 bits, and memory that is shared', async () => {
+    const k = await loadOne(
+      (n, x, counts) => void ((x[0] = n), Atomics.add(counts, 0, 1)),
+      1n,
+      new BigUint64Array(1),
+      new Int32Array(1),
+    );
+    const [x, counts] = [new BigUint64Array(1), new Int32Array(new SharedArrayBuffer(4))];
+    for (const n of [-5n, 2n ** 64n - 1n]) expect((k.sync(n, x, counts), x[0])).toBe(BigInt.asUintN(64, n));
+    expect(counts[0]).toBe(2);
+  });
+
+  test('may have a list in place of a device array, with any number of rows', async () => {
+    const trace = (rows) => {
+      let sum = 0;
+      for (const i of parallel(rows.length)) sum += rows[i][i];
+      return sum;
+    };
+    const k = await loadOne(trace, [floats(1, 2), floats(3, 4)]);
+    const rows = [floats(1, 0, 0), floats(0, 2, 0), floats(0, 0, 4)];
+    expect([await k(rows), await k(device.from(rows))]).toEqual([7, 7]);
+  });
+});
+
+test('a fast variant is still used after the general one has been', async () => {
+  const k = await loadOne(saxpy, 1, floats(0), floats(0));
+  // For each variant that is loaded, whether it checks its indices.
+  const loads = [];
+  const { load: original } = device.driver;
+  device.driver.load = (artifact, ...rest) => (
+    loads.push(artifact.sites.some(({ kind }) => kind === 'index')),
+    original(artifact, ...rest)
+  );
+  await expect(k(1, floats(1, 2), floats(1))).rejects.toThrow('outside');
+  await k(1, new Float32Array(999), new Float32Array(999));
+  device.driver.load = original;
+  expect(loads).toEqual([true, false]);
+});
+
+describe('objects', () => {
+  class Spring {
+    stiffness = 2;
+    pull(x) {
+      return this.stiffness * x;
+    }
+  }
+
+  test('are checked by their class where its methods are built in', async () => {
+    const contents = {
+      kernels: { k: [(spring, x) => spring.pull(x), new Spring(), 1], twin: [() => new Spring()] },
+    };
+    const { kernels } = await load(contents);
+    expect(await kernels.k(Object.assign(new Spring(), { stiffness: 5 }), 3)).toBe(15);
+    const Renamed = class Slack extends Spring {};
+    await expect(kernels.k(new Renamed(), 3)).rejects.toThrow('of class Spring');
+    await expect(kernels.k(Object.assign(new Spring(), { pull: () => 0 }), 3)).rejects.toThrow(
+      'the method of its class',
+    );
+    expect(await kernels.twin()).toStrictEqual({ stiffness: 2 });
+    const told = await load(contents, { classes: { Spring: Renamed } });
+    expect(await told.kernels.k(new Renamed(), 3)).toBe(6);
+    expect(await told.kernels.twin()).toBeInstanceOf(Renamed);
+  });
+
+  test('need only their fields otherwise, and matrices come and go', async () => {
+    const k = await loadOne(({ stiffness }, m) => m.mul(stiffness), { stiffness: 1 }, mat2(0, 0, 0, 0));
+    expect(await k(new Spring(), mat2(1, 2, 3, 4))).toStrictEqual(mat2(2, 4, 6, 8));
+  });
+
+  test('that are structs must have their fields where the sample did', async () => {
+    const make = (fields) => class extends struct(fields) {};
+    const [Sample, Same, Swapped] = [
+      { a: f32, b: f32 },
+      { a: f32, b: f32 },
+      { b: f32, a: f32 },
+    ].map(make);
+    const k = await loadOne(
+      (from, to) => void (to[1].a = from[0].b),
+      other.array(Sample, 2),
+      other.array(Sample, 2),
+    );
+    const array = device.from([new Same({ b: 3 }), new Same()]);
+    await k(array, array);
+    expect((await array.read())[1].a).toBe(3);
+    await expect(k(device.array(Swapped, 2), device.array(Swapped, 2))).rejects.toThrow(
+      'the fields and the layout of the sample',
+    );
+  });
+
+  test('may be a graph of lists, or a list that grows', async () => {
+    class Face extends struct({ sides: list(f32) }) {}
+    const fn = (faces, long) => {
+      for (const i of parallel(faces.length))
+        for (const side of faces[i].sides) if (side > 2) long.push(side);
+    };
+    const k = await loadOne(fn, other.array(Face, 1), other.list(f32, 1));
+    const long = device.list(f32, 8);
+    await k(device.from([new Face({ sides: [1, 3] }), new Face({ sides: [5, 2, 4] })]), long);
+    expect((await long.read()).toSorted()).toEqual(floats(3, 4, 5));
+  });
+
+  test('may be image handles, alone or in a table', async () => {
+    const handleOn = (where, value, width) => {
+      const image = where.image({ width, height: 1, format: 'r32float' });
+      image.write(new Float32Array(width).fill(value));
+      return image.sampled();
+    };
+    const tableOn = (where, value, width) =>
+      where.from([handleOn(where, value, width)], { type: sampledImage });
+    const fn = (one, table) => one.sample(vec2(0.5, 0.5)).x + table[0].sample(vec2(0.5, 0.5)).x;
+    const k = await loadOne(fn, handleOn(other, 0, 1), tableOn(other, 0, 1));
+    expect(await k(handleOn(device, 3, 4), tableOn(device, 20, 9))).toBe(23);
+  });
+});
+
+test('a function that is passed is built in, and no other is taken for it', async () => {
+  const apply = (f, x) => f(x);
+  const times = (n) => (x) => n * x;
+  const square = (x) => Math.abs(x) * x;
+  const { kernels } = await load({ kernels: { closed: [apply, square, 1], open: [apply, times(2), 1] } });
+  expect([
+    await kernels.closed(square, 3),
+    await kernels.closed(undefined, 4),
+    await kernels.open(undefined, 5),
+  ]).toEqual([9, 16, 10]);
+  await expect(kernels.closed(Math.sin, 3)).rejects.toThrow('built in');
+  await expect(kernels.open(times(3), 5)).rejects.toThrow('built in');
+});
+
+describe('captures', () => {
+  test('are as they were at the build, and each load has its own arrays, which its kernels share', async () => {
+    let gain = 2;
+    const [table, counts, points] = [[10, 20], new Int32Array(2), other.from([vec2(1, 2)])];
+    const bump = (at) => void (counts[at] += gain * table[at] + points[0].y);
+    const bytes = await build({ kernels: { bump: [bump, 0], peek: [(at) => counts[at], 0] } });
+    [gain, table[1]] = [0, 0];
+    const [first, second] = [await loadModule(bytes, device), await loadModule(bytes, device)];
+    await first.kernels.bump(1);
+    first.arrays.points.write([vec2(0, 100)]);
+    await first.kernels.bump(1);
+    expect([
+      await first.kernels.peek(1),
+      first.arrays.counts[1],
+      await second.kernels.peek(1),
+      counts[1],
+    ]).toEqual([182, 182, 0, 0]);
+  });
+
+  test('may be fields', async () => {
+    const { time, heat } = other.fields(layout(place({ time: f32 }), dense(4, place({ heat: f32 }))));
+    time.fill(3);
+    const warm = () => {
+      for (const i of parallel(heat.length)) heat[i] += time[0] * i;
+    };
+    const { kernels, arrays } = await load({ kernels: { warm: [warm] } });
+    await kernels.warm();
+    expect(await arrays.heat.read()).toEqual(floats(0, 3, 6, 9));
+  });
+
+  test('that a module cannot hold are refused', async () => {
+    class Dot extends struct({ at: vec3 }) {}
+    const dots = other.array(Dot, 1);
+    await expect(build({ kernels: { k: [() => dots[0].at.x] } })).rejects.toThrow(CompileError);
+    const whole = new Float32Array(4);
+    const half = whole.subarray(2);
+    await expect(build({ kernels: { a: [() => void whole[2]++], b: [() => half[0]] } })).rejects.toThrow(
+      'share memory',
+    );
+  });
+});
+
+test('two fields of a tree may change places, and another layout is refused', async () => {
+  const treeOf = (...groups) => layout(...groups.map((fields) => dense(3, place(fields))));
+  const tree = treeOf({ a: f32, b: f32 });
+  const samples = other.fields(tree);
+  const { kernels, layouts } = await load({
+    kernels: { k: [saxpy, 1, samples.a, samples.b] },
+    layouts: { tree },
+  });
+  const { a, b } = device.fields(layouts.tree);
+  a.fill(1);
+  await kernels.k(2, a, b);
+  await kernels.k(3, b, a);
+  expect(await a.read()).toEqual(floats(7, 7, 7));
+  const apart = device.fields(treeOf({ a: f32 }, { b: f32 }));
+  await expect(kernels.k(1, apart.a, apart.b)).rejects.toThrow("the sample's layout");
+});
+
+describe('graphs', () => {
+  test('that were recorded bring their arrays', async () => {
+    const [x, y] = [other.from(floats(1, 2)), other.array(f32, 2)];
+    const inner = other.graph(() => saxpy.enqueue(2, x, y));
+    const step = other.graph(() => {
+      inner.enqueue();
+      void y.copyTo(x, { length: 1 });
+    });
+    const { graphs, arrays, kernels } = await load({ graphs: { step }, arrays: { y } });
+    graphs.step.enqueue();
+    graphs.step.enqueue();
+    expect([await arrays.y.read(), await y.read(), kernels]).toEqual([floats(6, 8), floats(0, 0), {}]);
+  });
+
+  test("read an object's fields at each replay, and can be part of another graph", async () => {
+    const scale = kernel(({ by }, x) => void (x[0] *= by));
+    const step = [({ settings, x }) => scale.enqueue(settings, x), { settings: { by: 1 }, x: floats(0) }];
+    const { graphs } = await load({ graphs: { step } });
+    const scene = { settings: { by: 2 }, x: device.from(floats(1)) };
+    const outer = device.graph(() => graphs.step.enqueue(scene));
+    outer.enqueue();
+    scene.settings.by = 5;
+    outer.enqueue();
+    expect(await scene.x.read()).toEqual(floats(10));
+    expect(() => graphs.step()).toThrow('takes (');
+  });
+
+  test('may only pass their parameters on', async () => {
+    const graphOf = (fn) => build({ graphs: { step: [fn, 1, floats(0)] } });
+    await expect(graphOf((a, x) => saxpy.enqueue(2 * a, x, x))).rejects.toThrow(
+      'uses the value of its parameter 1',
+    );
+    await expect(graphOf((_, x) => saxpy.enqueue(x.length, x, x))).rejects.toThrow(
+      'uses the value of its parameter 2',
+    );
+  });
+});
+
+test.each([
+  [{ targets: [] }, 'needs a list of `targets`'],
+  [{ targets: ['vulkan'] }, 'no target "vulkan"'],
+  [{ targets: ['cpu:sse9'] }, 'no architecture `sse9`'],
+  [{ targets: ['cuda:gfx90a'] }, 'not an architecture of `cuda`'],
+  [{ kernel: {} }, 'no option `kernel`'],
+  [{ kernels: { k: [saxpy, 1] } }, 'It has 3, and 1 samples'],
+  [{ kernels: { k: 3 } }, '[kernel, ...sampleArguments]'],
+  [{ layouts: { tree: place({ x: f32 }) } }, 'must be a tree'],
+  [{ graphs: { step: {} } }, 'must be given as'],
+])('`buildModule` refuses %j', (contents, message) => expect(build(contents)).rejects.toThrow(message));
