@@ -9,13 +9,6 @@ export default defineConfig({
       find: new RegExp(`^${name}$`),
       replacement: fileURLToPath(new URL(file, import.meta.url)),
     })),
-    alias: {
-      'isokernel/aot': fileURLToPath(new URL('src/aot/index.ts', import.meta.url)),
-      'isokernel/runtime/data': fileURLToPath(new URL('src/modules/data.ts', import.meta.url)),
-      'isokernel/runtime': fileURLToPath(new URL('src/modules/index.ts', import.meta.url)),
-      'isokernel/ops': fileURLToPath(new URL('src/ops/index.ts', import.meta.url)),
-      isokernel: fileURLToPath(new URL('src/index.ts', import.meta.url)),
-    },
   },
   test: {
     include: ['test/**/*.test.{ts,js}'],
