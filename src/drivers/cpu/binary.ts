@@ -17,7 +17,7 @@ const pathTo = (descriptor: number): string =>
 
 /** Needs no folder that can be written to, or that lets programs run. */
 function fromMemory(bytes: Uint8Array): Library {
-  createInMemory ??= libc().func('int memfd_create(const char *, unsigned)');
+  createInMemory ??= libc().func('int memfd_create(const char *, uint)');
   const descriptor = createInMemory('isokernel', MFD_CLOEXEC);
   try {
     writeFileSync(descriptor, bytes);
