@@ -59,7 +59,7 @@ withTools(['cuda'], () =>
   }),
 );
 
-withTools(['hip'], () =>
+withTools(['rocm'], () =>
   test("AMD's compiler builds code objects with no card", async () => {
     const bytes = await build('hip:gfx90a', 'hip:gfx1100');
     expect(startsIn(bytes)).toEqual([expect.stringContaining('gfx90a'), expect.stringContaining('gfx1100')]);
