@@ -2,13 +2,7 @@
 import { writeSync } from 'node:fs';
 import { beforeEach } from 'vitest';
 import { conformance } from '../../test/conformance/suite.js';
-import { hardware } from '../../test/external/hardware.js';
-import { external } from '../../test/external/suite.js';
-import { images } from '../../test/images/suite.js';
-import { layouts } from '../../test/layouts/suite.js';
 import { memory } from '../../test/memory/suite.js';
-import { objects } from '../../test/objects/suite.js';
-import { operators } from '../../test/ops/suite.js';
 
 /** How many conformance programs are also queued and replayed on device arrays. */
 const SAMPLES = 100;
@@ -28,7 +22,10 @@ if (suites === 'core') {
   conformance(device);
   memory(device, { samples: SAMPLES });
 } else {
-  external(device);
-  if (/^(cuda|hip)/.test(device)) hardware(device);
-  for (const suite of [images, objects, layouts, operators]) suite(device);
+  (await import('../../test/external/suite.js')).external(device);
+  if (/^(cuda|hip)/.test(device)) (await import('../../test/external/hardware.js')).hardware(device);
+  (await import('../../test/images/suite.js')).images(device);
+  (await import('../../test/objects/suite.js')).objects(device);
+  (await import('../../test/layouts/suite.js')).layouts(device);
+  (await import('../../test/ops/suite.js')).operators(device);
 }

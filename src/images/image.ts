@@ -16,7 +16,7 @@ import { hardwareSampler } from './hardware.ts';
 import type { Home, Place } from './heap.ts';
 import { checkWhole, type ImageLayout } from './layout.ts';
 import { halve } from './mipmaps.ts';
-import { type Box, boxOf, ORIGIN, packed, spanOf } from './regions.ts';
+import { type Box, boxOf, ORIGIN, packed, respaced, spanOf } from './regions.ts';
 import { samplerMode, type SamplerOptions } from './sampler.ts';
 import {
   bytesFor,
@@ -123,8 +123,10 @@ export class ImageMemory {
   }
 
   /** Where a box is for the time being. */
-  #endOf(box: Box): End {
+  #endOf(given: Box): End {
     const { place, layout } = this.#live();
+    const hasMoved = this.mipLevels === 1 && given.rowPitch !== this.rowPitch;
+    const box = hasMoved ? respaced(given, this.rowPitch) : given;
     const start = box.start + place.offset * layout.format.unitBytes;
     return { contents: ArrayHandle.require(place.memory, 'This image'), box: { ...box, start } };
   }

@@ -59,6 +59,12 @@ export const packed = (box: Box, rowPitch = box.rowBytes): Box => ({
   slicePitch: rowPitch * box.height,
 });
 
+/** The same texels, once the rows of a 2-D image of one level have moved apart. */
+export const respaced = (box: Box, rowPitch: number): Box => ({
+  ...packed(box, rowPitch),
+  start: Math.floor(box.start / box.rowPitch) * rowPitch + (box.start % box.rowPitch),
+});
+
 /** From its first byte to the end of its last row. */
 export const spanOf = ({ rowBytes, rowPitch, slicePitch, height, depth }: Box): number =>
   rowBytes * height * depth === 0 ? 0 : (depth - 1) * slicePitch + (height - 1) * rowPitch + rowBytes;

@@ -1,5 +1,5 @@
 /** Samplers with `hardware`, beside the exact ones. */
-import { DeviceError, kernel, openDevice, parallel, random, vec2, vec4 } from 'isokernel';
+import { DeviceError, kernel, openDevice, parallel, random, u8, vec2, vec4 } from 'isokernel';
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest';
 
 const PLACES = 64;
@@ -91,8 +91,12 @@ export function hardware(name) {
     test('an image keeps its texels as its rows move apart, and its sampler outlasts it while queued', async () => {
       const image = imageOn(device, 'rgba8unorm', 5);
       const [texels, options] = [await image.read(), { filter: 'linear', normalized: true }];
+      const copy = device.array(u8, 2 * 7 * 4);
+      const graph = device.graph(() => void image.copyTo(copy, { y: 3 }));
       const [exact, fast] = [image.sampled(options), image.sampled({ ...options, hardware: true })];
       expect([image.rowPitch > 28, await image.read()]).toEqual([true, texels]);
+      graph.enqueue();
+      expect(await copy.read()).toEqual(texels.slice(3 * 7 * 4));
       const [out, expected] = [
         device.array(vec4, PLACES),
         (await places.read()).slice(0, 4).map((at) => exact.sample(at)),
