@@ -52,6 +52,7 @@ export function deliveryTo(
 /** Through the host. Later work on the target's device waits for the data. */
 function relay(to: Block, place: Run, from: Block, run: Run): Promise<void> | undefined {
   const { image, tasks } = from.read([run]);
+  to.mixtures.adopt(from.mixtures);
   const { schema } = to.layout;
   const { engine } = to.whole;
   const { stream } = engine;

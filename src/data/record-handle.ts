@@ -2,6 +2,7 @@
 import { DeviceError } from '../diagnostics/errors.ts';
 import { Census } from '../records/encode.ts';
 import { Layout, NO_ROWS, type Range } from '../records/layout.ts';
+import type { Mixtures } from '../records/mixtures.ts';
 import { COUNTS } from '../records/schema.ts';
 import { type Seat, Seated } from '../records/seat.ts';
 import { type DataType, isLinked, measure } from '../records/types.ts';
@@ -19,6 +20,8 @@ export interface Bound extends Seat {
   readonly block: Block;
   readonly parts: readonly Contents[];
   readonly extents: { readonly shape: readonly number[] };
+  readonly mixtures: Mixtures;
+  readonly admits: object;
 }
 
 /** The state of a handle, which its methods share and users never see. */
@@ -42,7 +45,9 @@ export class Tenancy {
     const { block, engine } = store;
     if (this.known?.block !== block || this.known.range !== range) {
       const { layout, parts } = block;
-      this.known = { engine, block, layout, parts, range, extents: { shape: layout.extentsOf(range) } };
+      const { byLabel: mixtures, admits } = block.mixtures;
+      const extents = { shape: layout.extentsOf(range) };
+      this.known = { engine, block, layout, parts, range, extents, mixtures, admits };
     }
     return this.known;
   }

@@ -6,6 +6,7 @@ import type { Place } from '../device/queue.ts';
 import type { Task } from '../device/task.ts';
 import type { Census } from '../records/encode.ts';
 import { Layout, type Rows, unlistedPosition } from '../records/layout.ts';
+import { BlockMixtures } from '../records/mixtures.ts';
 import type { Schema } from '../records/schema.ts';
 import { Contents } from './contents.ts';
 import { unwatch, watch } from './reclaim.ts';
@@ -34,12 +35,15 @@ export class Block {
   readonly whole: Contents;
   /** What stands for each region in a launch. */
   readonly parts: readonly Contents[];
+  readonly mixtures: BlockMixtures;
 
   /** Zeroed, unless there are bytes for all of it, or it is a mapping of external memory, which has no padding. */
   constructor(engine: Engine, layout: Layout, place: Place | Allocation, bytes?: Uint8Array) {
     const size = typeof place === 'object' ? place.block.bytes : layout.bytes;
     const whole = (this.whole = new Contents(engine, codecOfElement('u8'), [size], place));
     this.layout = layout;
+    this.mixtures = new BlockMixtures(layout.schema);
+    if (bytes) this.mixtures.scan(layout, bytes);
     this.parts = layout.schema.regions.map((_, region) => {
       const { element, start, length } = layout.regionAt(region);
       return new Contents(engine, codecOfElement(element), [length], { whole, start });
@@ -69,6 +73,7 @@ export class Block {
   }
 
   write(run: Run, image: Image, position = 0): void {
+    this.mixtures.scan(image.layout, image.bytes);
     for (const [start, bytes] of this.stretches(run, image, { table: run.table, position }))
       write(this.whole, start, bytes);
   }
@@ -100,6 +105,7 @@ export class Block {
 
   /** Sets each row of a run to the first of that table in the image. */
   fill(run: Run, image: Image): Command[] {
+    this.mixtures.scan(image.layout, image.bytes);
     return this.stretches({ ...run, count: 1 }, image, { table: run.table, position: 0 }).map(
       ([start, item]) => fill(this.whole, { offset: 0, length: run.count }, item, start),
     );
@@ -107,6 +113,7 @@ export class Block {
 
   /** From a block of this device with the same arrangement. */
   copy({ table, position, count }: Run, from: Block, source: Omit<Run, 'count'>): Command[] {
+    this.mixtures.adopt(from.mixtures);
     const spans = from.layout.spansOf(source.table, source.position);
     return this.layout
       .spansOf(table, position)

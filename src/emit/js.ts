@@ -263,15 +263,16 @@ class Printer {
 }
 
 /** The primitives that library code outside the maths routines uses. */
-const PRIMITIVES: Partial<Record<Operation['op'], (x: string) => string>> = {
+const PRIMITIVES: Partial<Record<Operation['op'], (...args: string[]) => string>> = {
   floatBits: (x) => `new Int32Array(new Float32Array([${x}]).buffer)[0]`,
   fromFloatBits: (x) => `new Float32Array(new Int32Array([${x}]).buffer)[0]`,
   roundEven: (x) => `Math.abs(${x} % 1) === 0.5 ? 2 * Math.round(${x} / 2) : Math.round(${x})`,
   toInt: (x) => `${x} | 0`,
+  either: (isWhole, whole, float) => `${isWhole} ? ${whole} : ${float}`,
 };
 
 function operation({ op, type }: Operation, args: readonly string[]): string {
-  if (PRIMITIVES[op]) return PRIMITIVES[op](args[0]);
+  if (PRIMITIVES[op]) return PRIMITIVES[op](...args);
   if (!isSourceOp(op)) throw new InternalError(`\`${op}\` is not an operation of the source level.`);
   // An operation must be safe for any arguments, and these throw on bigints.
   if (type === 'bigint' && (op === 'div' || op === 'rem'))

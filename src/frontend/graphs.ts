@@ -11,7 +11,7 @@ import type { Column, Place } from '../records/schema.ts';
 import { censusOf, type Seat, type Seated } from '../records/seat.ts';
 import type { Context } from './context.ts';
 import type { Cells } from './fields/cells.ts';
-import { listingOf } from './handles.ts';
+import { HeldHandles } from './handles.ts';
 import { START_AGAIN } from './lessons.ts';
 import type { HostValue, Sequence } from './values.ts';
 
@@ -33,6 +33,8 @@ export class Graph {
   readonly names = new Map<number, string>();
   /** Set for a field of a layout tree, which finds its own elements. */
   readonly cells: Cells | undefined;
+  /** Set if it has fields of image handles. */
+  handles: HeldHandles | undefined;
   private readonly context: Context;
   private readonly path: Path;
   private readonly extents!: Extents;
@@ -160,13 +162,13 @@ export class Graphs {
 
   private sequenceOf(path: Path, sample: object, { layout, range }: Seat): Sequence {
     const { context } = this;
-    const listing = layout.schema.holdsHandles ? listingOf(context, path, sample) : undefined;
-    if (listing?.kind === 'host') this.listing ??= listing;
     const { host } = context.builder;
     const [binding, samples] = [bind(context, { path, part: 'extents' }), layout.extentsOf(range)];
     const extents: Extents = (axis) => host.input(host.length(binding, samples[axis], axis), 'number');
     if (!this.byLayout.has(layout)) this.byLayout.set(layout, new Graph(context, layout, path, extents));
     const graph = this.byLayout.get(layout)!;
+    if (layout.schema.handles.length > 0)
+      (graph.handles ??= new HeldHandles(context, path)).join({ kind: 'host', sample, path });
     if (!graph.names.has(range.table)) graph.names.set(range.table, path.name);
     const [length, ...inner] = range.shape.map((_, n) => extents(samples.length - range.shape.length + n));
     return {

@@ -2,20 +2,82 @@
 import { constant } from '../ir/constants.ts';
 import type { Value } from '../ir/nodes.ts';
 import type { Path } from '../ir/signature.ts';
-import { entryOf, listingIn } from '../records/handles.ts';
-import type { HandleType } from '../records/types.ts';
+import { entryOf, handlesIn } from '../records/handles.ts';
+import { type Mixtures, NO_MIXTURE, widen } from '../records/mixtures.ts';
+import type { Place } from '../records/schema.ts';
+import { type HandleType, handleTypeOf } from '../records/types.ts';
 import { callLibrary } from './calls.ts';
 import type { Context } from './context.ts';
 import { dispatch } from './control.ts';
+import { START_AGAIN } from './lessons.ts';
 import { getMember } from './members.ts';
 import { toNumber } from './operators.ts';
-import { type HostValue, type Known, literal, NULL, scalar, type Single, text } from './values.ts';
+import {
+  type Anchor,
+  type HostValue,
+  type Known,
+  literal,
+  NULL,
+  optionsOf,
+  scalar,
+  type Single,
+  stringOf,
+  text,
+} from './values.ts';
 
-/** What describes the handles of an array: an object of its device, or null if they are all empty. */
-export function listingOf({ hostValues }: Context, path: Path, sample: object): Single {
-  const holder: HostValue = { kind: 'host', sample, path };
-  if (Array.isArray(sample)) return hostValues.derived(holder, 'images', listingIn);
-  return hostValues.member(hostValues.member(holder, 'device') as HostValue, 'images');
+/** What the handle fields of one graph may hold: what the host has put there, and what this kernel stores. */
+export class HeldHandles {
+  private readonly context: Context;
+  private readonly mixtures: Mixtures;
+  /** Each has the `mixtures` of some rows: one for a block, and one for each plain array. */
+  private readonly sources: HostValue[] = [];
+  private readonly loaded = new Map<string, Place>();
+
+  constructor(context: Context, { key }: Path) {
+    const { mixtures } = context.lessons;
+    this.context = context;
+    mixtures.set(key, (this.mixtures = mixtures.get(key) ?? {}));
+  }
+
+  /** Adds an array of the graph. */
+  join(array: HostValue): void {
+    const { hostValues, graphs } = this.context;
+    const isPlain = Array.isArray(array.sample);
+    if (!isPlain && this.sources.length > 0) return;
+    const source = (
+      isPlain ? hostValues.derived(array, 'handles', handlesIn) : hostValues.member(array, 'seat')
+    ) as HostValue;
+    const listing = hostValues.member(
+      isPlain ? source : (hostValues.member(array, 'device') as HostValue),
+      'images',
+    );
+    if (listing.kind === 'host') graphs.listing ??= listing;
+    this.sources.push(source);
+    for (const place of this.loaded.values()) this.mixtureAt(place);
+  }
+
+  private learn({ type, label }: Place, added: string | undefined): void {
+    if (widen(this.mixtures, type as HandleType, label, added) && this.loaded.has(label)) throw START_AGAIN;
+  }
+
+  mixtureAt(place: Place): string {
+    const { hostValues } = this.context;
+    for (const source of this.sources)
+      this.learn(
+        place,
+        stringOf(hostValues.member(hostValues.member(source, 'mixtures') as HostValue, place.label)),
+      );
+    this.loaded.set(place.label, place);
+    return this.mixtures[place.label] ?? NO_MIXTURE;
+  }
+
+  /** For a store. Later launches find out from the block. */
+  admit(place: Place, mixture: string): void {
+    const { hostValues } = this.context;
+    const admits = hostValues.member(this.sources[0], 'admits');
+    if (admits.kind === 'host') hostValues.member(admits, `${place.label}=${mixture}`);
+    this.learn(place, mixture);
+  }
 }
 
 /** With no words, it is the empty handle. */
@@ -23,30 +85,63 @@ export function handleOf(
   context: Context,
   { make }: HandleType,
   words = [constant(0), constant(0)] as Value[],
+  mixture = NO_MIXTURE,
 ): Known {
-  const handle = callLibrary(context, make, [...words.map(scalar), context.graphs.listing ?? NULL]);
+  const handle = callLibrary(context, make, [
+    ...words.map(scalar),
+    text(mixture),
+    context.graphs.listing ?? NULL,
+  ]);
   if (handle.kind === 'object') context.aliases.freeze(handle);
   return handle;
 }
 
-/** `mismatch` refuses a value that is no handle. */
+const fieldOf = (context: Context, holder: Known, name: string): Known =>
+  getMember(context, holder, text(name), 'The handle');
+
+/** True for a handle that came from a table, or an empty one. */
+export const isListed = (value: Single): boolean =>
+  value.kind === 'object' && ['stamp', 'mode', 'listing'].every((name) => value.fields.has(name));
+
+/** What has the slot and the stamp of a handle. Undefined for any other value. */
+function entryIn(context: Context, value: Single): Known | undefined {
+  if (value.kind === 'host')
+    return handleTypeOf(value.sample) && context.hostValues.derived(value, 'entry', entryOf);
+  if (
+    value.kind === 'object' &&
+    value.prototype?.kind === 'host' &&
+    handleTypeOf(Object.create(value.prototype.sample))
+  )
+    context.refuse(
+      'A handle that a branch or a loop has chosen from outside the kernel cannot be stored, or compared with one from a table.',
+      'Do that in each branch, or take it from a device array.',
+    );
+  return isListed(value) ? value : undefined;
+}
+
+/** `===`, where one side is listed. */
+export function isSameHandle(context: Context, ...sides: Single[]): Value | boolean {
+  const entries = sides.map((one) => entryIn(context, one));
+  if (entries.includes(undefined)) return false;
+  return context.builder.op(
+    'eq',
+    entries.map((one) => toNumber(context, fieldOf(context, one!, 'stamp'))),
+  );
+}
+
+/** What to store for a handle. `mismatch` refuses a value that is none. */
 export function wordsOf(
   context: Context,
-  { owner }: HandleType,
+  { graph, place }: Anchor,
   value: Known,
   mismatch: (one: Single) => never,
 ): Value[] {
   const pair = dispatch(context, value, (one) => {
     if (one.kind === 'null') return context.list([literal(0), literal(0)]);
-    const isKnown = one.kind === 'host' && one.sample instanceof owner;
-    if (one.kind === 'object' && one.prototype?.kind === 'host' && one.prototype.sample === owner.prototype)
-      context.refuse(
-        'A handle that a branch or a loop has chosen from outside the kernel cannot be stored.',
-        'Store it in each branch, or take it from a device array.',
-      );
-    if (!isKnown && !(one.kind === 'object' && one.fields.has('stamp'))) mismatch(one);
-    const entry = isKnown ? context.hostValues.derived(one, 'entry', entryOf) : one;
-    return context.list(['slot', 'stamp'].map((name) => getMember(context, entry, text(name), 'The handle')));
+    const entry = entryIn(context, one) ?? mismatch(one);
+    for (const mode of optionsOf(fieldOf(context, one, 'mode')))
+      graph.handles!.admit(place, stringOf(mode.value)!);
+    return context.list(['slot', 'stamp'].map((name) => fieldOf(context, entry, name)));
   });
   return [0, 1].map((n) => toNumber(context, getMember(context, pair, literal(n), 'The handle')));
 }

@@ -39,6 +39,8 @@ export class Lessons {
   /** By the keys of their paths: the plain arrays of instances, and the device lists that a parallel loop pushes to. */
   readonly instanceLists = new Map<string, readonly unknown[]>();
   readonly growingLists = new Set<string>();
+  /** By the key of a graph's path, and then by label: the kinds of image handle that its fields may hold. */
+  readonly mixtures = new Map<string, Record<string, string | undefined>>();
   /** How many things have been learnt. A reading during which this grows is thrown away, errors and all. */
   count = 0;
 

@@ -5,6 +5,7 @@ import type { Value } from '../ir/nodes.ts';
 import type { SourceOp } from '../ir/ops.ts';
 import type { Context } from './context.ts';
 import { dispatch, narrow } from './control.ts';
+import { isListed, isSameHandle } from './handles.ts';
 import {
   describe,
   isNullish,
@@ -132,6 +133,7 @@ function equalSingles(context: Context, a: Single, b: Single, loose: boolean): V
     context.refuse(`\`==\` would convert ${describe(a)} and ${describe(b)} to one type.`, 'Use `===`.');
   }
   if (a.kind === 'host' && b.kind === 'host') return context.hostValues.same(a, b);
+  if (isListed(a) || isListed(b)) return isSameHandle(context, a, b);
   if ('offset' in a && 'offset' in b) {
     if (a.memory !== b.memory || rankOf(a) !== rankOf(b)) return false;
     return builder.op('both', [

@@ -153,7 +153,7 @@ function writesOf(context: Context, at: Anchor, value: Known): Write[] {
           `A kernel cannot change ${nameOf(at)}, a plain array of handles.`,
           'Upload it with `device.from`.',
         );
-      return scalars(...wordsOf(context, type, value, (one) => mismatch(context, at, describe(one))));
+      return scalars(...wordsOf(context, at, value, (one) => mismatch(context, at, describe(one))));
     case 'list':
       return scalars(...extentOf(context, at, value));
     case 'array':

@@ -124,6 +124,7 @@ export function load(context: Context, at: Anchor): Known {
         context,
         type,
         [0, 1].map((n) => loadColumn(context, at, n)),
+        at.graph.handles!.mixtureAt(at.place),
       );
     case 'list':
       return listAt(context, at);

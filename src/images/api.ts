@@ -102,6 +102,8 @@ export interface DeviceImage<Name extends ImageFormat = ImageFormat> extends Dis
   free(): void;
 }
 
+type Indices = Vec2 | Vec3 | readonly number[];
+
 /** What every handle has. All but `destroy` work both in kernels and on the host. */
 export interface ImageHandle extends Disposes {
   readonly width: number;
@@ -115,10 +117,10 @@ export interface ImageHandle extends Disposes {
   level(level: number): this;
   /** One texel. The layer of an array, or the face of a cubemap, is the last coordinate. */
   fetch(x: number, y?: number, z?: number): Vec4;
-  fetch(at: Vec2 | Vec3): Vec4;
-  /** The same for a uint or sint format, and exact even where other handles in tables give floats. */
+  fetch(at: Indices): Vec4;
+  /** The same for a uint or sint format, which gives whole numbers even where other handles of its table give floats. */
   fetchInteger(x: number, y?: number, z?: number): Vec4;
-  fetchInteger(at: Vec2 | Vec3): Vec4;
+  fetchInteger(at: Indices): Vec4;
   /** Makes it invalid wherever it is held. The image stays. */
   destroy(): void;
 }
@@ -138,11 +140,11 @@ export interface SampledImage extends ImageHandle {
   sampleLevel(at: Coordinates, level: number): Vec4;
   sampleGrad(at: Coordinates, dx: Coordinates, dy: Coordinates): Vec4;
   /** One channel of the four texels that a linear filter would blend: (x0, y1), (x1, y1), (x1, y0), (x0, y0). */
-  gather(at: Vec2 | Vec3 | Vec4, channel?: number): Vec4;
+  gather(at: Exclude<Coordinates, number>, channel?: number): Vec4;
 }
 
 /** A number stands for every channel. A short vector is completed from (0, 0, 0, 1). */
-type Colour = number | Vec2 | Vec3 | Vec4;
+type Colour = Coordinates;
 
 /**
  * A handle that can store.
@@ -153,7 +155,7 @@ type Colour = number | Vec2 | Vec3 | Vec4;
  * });
  */
 export interface UnsampledImage extends ImageHandle {
-  store(at: number | Vec2 | Vec3, value: Colour): void;
+  store(at: number | Indices, value: Colour): void;
   store(x: number, y: number, value: Colour): void;
   store(x: number, y: number, z: number, value: Colour): void;
 }

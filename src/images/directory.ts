@@ -8,7 +8,7 @@ import type { Engine } from '../device/engine.ts';
 import { DeviceError } from '../diagnostics/errors.ts';
 import { bytesOf } from '../ir/views.ts';
 import { DESCRIPTOR, MODE } from '../std/images/modes.ts';
-import { spellMode } from './formats.ts';
+import type { Format } from './formats.ts';
 import { Heaps, type Home, type Segment } from './heap.ts';
 
 export interface Entry {
@@ -16,15 +16,13 @@ export interface Entry {
   readonly stamp: number;
   readonly mode: number;
   readonly home: Home;
-  readonly handle: object;
+  readonly handle: { readonly mode: string };
 }
 
 /** What a kernel takes for a `Listing`. */
 interface Listed {
-  readonly descriptors: ArrayHandle;
-  readonly some: string;
-  readonly every: string;
-  readonly readable: readonly Pick<Segment, 'id' | 'memory'>[] | null;
+  readonly descriptors: ArrayHandle | null;
+  readonly readable: Readonly<Record<Format['unit'], readonly Pick<Segment, 'id' | 'memory'>[] | null>>;
   readonly writable: Listed['readable'];
 }
 
@@ -40,13 +38,21 @@ function tally<Key>(counts: Map<Key, number>, key: Key, change: number): void {
   else counts.delete(key);
 }
 
+function byUnit(counts: ReadonlyMap<Segment, number>): Listed['readable'] {
+  const all = Array.from(counts.keys(), ({ id, memory }) => ({ id, memory })).sort((a, b) => a.id - b.id);
+  const [u8, u16, i32] = [1, 2, 4].map((bytes) => {
+    const some = all.filter(({ memory }) => memory.itemType.bytes === bytes);
+    return some.length > 0 ? some : null;
+  });
+  return { u8, u16, i32 };
+}
+
 export class Directory {
   readonly device: object;
   readonly engine: Engine;
   readonly heaps: Heaps;
   private readonly byHome = new Map<Home, Set<Entry>>();
-  /** How many entries have each mode, lead to each segment, and could store to each. */
-  private readonly modes = new Map<number, number>();
+  /** How many entries lead to each segment, and could store to each. */
   private readonly readers = new Map<Segment, number>();
   private readonly writers = new Map<Segment, number>();
   /** The segment that each slot was counted in. */
@@ -84,7 +90,7 @@ export class Directory {
     this.heaps.release(home);
   }
 
-  list(handle: object, image: object, home: Home, mode: number): Entry {
+  list(handle: Entry['handle'], image: object, home: Home, mode: number): Entry {
     if (lastStamp === 2 ** 31 - 1)
       throw new DeviceError('This process has put 2^31 image handles in tables.');
     this.heaps.share(home);
@@ -96,7 +102,6 @@ export class Directory {
     }
     entries.set(entry.stamp, entry);
     this.byHome.set(home, (this.byHome.get(home) ?? new Set()).add(entry));
-    tally(this.modes, mode, 1);
     this.describe(entry);
     return entry;
   }
@@ -106,7 +111,6 @@ export class Directory {
     const siblings = this.byHome.get(entry.home)!;
     siblings.delete(entry);
     if (siblings.size === 0) this.byHome.delete(entry.home);
-    tally(this.modes, entry.mode, -1);
     this.describe(entry);
     this.vacant.push(entry.slot);
     if (this.byHome.size > 0) return;
@@ -136,9 +140,9 @@ export class Directory {
   }
 
   /** Queues the changes to the descriptors. Launches that were queued earlier keep what they were given. */
-  private upload(): ArrayHandle {
+  private upload(): ArrayHandle | null {
     const { words } = this;
-    if (words.length === 0) return this.heaps.voidOf('i32');
+    if (words.length === 0) return null;
     if (this.descriptors?.size !== words.length) {
       const descriptors = this.heaps.allocate('i32', [words.length / DESCRIPTOR.words, DESCRIPTOR.words]);
       this.descriptors?.free();
@@ -151,21 +155,10 @@ export class Directory {
   }
 
   get listing(): Listed {
-    if (this.known) return this.known;
-    const modes = [...this.modes.keys()];
-    const some = modes.reduce((all, mode) => all | mode, 0);
-    const inOrder = (counts: Map<Segment, number>): Listed['readable'] =>
-      counts.size === 0
-        ? null
-        : Array.from(counts.keys(), ({ id, memory }) => ({ id, memory })).sort(
-            (a, b) => a.memory.itemType.bytes - b.memory.itemType.bytes || a.id - b.id,
-          );
-    return (this.known = {
+    return (this.known ??= {
       descriptors: this.upload(),
-      some: spellMode(some),
-      every: spellMode(modes.reduce((all, mode) => all & mode, some)),
-      readable: inOrder(this.readers),
-      writable: inOrder(this.writers),
+      readable: byUnit(this.readers),
+      writable: byUnit(this.writers),
     });
   }
 }

@@ -1,5 +1,6 @@
 /** The formats of texels, under WebGPU's names. */
 import type { Element } from '../ir/types.ts';
+import { mixTraits, traitsOf } from '../std/images/intrinsics.ts';
 import { MODE } from '../std/images/modes.ts';
 
 type Channels = 'r' | 'rg' | 'rgba';
@@ -54,6 +55,7 @@ function parse(name: unknown): Format {
     signed: kind === 's',
     srgb: name.endsWith('srgb'),
     bgra: name.startsWith('b'),
+    integer32: bits === '32' && kind !== 'f',
   };
   return {
     name: name as ImageFormat,
@@ -84,6 +86,12 @@ export function spellMode(mode: number): string {
     spellings.set(mode, [mode, ...words].join(' '));
   }
   return spellings.get(mode)!;
+}
+
+/** The narrowest mixture that covers two, as `traitsOf` takes it. */
+export function mix(first: string, second: string): string {
+  const { some, every } = mixTraits(traitsOf(first), traitsOf(second));
+  return some === every ? spellMode(some) : spellMode(some).replace(' ', `/${every} mixing `);
 }
 
 export function formatOf(name: unknown): Format {

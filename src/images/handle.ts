@@ -13,7 +13,7 @@ import { type Storage, Texture, type Units } from '../std/images/texture.ts';
 import { library } from '../std/library.ts';
 import type { SampledImage, UnsampledImage } from './api.ts';
 import { type Directory, entries, type Entry } from './directory.ts';
-import { spellMode } from './formats.ts';
+import { mix, spellMode } from './formats.ts';
 import type { Home, Place } from './heap.ts';
 
 /** A segment's units for code that runs as JavaScript. On a GPU, or behind queued work, each access is a transfer. */
@@ -82,7 +82,7 @@ export class HostHandle extends Handle {
   }
 
   get valid(): boolean {
-    return this.place.live;
+    return this.place.live && onHost(unlessClosed, this as object | null) !== null;
   }
 
   texture(): Texture {
@@ -116,6 +116,9 @@ export class HostHandle extends Handle {
   }
 }
 
+const unlessClosed = (handle: object | null): object | null =>
+  HostHandle.directoryOf(handle as HostHandle)!.engine.closed ? null : handle;
+
 const EMPTY = Object.freeze(new HostHandle(0));
 
 const TYPE: HandleType = {
@@ -124,6 +127,7 @@ const TYPE: HandleType = {
   owner: HostHandle,
   enter: (handle) => HostHandle.enter(handle as HostHandle),
   find: (stamp) => entries.get(stamp)?.handle ?? EMPTY,
+  mix,
   listingOf: (handle) => HostHandle.directoryOf(handle as HostHandle)?.listing,
   make: listedHandle,
 };
@@ -145,4 +149,4 @@ export const sampledImage: HandleField<SampledImage> = declareType({ kind: 'hand
 export const unsampledImage: HandleField<UnsampledImage> = declareType({ kind: 'handle' }, TYPE);
 
 declareType(HostHandle, TYPE);
-library(() => ({ MODE, HostHandle, failAsInvalid, onHost, unitsOf, traitsOf, Texture }));
+library(() => ({ MODE, HostHandle, failAsInvalid, onHost, unitsOf, unlessClosed, traitsOf, Texture }));

@@ -49,7 +49,8 @@ export function requireSize(box: Box, bytes: number, { name, bytes: texelBytes }
 /** The bytes of a device array as a format's units. It must hold the channels, or be bytes or packed words. */
 export function unitsIn(array: ArrayHandle, whole: Contents, format: Format): Contents {
   const { element, name } = array.itemType;
-  if (![format.channel, 'u8', 'u8c', 'u32'].includes(element))
+  const isPacked = element === 'u32' && ELEMENTS[format.channel].bytes < 4;
+  if (!isPacked && ![format.channel, 'u8', 'u8c'].includes(element))
     throw new TypeError(
       `An array of ${name} cannot hold the texels of ${format.name}, whose channels are ${format.channel}.`,
     );

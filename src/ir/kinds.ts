@@ -85,6 +85,7 @@ export function inferKinds(
       case 'div':
         return greatest(value.args, staysWhole(value) ? WHOLE : FLOAT);
       case 'quotient':
+      case 'either':
         return EXACT;
       case 'pow':
         return greatest(value.args, EXACT);

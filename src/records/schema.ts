@@ -62,7 +62,8 @@ export class Schema {
   readonly tables: Table[] = [];
   readonly bands: Band[] = [];
   readonly regions: Region[] = [];
-  holdsHandles = false;
+  /** The places of image handles. */
+  readonly handles: Place[] = [];
   /** By its item's type, or for the items of a list field, by that field's. */
   private readonly numbers = new Map<DataType | Place, number>();
   private readonly pending: { type: DataType; name: string }[] = [];
@@ -137,7 +138,7 @@ export class Schema {
         return columnOf(element, at + n * ELEMENTS[element].bytes, levels, label + part);
       });
       const place = { type, table, label, parent, columns, children: new Map<string, Place>(), target: -1 };
-      this.holdsHandles ||= type.kind === 'handle';
+      if (type.kind === 'handle') this.handles.push(place);
       if (type.kind === 'ref') {
         const target = type.target();
         this.targets.add((place.target = this.request(target, target, target.name)));

@@ -33,9 +33,12 @@ export interface HandleType {
   readonly owner: abstract new (...args: never[]) => object;
   /** Zeros for a handle that is not valid. `isNew` is set if it had no entry until now. */
   enter(handle: object): { readonly slot: number; readonly stamp: number; readonly isNew?: boolean };
-  find(stamp: number): object;
+  /** `mode` is the handle's mixture. */
+  find(stamp: number): { readonly mode: string };
+  /** The narrowest mixture that covers two. */
+  mix(first: string, second: string): string;
   listingOf(handle: object): object | undefined;
-  /** What a kernel calls with a slot, a stamp and the listing. */
+  /** What a kernel calls with a slot, a stamp, a mixture and the listing. */
   readonly make: (...args: never[]) => object;
 }
 

@@ -1,19 +1,22 @@
 /** The methods of every handle, and the handles that a kernel makes: of a level, and from a table. */
 import { library } from '../library.ts';
 import { Vec4 } from '../vectors.ts';
-import { checkIndex, traitsOf } from './intrinsics.ts';
+import { checkIndex, type Traits, traitsOf } from './intrinsics.ts';
 import { DESCRIPTOR, MODE, MOST_EXTENT } from './modes.ts';
 import { type Coordinates, gather, levelFor, partsOf, sample } from './sampling.ts';
-import { finish, loadTexel, storeTexel } from './texels.ts';
+import { exactly, finish, loadTexel, storeTexel } from './texels.ts';
 import { type Segment, Texture } from './texture.ts';
 
 /** Coordinates come as a vector or as separate numbers. */
 function addressIn(texture: Texture, x: Coordinates, y?: number, z?: number): number {
-  return typeof x === 'number' ? texture.locate(x, y, z) : texture.locate(x.x, x.y, partsOf(x).z);
+  const parts = typeof x === 'number' ? { x, y, z } : partsOf(x);
+  return texture.locate(parts.x, parts.y, parts.z);
 }
 
-const fetch = (texture: Texture, x: Coordinates, y?: number, z?: number): Vec4 =>
-  finish(texture, loadTexel(texture, addressIn(texture, x, y, z), false));
+function fetch(texture: Texture, x: Coordinates, y?: number, z?: number): Vec4 {
+  const address = addressIn(texture, x, y, z);
+  return exactly(texture, 0, (one) => finish(one, loadTexel(one, address, false)));
+}
 
 function colourOf(value: Coordinates): Vec4 {
   if (typeof value === 'number') return new Vec4(value, value, value, value);
@@ -75,9 +78,11 @@ export abstract class Handle {
 
   sample(at: Coordinates, second?: Coordinates, dy?: Coordinates): Vec4 {
     const texture = this.texture();
-    if (dy !== undefined) return sample(texture, at, levelFor(texture, at, second!, dy));
-    if (typeof second === 'object') throw new TypeError('`sample` takes a level, or two gradients.');
-    return sample(texture, at, second);
+    const level = dy === undefined ? second : levelFor(texture, at, second!, dy);
+    if (typeof level === 'object') throw new TypeError('`sample` takes a level, or two gradients.');
+    return exactly(texture, level === undefined ? MODE.linear : MODE.linear | MODE.mipLinear, (one) =>
+      sample(one, at, level),
+    );
   }
 
   sampleLevel(at: Coordinates, level: number): Vec4 {
@@ -89,7 +94,8 @@ export abstract class Handle {
   }
 
   gather(at: Coordinates, channel = 0): Vec4 {
-    return gather(this.texture(), at, checkIndex('image channels', channel, 4));
+    const checked = checkIndex('image channels', channel, 4);
+    return exactly(this.texture(), 0, (one) => gather(one, at, checked));
   }
 }
 
@@ -113,62 +119,80 @@ class LevelHandle extends Handle {
     return this.whole.valid;
   }
 
+  destroy(): void {
+    throw new TypeError('This handle is only a view of a level. Destroy the one that it came from.');
+  }
+
   texture(): Texture {
     const texture = this.whole.texture();
     return texture.from(checkIndex('image levels', this.number, texture.geometry.levels));
   }
 }
 
+/** By the unit of their memory. Null stands for an empty list, which a launch would take for an array of numbers. */
+type Segments = Readonly<Record<'u8' | 'u16' | 'i32', readonly Segment[] | null>>;
+
 /** The handles of one device that are in tables, as a kernel sees them. */
 export interface Listing {
   /** A row for each slot. */
-  readonly descriptors: readonly ArrayLike<number>[];
-  /** The `|` and the `&` of their modes, as `traitsOf` takes them. */
-  readonly some: string;
-  readonly every: string;
-  /** Null in place of an empty list, which a launch would take for an array of numbers. */
-  readonly readable: readonly Segment[] | null;
-  readonly writable: readonly Segment[] | null;
+  readonly descriptors: readonly ArrayLike<number>[] | null;
+  readonly readable: Segments;
+  readonly writable: Segments;
+}
+
+/** Those that a mixture's formats could lie in. The kernel does not depend on the others. */
+function segmentsFor({ some, every }: Traits, all: Segments): Segment[] {
+  const pair = MODE.green | MODE.bits16;
+  const mayBeNarrow = (every & (MODE.alpha | MODE.bits32)) === 0 && (every & pair) !== pair;
+  const mayBeWide = (some & (MODE.alpha | MODE.bits32)) !== 0 || (some & pair) === pair;
+  return [
+    ...((mayBeNarrow && (every & pair) === 0 ? all.u8 : null) ?? []),
+    ...((mayBeNarrow && (some & pair) !== 0 ? all.u16 : null) ?? []),
+    ...((mayBeWide ? all.i32 : null) ?? []),
+  ];
 }
 
 /** What a kernel loads from a table. It is valid while its slot's descriptor has its stamp, which no other handle gets. */
 export class ListedHandle extends Handle {
   declare readonly slot: number;
   declare readonly stamp: number;
+  /** The mixture of the field that it came from. */
+  declare readonly mode: string;
   declare private readonly listing: Listing | null;
 
-  constructor(slot: number, stamp: number, listing: Listing | null) {
+  constructor(slot: number, stamp: number, mode: string, listing: Listing | null) {
     super();
     this.slot = slot;
     this.stamp = stamp;
+    this.mode = mode;
     this.listing = listing;
   }
 
   private get descriptor(): ArrayLike<number> {
-    const { descriptors } = this.listing!;
+    const descriptors = this.listing!.descriptors!;
     return descriptors[Math.min(Math.max(this.slot, 0), descriptors.length - 1)];
   }
 
   get valid(): boolean {
     const { listing, stamp } = this;
-    if (listing === null || listing.some === '0') return false;
+    if (listing === null || listing.descriptors === null || this.mode === '0') return false;
     return this.descriptor[DESCRIPTOR.stamp] === stamp && stamp !== 0;
   }
 
   texture(): Texture {
     if (!this.valid) failAsInvalid();
     const { descriptor } = this;
-    const { some, every, readable, writable } = this.listing!;
+    const [listing, traits] = [this.listing!, traitsOf(this.mode)];
     const extent = (word: number): number => descriptor[word] & MOST_EXTENT;
     const sampler =
-      traitsOf(some).mode & MODE.hardware
+      traits.some & MODE.hardware
         ? { low: descriptor[DESCRIPTOR.sampler], high: descriptor[DESCRIPTOR.sampler + 1] }
         : undefined;
     return new Texture(
-      { mode: descriptor[DESCRIPTOR.mode], some: traitsOf(some).mode, every: traitsOf(every).mode },
+      { ...traits, mode: descriptor[DESCRIPTOR.mode] },
       {
-        readable: readable!,
-        writable: writable ?? [],
+        readable: segmentsFor(traits, listing.readable),
+        writable: traits.some & MODE.unsampled ? segmentsFor(traits, listing.writable) : [],
         segment: descriptor[DESCRIPTOR.segment],
         isKnown: false,
         sampler,
@@ -185,7 +209,11 @@ export class ListedHandle extends Handle {
   }
 }
 
-export const listedHandle = (slot: number, stamp: number, listing: Listing | null): ListedHandle =>
-  new ListedHandle(slot, stamp, listing);
+export const listedHandle = (
+  slot: number,
+  stamp: number,
+  mode: string,
+  listing: Listing | null,
+): ListedHandle => new ListedHandle(slot, stamp, mode, listing);
 
-library(() => ({ addressIn, fetch, colourOf, Handle, failAsInvalid, LevelHandle, ListedHandle, listedHandle, Vec4, checkIndex, traitsOf, DESCRIPTOR, MODE, MOST_EXTENT, gather, levelFor, partsOf, sample, finish, loadTexel, storeTexel, Texture })); // prettier-ignore
+library(() => ({ addressIn, fetch, colourOf, Handle, failAsInvalid, LevelHandle, segmentsFor, exactly, ListedHandle, listedHandle, Vec4, checkIndex, traitsOf, DESCRIPTOR, MODE, MOST_EXTENT, gather, levelFor, partsOf, sample, finish, loadTexel, storeTexel, Texture })); // prettier-ignore

@@ -18,10 +18,14 @@ export interface Traits {
 }
 
 /**
- * Takes text that starts with a mode in decimal, as each value of a string is compiled separately. A kernel that calls this counts as
- * touching f32 data.
+ * Takes a mixture, which is text because each value of a string is compiled separately. It starts with one mode in
+ * decimal, or with `some/every`. A kernel that calls this counts as touching f32 data.
  */
-export function traitsOf(digits: string): Traits {
-  const mode = parseInt(digits);
-  return { mode, some: mode, every: mode };
+export function traitsOf(mixture: string): Traits {
+  const some = parseInt(mixture);
+  return { mode: some, some, every: parseInt(mixture.slice(mixture.indexOf('/') + 1)) };
 }
+
+/** The empty handle, whose mode is 0, faults before anything asks for its traits. */
+export const mixTraits = (a: Traits, b: Traits): Traits =>
+  a.some === 0 ? b : b.some === 0 ? a : { mode: a.mode, some: a.some | b.some, every: a.every & b.every };

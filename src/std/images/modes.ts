@@ -32,6 +32,8 @@ export const MODE = /* @__PURE__ */ Object.freeze({
   repeat: 1 << 23,
   mirror: 1 << 26,
   hardware: 1 << 29,
+  /** Channels are 32-bit integers, which an f32 cannot hold. */
+  integer32: 1 << 30,
 });
 
 /** With any of these, texture hardware is given coordinates from 0 to 1, as it can repeat no others. */

@@ -15,7 +15,7 @@ import type { Texture } from './texture.ts';
  * @example
  * const centre: Coordinates = vec2(0.5, 0.5);
  */
-export type Coordinates = number | Vec2 | Vec3 | Vec4;
+export type Coordinates = number | Vec2 | Vec3 | Vec4 | readonly number[];
 
 export interface Parts {
   readonly x: number;
@@ -24,10 +24,15 @@ export interface Parts {
   readonly w?: number | undefined;
 }
 
-export const partsOf = (given: Coordinates): Parts => (typeof given === 'number' ? { x: given } : given);
+export function partsOf(given: Coordinates): Parts {
+  if (typeof given === 'number') return { x: given };
+  if ('x' in given) return given;
+  const [x, y, z, w] = given;
+  return { x, y, z, w };
+}
 
-function spatial(given: Coordinates): Vec3 {
-  const { x, y = 0, z = 0 } = partsOf(given);
+function spatial(given: Coordinates, otherwise = 0): Vec3 {
+  const { x, y = otherwise, z = otherwise } = partsOf(given);
   return new Vec3(x, y, z);
 }
 
@@ -37,12 +42,13 @@ function pointOf(texture: Texture, at: Coordinates): Point {
   const parts = partsOf(at);
   const given = parts.y === undefined ? 1 : parts.z === undefined ? 2 : parts.w === undefined ? 3 : 4;
   const [isCube, isLayered] = [texture.has(MODE.cube), texture.has(MODE.layered)];
-  const needed = isCube && isLayered ? 4 : texture.rank;
-  if (given < needed) throw new RangeError(`Sampling this image takes a vector of ${needed} coordinates.`);
-  const place = spatial(at);
+  const { slices } = texture.geometry;
+  const needed = isCube && slices > 6 ? 4 : texture.rank;
+  if (isCube ? given < needed : texture.needsMoreThan(given))
+    throw new RangeError(`Sampling this image takes a vector of ${needed} coordinates.`);
+  const place = spatial(at, 0.5);
   const layerAt = (coordinate: number, layers: number): number =>
     isLayered ? Math.min(Math.max(toInt(roundEven(within(coordinate, 0, layers))), 0), layers - 1) : 0;
-  const { slices } = texture.geometry;
   if (!isCube) {
     const slice = layerAt(texture.has(MODE.plane) ? place.z : place.y, slices);
     return { u: place.x, v: place.y, w: place.z, slice, face: 0 };

@@ -1,9 +1,8 @@
 /** Between the bits of a texel and its channels, by OpenCL's rules of conversion. */
 import { library } from '../library.ts';
 import { polynomial } from '../math/arithmetic.ts';
-import { floatBits, fromFloatBits, roundEven, toInt } from '../math/primitives.ts';
+import { either, floatBits, fromFloatBits, roundEven, toInt } from '../math/primitives.ts';
 import { Vec4 } from '../vectors.ts';
-import { checkIndex } from './intrinsics.ts';
 import { MODE } from './modes.ts';
 import type { Segment, Texture, Units } from './texture.ts';
 
@@ -84,10 +83,12 @@ export function loadTexel(texture: Texture, address: number, isBorder: boolean):
   let [first, second, third, fourth] = [0, 0, 0, 0];
   inSegment(storage.readable, storage.segment, (memory) => {
     const isWords = memory.BYTES_PER_ELEMENT === 4;
-    if (isWords && units > 2) {
-      const at = [0, 1, 2, 3].map((n) => checkIndex('image memory', address + n, memory.length));
-      [first, second, third, fourth] = at.map((index) => memory[index]);
-    } else [first, second] = [memory[address], isWords && units > 1 ? memory[address + 1] : 0];
+    // The address is always valid. Where the launch cannot prove that, a clamp costs less than a check.
+    const load = (count: number, unit: number): number =>
+      memory[(storage.isKnown ? address : Math.min(address >>> 0, memory.length - count)) + unit];
+    if (isWords && units > 2) [first, second, third, fourth] = [0, 1, 2, 3].map((unit) => load(4, unit));
+    else if (isWords && units > 1) [first, second] = [load(2, 0), load(2, 1)];
+    else first = load(1, 0);
   });
   const words = new Vec4(first, second, third, fourth).map((word) => (isBorder ? 0 : word));
   const channel = (number: number, trait: number): number =>
@@ -102,6 +103,21 @@ export function finish(texture: Texture, texel: Vec4): Vec4 {
   const { x, y, z, w } = texture.has(MODE.norm) ? texel.mul(1 / topOf(texture)) : texel;
   if (!texture.has(MODE.alpha)) return new Vec4(x, texture.has(MODE.green) ? y : 0, 0, 1);
   return texture.has(MODE.bgra) ? new Vec4(z, y, x, w) : new Vec4(x, y, z, w);
+}
+
+/**
+ * What `read` gives, with all the bits of a 32-bit integer even where other handles give floats. With any of the traits
+ * `blends`, an integer format gives floats too.
+ */
+export function exactly(texture: Texture, blends: number, read: (texture: Texture) => Vec4): Vec4 {
+  const floating = blends | MODE.float | MODE.norm;
+  const isPossible = texture.mayHave(MODE.integer32) && (texture.traits.every & floating) === 0;
+  if (!isPossible || !texture.mayHave(floating)) return read(texture);
+  const isWhole = (texture.traits.mode & (MODE.integer32 | floating)) === MODE.integer32;
+  const [others, zero] = [MODE.bits16 | MODE.srgb | MODE.bgra | MODE.hardware, new Vec4(0, 0, 0, 0)];
+  const whole = isWhole ? read(texture.without(floating | others).having(MODE.bits32)) : zero;
+  const float = isWhole ? zero : read(texture);
+  return new Vec4(0, 1, 2, 3).map((n) => either(isWhole ? 1 : 0, whole.at(n), float.at(n)));
 }
 
 function wordsOf(texture: Texture, colour: Vec4): Vec4 {
@@ -130,4 +146,4 @@ export function storeTexel(texture: Texture, address: number, colour: Vec4): voi
   });
 }
 
-library(() => ({ polynomial, checkIndex, REBIAS, fromHalf, toHalf, fromSrgb, toSrgb, saturate, topOf, decode, encode, inSegment, loadTexel, finish, wordsOf, storeTexel, floatBits, fromFloatBits, roundEven, toInt, Vec4, MODE })); // prettier-ignore
+library(() => ({ exactly, either, polynomial, REBIAS, fromHalf, toHalf, fromSrgb, toSrgb, saturate, topOf, decode, encode, inSegment, loadTexel, finish, wordsOf, storeTexel, floatBits, fromFloatBits, roundEven, toInt, Vec4, MODE })); // prettier-ignore

@@ -69,6 +69,12 @@ export class Texture {
     return new Texture({ mode, some: some & ~traits, every: every & ~traits }, this.storage, this.geometry);
   }
 
+  /** The same, for code that has made sure of these traits. */
+  having(traits: number): Texture {
+    const { mode, some, every } = this.traits;
+    return new Texture({ mode, some: some | traits, every: every | traits }, this.storage, this.geometry);
+  }
+
   /** The units in a texel. */
   get units(): number {
     if (this.has(MODE.bits32)) return this.has(MODE.alpha) ? 4 : this.has(MODE.green) ? 2 : 1;
@@ -79,6 +85,12 @@ export class Texture {
   get rank(): number {
     if (this.has(MODE.volume) || this.has(MODE.cube)) return 3;
     return (this.has(MODE.plane) ? 2 : 1) + (this.has(MODE.layered) ? 1 : 0);
+  }
+
+  /** True if so many coordinates do not name a texel. Those of extents that are 1 can be left out. */
+  needsMoreThan(count: number): boolean {
+    const { height, slices } = this.geometry;
+    return count < this.rank && (slices > 1 || (count < 2 && height > 1));
   }
 
   /** Where a texel starts. It must be inside the image. */
@@ -93,7 +105,8 @@ export class Texture {
   locate(x: number, y: number | undefined, z: number | undefined): number {
     const { width, height, slices } = this.geometry;
     const given = y === undefined ? 1 : z === undefined ? 2 : 3;
-    if (given < this.rank) throw new RangeError(`A texel of this image has ${this.rank} coordinates.`);
+    if (this.needsMoreThan(given))
+      throw new RangeError(`A texel of this image has ${this.rank} coordinates.`);
     const isLines = !this.has(MODE.plane) && this.has(MODE.layered);
     const [row, slice] = isLines ? [z ?? 0, y ?? 0] : [y ?? 0, z ?? 0];
     return this.addressOf(

@@ -96,6 +96,11 @@ export function texel(
   throw new TypeError('Only a kernel can use the texture hardware.');
 }
 
+/** `whole` if `isWhole` is 1, and `float` if it is 0. A conditional would round the whole number to the kernel's precision. */
+export function either(isWhole: number, whole: number, float: number): number {
+  return isWhole ? whole : float;
+}
+
 export const PRIMITIVE_FUNCTIONS: Readonly<Record<Primitive, (...args: number[]) => number>> = {
   floatBits,
   fromFloatBits,
@@ -111,6 +116,7 @@ export const PRIMITIVE_FUNCTIONS: Readonly<Record<Primitive, (...args: number[])
   exponent,
   mantissa,
   texel,
+  either,
 };
 
 const rare = new WeakMap<object, string>();
