@@ -268,7 +268,7 @@ const PRIMITIVES: Partial<Record<Operation['op'], (...args: string[]) => string>
   fromFloatBits: (x) => `new Float32Array(new Int32Array([${x}]).buffer)[0]`,
   roundEven: (x) => `Math.abs(${x} % 1) === 0.5 ? 2 * Math.round(${x} / 2) : Math.round(${x})`,
   toInt: (x) => `${x} | 0`,
-  either: (isWhole, whole, float) => `${isWhole} ? ${whole} : ${float}`,
+  mixed: (isWhole, whole, float) => `${isWhole} ? ${whole} : ${float}`,
 };
 
 function operation({ op, type }: Operation, args: readonly string[]): string {

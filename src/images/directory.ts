@@ -132,8 +132,9 @@ export class Directory {
     this.counted[slot] = segment;
     const [at, { offset, width, height, slices, pitch, levels }] = [slot * DESCRIPTOR.words, home.place];
     const { low = 0, high = 0 } = home.samplers.get(mode) ?? {};
-    if (segment)
-      this.words.set([stamp, mode, segment.id, offset, width, height, pitch, slices, levels, low, high], at);
+    const bits = 32 - Math.clz32(height - 1);
+    const sizes = [width | (bits << 24), (height - 1) | (pitch << bits)];
+    if (segment) this.words.set([stamp, offset, ...sizes, mode, segment.id, slices, levels, low, high], at);
     else this.words.fill(0, at, at + DESCRIPTOR.words);
     this.stale = { from: Math.min(this.stale.from, at), to: Math.max(this.stale.to, at + DESCRIPTOR.words) };
     this.known = undefined;

@@ -85,7 +85,7 @@ export function inferKinds(
       case 'div':
         return greatest(value.args, staysWhole(value) ? WHOLE : FLOAT);
       case 'quotient':
-      case 'either':
+      case 'mixed':
         return EXACT;
       case 'pow':
         return greatest(value.args, EXACT);

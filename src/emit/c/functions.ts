@@ -20,6 +20,7 @@ import { allocatedOutsideTasks, sharedWith, size, some, usualOf, walk } from '..
 import type { Layout, SiteStatement } from '../layout.ts';
 import { chasedIn } from './indices.ts';
 import type { Portable } from './portable.ts';
+import { pairAt } from './pairs.ts';
 import { quadAt } from './quads.ts';
 import { type Helpers, literal, scalarOperation, scalarType, storageType } from './scalars.ts';
 import { columnOf, streamsOf } from './streams.ts';
@@ -81,16 +82,26 @@ export class FunctionPrinter extends ValuePrinter {
   }
 
   body(statements: readonly Statement[]): void {
-    const gathered = new Set<Statement>();
+    const done = new Set<Statement>();
     for (let at = 0; at < statements.length;) {
       const printed = this.storeRecords(statements, at);
-      if (printed === 0 && !gathered.has(statements[at])) {
-        const quad = quadAt(statements, at)?.filter((one) => !gathered.has(one));
-        if (quad?.length === 4) this.gatherRecords(quad, gathered);
-        else this.statement(statements[at]);
-      }
+      if (printed === 0 && !done.has(statements[at]) && !this.gatherTogether(statements, at, done))
+        this.statement(statements[at]);
       at += printed || 1;
     }
+  }
+
+  /** Prints a gather with later ones that it can share loads with, if there are any, and adds what it prints to `done`. */
+  private gatherTogether(statements: readonly Statement[], at: number, done: Set<Statement>): boolean {
+    const quad = quadAt(statements, at);
+    const group = quad ? { loads: quad, sooner: [] } : pairAt(statements, at);
+    if (!group || group.loads.some((one) => done.has(one))) return false;
+    for (const one of group.sooner) {
+      if (!done.has(one)) this.statement(one);
+      done.add(one);
+    }
+    this.gatherRecords(group.loads, done);
+    return true;
   }
 
   private report(node: SiteStatement): void {

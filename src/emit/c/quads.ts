@@ -9,13 +9,15 @@ import { type Portable, range } from './portable.ts';
 import type { Helpers } from './scalars.ts';
 
 /** How far past the first of the loads the others are looked for. */
-const REACH = 64;
+export const REACH = 64;
+
+export const isWordGather = (one: Statement): one is Load =>
+  one.kind === 'load' && one.args[0].lanes > 1 && ELEMENTS[one.memory.element].bytes === 4;
 
 /** The four loads of which this statement is the first, in order of address, if nothing between them has an effect. */
 export function quadAt(body: readonly Statement[], at: number): Load[] | undefined {
   const first = body[at];
-  if (first.kind !== 'load' || first.args[0].lanes === 1 || ELEMENTS[first.memory.element].bytes !== 4)
-    return undefined;
+  if (!isWordGather(first)) return undefined;
   const [base, offset] = splitIndex(first.args[0]);
   const found = new Map<number, Load>();
   for (const one of body.slice(at, at + REACH)) {

@@ -6,6 +6,7 @@ import { packedFrom } from '../../ir/packed.ts';
 import { ELEMENTS, is64, isNarrow, type Type } from '../../ir/types.ts';
 import { Lines } from '../lines.ts';
 import { type Portable, range } from './portable.ts';
+import { gatherPairs } from './pairs.ts';
 import { gatherQuads } from './quads.ts';
 import { type Helpers, literal, scalarOperation, scalarType, storageType } from './scalars.ts';
 import type { Streams } from './streams.ts';
@@ -389,13 +390,26 @@ export class ValuePrinter extends Lines {
     return stride;
   }
 
-  /** Prints four loads that `quadAt` found, and adds them to `printed`. */
+  /** Prints the loads that `quadAt` or `pairAt` found, and adds them to `printed`. */
   protected gatherRecords(loads: readonly Load[], printed: Set<Statement>): void {
     const [{ memory, args, type }] = loads;
     const [indices, masks] = args.map((one) => this.of(one));
+    const [pointer, length] = [this.scalar(memory), this.scalar(memory.length)];
+    const array = { pointer, length, isNear: !this.chased.has(args[0]) };
     const quads = this.name(
       'quads',
-      masks.map((mask, n) => gatherQuads(this.set, this.helpers, this.scalar(memory), indices[n], mask)),
+      masks.map((mask, n) =>
+        loads.length === 4
+          ? gatherQuads(this.set, this.helpers, pointer, indices[n], mask)
+          : gatherPairs(
+              this.set,
+              this.helpers,
+              array,
+              loads.map((one) => this.of(one.args[0])[n]),
+              mask,
+              loads.map((one) => this.gather(one, n, mask)),
+            ),
+      ),
     );
     loads.forEach((load, n) => {
       this.define(
@@ -442,6 +456,27 @@ export class ValuePrinter extends Lines {
     return this.set.gatherFrom(memory.element, pointer, this.of(columns)[register], mask, length, offset);
   }
 
+  /** For one register of data: the array, the register of indices, and which half of that. */
+  private lanesAt({ memory, args: [index] }: Load | Store, register: number): [string, string, number] {
+    const halves = is64(ELEMENTS[memory.element].register) ? 2 : 1;
+    return [this.scalar(memory), this.of(index)[Math.floor(register / halves)], register % halves];
+  }
+
+  private gather(node: Load | Store, register: number, mask: string): string {
+    const { memory, args } = node;
+    const isNear = !this.chased.has(args[0]);
+    return (
+      (isNear && this.gatherFrom(memory, args[0], register, mask)) ||
+      this.set.gather(
+        memory.element,
+        ...this.lanesAt(node, register),
+        mask,
+        this.scalar(memory.length),
+        isNear,
+      )
+    );
+  }
+
   protected access(node: Load | Store): void {
     const { set } = this;
     const { memory, args, stride } = node;
@@ -461,20 +496,9 @@ export class ValuePrinter extends Lines {
       return finish(masks.map((part, n) => set.storePacked(element, pointers[n], part, value![n])));
     }
     if (index.lanes > 1) {
-      const halves = is64(register) ? 2 : 1;
-      const where = (n: number): [string, string, number, string] => [
-        this.scalar(memory),
-        this.of(index)[Math.floor(n / halves)],
-        n % halves,
-        masks[n],
-      ];
-      const isNear = !this.chased.has(index);
       return finish(
-        masks.map((_, n) =>
-          value
-            ? set.scatter(element, ...where(n), value[n])
-            : (isNear && this.gatherFrom(memory, index, n, masks[n])) ||
-              set.gather(element, ...where(n), this.scalar(memory.length), isNear),
+        masks.map((part, n) =>
+          value ? set.scatter(element, ...this.lanesAt(node, n), part, value[n]) : this.gather(node, n, part),
         ),
       );
     }

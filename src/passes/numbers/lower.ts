@@ -75,7 +75,7 @@ class Numbers extends Rewriter {
     if (old.type !== 'number') return this.value(old);
     if (old.kind === 'constant') return constant(old.value, type);
     if (old.kind === 'input') return this.input(old.expression, type);
-    if (type === 'f32' && isOp(old, 'either')) return this.either(old, (n) => this.as(old.args[n], type));
+    if (type === 'f32' && isOp(old, 'mixed')) return this.mixed(old, (n) => this.as(old.args[n], type));
     const value = this.value(old);
     return type === 'u32' && isFloat(value.type)
       ? this.builder.convert(this.wrapped(value, true), type)
@@ -83,7 +83,7 @@ class Numbers extends Rewriter {
   }
 
   /** Users that convert the result convert each side in its place, and so need no f64. */
-  private either(old: Operation, side: (position: number) => Value): Value {
+  private mixed(old: Operation, side: (position: number) => Value): Value {
     const isFloating = this.builder.math('eq', this.bits(old, 0), 0);
     return this.builder.op('select', [isFloating, side(2), side(1)]);
   }
@@ -116,7 +116,7 @@ class Numbers extends Rewriter {
   private bits(statement: Statement, position: number): Value {
     const old = statement.args[position];
     if (isFixed(old)) return this.as(old, 'i32');
-    if (isOp(old, 'either')) return this.either(old, (n) => this.bits(old, n));
+    if (isOp(old, 'mixed')) return this.mixed(old, (n) => this.bits(old, n));
     const value = isOp(old, 'quotient') ? wholeQuotient(this.division(old), 'trunc') : this.value(old);
     if (!isFloat(value.type)) return this.builder.convert(value, 'i32');
     const interval = this.ranges.rounded(statement, position, 'trunc');
@@ -365,8 +365,8 @@ class Numbers extends Rewriter {
           this.typeOf(old),
         );
       }
-      case 'either':
-        return this.either(old, (n) => this.as(old.args[n], this.typeOf(old)));
+      case 'mixed':
+        return this.mixed(old, (n) => this.as(old.args[n], this.typeOf(old)));
       case 'wide':
         return this.as(first, 'f64');
       case 'floatBits':
@@ -491,7 +491,7 @@ class Numbers extends Rewriter {
         const truncates =
           range &&
           memory.element !== 'u8c' &&
-          (this.widths.isWhole(value) || isFixed(value) || isOp(value, 'quotient', 'either'));
+          (this.widths.isWhole(value) || isFixed(value) || isOp(value, 'quotient', 'mixed'));
         const isSingle = this.widths.isWhole(value) && !isFixed(value) && this.value(value).type === 'f32';
         const number =
           truncates && !isSingle

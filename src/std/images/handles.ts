@@ -173,15 +173,21 @@ export class ListedHandle extends Handle {
     return descriptors[Math.min(Math.max(this.slot, 0), descriptors.length - 1)];
   }
 
+  /** True if no handle of its table can be valid. */
+  private get isVoid(): boolean {
+    return this.listing === null || this.listing.descriptors === null || this.mode === '0';
+  }
+
   get valid(): boolean {
-    const { listing, stamp } = this;
-    if (listing === null || listing.descriptors === null || this.mode === '0') return false;
-    return this.descriptor[DESCRIPTOR.stamp] === stamp && stamp !== 0;
+    return !this.isVoid && this.descriptor[DESCRIPTOR.stamp] === this.stamp && this.stamp !== 0;
   }
 
   texture(): Texture {
-    if (!this.valid) failAsInvalid();
+    if (this.isVoid) failAsInvalid();
     const { descriptor } = this;
+    const [stamp, offset, width, rows] = [DESCRIPTOR.stamp, DESCRIPTOR.offset, DESCRIPTOR.width, DESCRIPTOR.rows].map((word) => descriptor[word]);
+    if (stamp !== this.stamp || stamp === 0) failAsInvalid();
+    const bits = width >> 24;
     const [listing, traits] = [this.listing!, traitsOf(this.mode)];
     const extent = (word: number): number => descriptor[word] & MOST_EXTENT;
     const sampler =
@@ -198,10 +204,10 @@ export class ListedHandle extends Handle {
         sampler,
       },
       {
-        offset: descriptor[DESCRIPTOR.offset],
-        width: extent(DESCRIPTOR.width),
-        height: extent(DESCRIPTOR.height),
-        pitch: descriptor[DESCRIPTOR.pitch],
+        offset,
+        width: width & MOST_EXTENT,
+        height: ((rows & ~(-1 << bits)) + 1) & MOST_EXTENT,
+        pitch: (rows >>> bits) | 0,
         slices: extent(DESCRIPTOR.slices),
         levels: extent(DESCRIPTOR.levels),
       },

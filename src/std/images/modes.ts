@@ -40,19 +40,20 @@ export const MODE = /* @__PURE__ */ Object.freeze({
 export const HARDWARE_NORMALIZED = /* @__PURE__ */ (() =>
   MODE.normalized | (3 * MODE.repeat) | (3 * MODE.mirror))();
 
-/** Where the numbers of a handle are in its descriptor. The four that every 2-D image needs are neighbours, which a CPU loads at once. */
+/** Where the numbers of a handle are in its descriptor. The first four are all that a plain 2-D image needs, and are loaded at once. */
 export const DESCRIPTOR = /* @__PURE__ */ Object.freeze({
   stamp: 0,
-  mode: 1,
-  segment: 2,
-  offset: 3,
-  width: 4,
-  height: 5,
-  pitch: 6,
-  slices: 7,
-  levels: 8,
+  offset: 1,
+  /** The width, and in the top byte the number of bits in the last row's number. */
+  width: 2,
+  /** That row's number, and above it the pitch. They fit, as their product is below 2^31. */
+  rows: 3,
+  mode: 4,
+  segment: 5,
+  slices: 6,
+  levels: 7,
   /** Two words, for the texture hardware. */
-  sampler: 9,
+  sampler: 8,
   words: 12,
 });
 

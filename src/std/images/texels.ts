@@ -1,7 +1,7 @@
 /** Between the bits of a texel and its channels, by OpenCL's rules of conversion. */
 import { library } from '../library.ts';
 import { polynomial } from '../math/arithmetic.ts';
-import { either, floatBits, fromFloatBits, roundEven, toInt } from '../math/primitives.ts';
+import { floatBits, fromFloatBits, mixed, roundEven, toInt } from '../math/primitives.ts';
 import { Vec4 } from '../vectors.ts';
 import { MODE } from './modes.ts';
 import type { Segment, Texture, Units } from './texture.ts';
@@ -117,7 +117,7 @@ export function exactly(texture: Texture, blends: number, read: (texture: Textur
   const [others, zero] = [MODE.bits16 | MODE.srgb | MODE.bgra | MODE.hardware, new Vec4(0, 0, 0, 0)];
   const whole = isWhole ? read(texture.without(floating | others).having(MODE.bits32)) : zero;
   const float = isWhole ? zero : read(texture);
-  return new Vec4(0, 1, 2, 3).map((n) => either(isWhole ? 1 : 0, whole.at(n), float.at(n)));
+  return new Vec4(0, 1, 2, 3).map((n) => mixed(isWhole ? 1 : 0, whole.at(n), float.at(n)));
 }
 
 function wordsOf(texture: Texture, colour: Vec4): Vec4 {
@@ -146,4 +146,4 @@ export function storeTexel(texture: Texture, address: number, colour: Vec4): voi
   });
 }
 
-library(() => ({ exactly, either, polynomial, REBIAS, fromHalf, toHalf, fromSrgb, toSrgb, saturate, topOf, decode, encode, inSegment, loadTexel, finish, wordsOf, storeTexel, floatBits, fromFloatBits, roundEven, toInt, Vec4, MODE })); // prettier-ignore
+library(() => ({ exactly, mixed, polynomial, REBIAS, fromHalf, toHalf, fromSrgb, toSrgb, saturate, topOf, decode, encode, inSegment, loadTexel, finish, wordsOf, storeTexel, floatBits, fromFloatBits, roundEven, toInt, Vec4, MODE })); // prettier-ignore

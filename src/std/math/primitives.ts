@@ -97,7 +97,7 @@ export function texel(
 }
 
 /** `whole` if `isWhole` is 1, and `float` if it is 0. A conditional would round the whole number to the kernel's precision. */
-export function either(isWhole: number, whole: number, float: number): number {
+export function mixed(isWhole: number, whole: number, float: number): number {
   return isWhole ? whole : float;
 }
 
@@ -116,7 +116,7 @@ export const PRIMITIVE_FUNCTIONS: Readonly<Record<Primitive, (...args: number[])
   exponent,
   mantissa,
   texel,
-  either,
+  mixed,
 };
 
 const rare = new WeakMap<object, string>();
