@@ -70,7 +70,8 @@ describe('with the inspector', () => {
   test('esbuild, minified', async () =>
     expectReport(await node(await bundle('esbuild-node')), { names: false }));
 
-  test('the types reject wrong arguments', () => node(TSC, ...STRICT, '--noEmit', 'types.ts', 'objects.ts'));
+  test('the types reject wrong arguments', () =>
+    node(TSC, ...STRICT, '--noEmit', 'types.ts', 'objects.ts', 'layouts.ts'));
 });
 
 describe('in a browser build', () => {
