@@ -23,6 +23,7 @@ import { race } from './race.ts';
 const [name = 'cpu', size = '4096'] = process.argv.slice(2);
 const [side, BLOCK, OCCUPANCY] = [Number(size), 8, 0.01];
 const device = await openDevice(name as DeviceName);
+const ROUNDS = device.capabilities.hardware ? 10 : 1;
 
 type Grid = DeviceArray<Float32Array<ArrayBuffer>, 2>;
 
@@ -98,7 +99,7 @@ for (const [pattern, isOccupied] of Object.entries(PATTERNS)) {
     const [ours, theirs] = await race(
       device,
       [() => overActive.enqueue(...grids), () => overAll.enqueue(...full.grids)],
-      10,
+      ROUNDS,
     );
     row(`${pattern}, ${title}`, ours, theirs, theirs / ours, mebibytes, full.mebibytes);
     for (const grid of grids) grid.free();
@@ -124,7 +125,7 @@ for (const extent of [side / 8, side]) {
     for (const grids of sides) await step(...grids);
     deepStrictEqual(await sides[0][1].read(), await sides[1][1].read());
     const launches = sides.map((grids) => () => step.enqueue(...grids));
-    const [ours, theirs] = await race(device, launches, extent < side ? 200 : 10);
+    const [ours, theirs] = await race(device, launches, extent < side ? 20 * ROUNDS : ROUNDS);
     row(`${title}, ${extent} by ${extent}`, ours, theirs, ours / theirs);
   }
   for (const grid of sides.flat()) grid.free();

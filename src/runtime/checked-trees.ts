@@ -1,5 +1,5 @@
 /** For `k.check`: a copy of each layout tree that a launch reaches, for the device to run on. */
-import type { FieldPlot } from '../data/field.ts';
+import type { FieldPlot } from '../data/field-plot.ts';
 import type { Observation } from '../data/observers.ts';
 import { read } from '../data/transfers.ts';
 import { TreeBlock } from '../data/tree-store.ts';

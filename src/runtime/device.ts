@@ -40,6 +40,7 @@ import { Directory } from '../images/directory.ts';
 import type { ImageFormat } from '../images/formats.ts';
 import { ImageMemory } from '../images/image.ts';
 import { type ImageDescription, layoutOf } from '../images/layout.ts';
+import { plots } from '../layouts/plots.ts';
 import type { StructInstance } from '../records/api.ts';
 import type { DataFrom, DepthOf, RankOf } from './arguments.ts';
 import { type Graph, RecordedGraph } from './graph.ts';
@@ -292,7 +293,14 @@ export class OpenDevice {
   }
 
   async present(array: unknown, canvas: unknown): Promise<void> {
-    return present(this.#open(), array, canvas);
+    const field = plots.get(array as object)?.placement.field;
+    if (!field) return present(this.#open(), array, canvas);
+    const copy = this.array(field.key, field.shape) as ArrayHandle;
+    try {
+      await Promise.all([(array as ArrayHandle).copyTo(copy), present(this.#engine, copy, canvas)]);
+    } finally {
+      copy.free();
+    }
   }
 
   graph(record: () => void): RecordedGraph {

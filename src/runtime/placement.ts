@@ -1,6 +1,6 @@
 /** Finds the device of a launch from the device arrays that it reaches. */
 import { ArrayHandle } from '../data/array.ts';
-import type { FieldPlot } from '../data/field.ts';
+import type { FieldPlot } from '../data/field-plot.ts';
 import { tenancyOf } from '../data/record-handle.ts';
 import type { Engine } from '../device/engine.ts';
 import { DeviceError } from '../diagnostics/errors.ts';

@@ -148,7 +148,8 @@ export async function fuzzTree(device, seed) {
       model.b.model.contents,
     ];
     const result = await launch(functions, fields.a, fields.b, given).catch((error) => error.stack);
-    const actual = [result, await contentsOf(fields.a), await contentsOf(fields.b)];
+    // A device without `ieee` may give -0 for a sum of nothing.
+    const actual = [result || 0, await contentsOf(fields.a), await contentsOf(fields.b)];
     const wrong = actual.findIndex((one, n) => !isDeepStrictEqual(one, expected[n]));
     if (wrong >= 0)
       outcome.failure = `${wrong > 0 ? `\`${' ab'[wrong]}\` differs` : `It gave ${result}, not ${expected[0]},`} in launch ${outcome.compared}.\n${show(specs)}\n${text}`;

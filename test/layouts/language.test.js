@@ -14,6 +14,7 @@ import {
   parallel,
   vec2,
 } from 'isokernel';
+import { sum, transpose } from 'isokernel/ops';
 import { afterAll, expect, test } from 'vitest';
 import { treeOf } from './model.js';
 
@@ -134,6 +135,21 @@ test.each([
 ])('a kernel is refused: %#', (fn, message) =>
   expect(kernel(fn)(sparse({ a: f32 }).a)).rejects.toThrow(message),
 );
+
+test('operators read and write fields, and `present` shows one', async () => {
+  const { a, b } = sparse({ a: f32, b: f32 });
+  a.write([7, 0, -3], { offset: 30 });
+  expect(await sum(a)).toBe(4);
+  await transpose(a, { out: b });
+  expect([await b.read({ offset: 14 * 16 + 1, length: 1 }), await b.countActive()]).toEqual([
+    Float32Array.of(7),
+    48,
+  ]);
+  const data = new Uint8ClampedArray(4 * 256);
+  const context = { createImageData: () => ({ width: 16, height: 16, data }), putImageData() {} };
+  await js.present(a, { getContext: () => context });
+  expect([...data.subarray(4 * 29, 4 * 31)]).toEqual([0, 0, 0, 255, 255, 255, 255, 255]);
+});
 
 test('the host is told what it cannot do', async () => {
   const fields = sparse({ a: f32, b: i32 });

@@ -46,6 +46,8 @@ export class Call extends Checks {
   readonly #results: DeviceArray[] = [];
   /** The device's copy of each host array, and whether that is written. */
   #copies: Map<Typed, { readonly array: DeviceArray; written: boolean }> | undefined;
+  /** Likewise of each field. */
+  #fields: Map<DeviceArray, { readonly array: DeviceArray; written: boolean }> | undefined;
   #arena: Arena | undefined;
   readonly #waits: Promise<unknown>[] = [];
   /** An array to wait on, while there is queued work that no wait follows. */
@@ -132,6 +134,8 @@ export class Call extends Checks {
 
   /** Brings written host arrays back, and gives what is left to wait for. */
   finish(): Promise<unknown> | undefined {
+    if (this.#fields)
+      for (const [field, { array, written }] of this.#fields) if (written) void array.copyTo(field);
     if (this.mode === 'enqueue') return undefined;
     if (this.#copies)
       for (const [into, { array, written }] of this.#copies) if (written) this.#read(array, { into });
@@ -198,8 +202,23 @@ export class Call extends Checks {
       throw new DeviceError(
         `\`enqueue\` takes device arrays only, and \`${name}\` is a host array.\n  Upload it with \`device.from\`, or call \`${this.name}\` and await it.`,
       );
-    const data = isResident ? (this.#latest = flatViewOf(array)) : this.#place(array as Typed, type, use);
+    const resident =
+      isResident && ('readActive' in array ? this.#unpack(array, type, use) : flatViewOf(array));
+    const data = resident ? (this.#latest = resident) : this.#place(array as Typed, type, use);
     return new Tensor(name, type, shape, data, value);
+  }
+
+  /** A field of a layout tree may lie in any order, so the operator works on a flat copy. */
+  #unpack(field: DeviceArray, type: ScalarType, use: Use): DeviceArray {
+    // It throws here if the field has been freed, where `copyTo` would only reject.
+    void field.native;
+    const fields = (this.#fields ??= new Map());
+    if (!fields.has(field)) {
+      fields.set(field, { array: this.#spare(type, field.size), written: false });
+      void field.copyTo(fields.get(field).array);
+    }
+    fields.get(field).written ||= use !== 'read';
+    return fields.get(field).array;
   }
 
   #place(data: Typed, type: ScalarType, use: Use): Typed | DeviceArray {

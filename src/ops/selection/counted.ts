@@ -21,7 +21,7 @@ function cut(array: unknown, length: number, isOwn: boolean): unknown {
     return length === items.length ? items : isOwn ? items.slice(0, length) : items.subarray(0, length);
   }
   if (!isDeviceArray(array)) return { data: cut((array as HostTensor).data, length, isOwn), shape: [length] };
-  if (!isOwn) return array.view({ shape: length });
+  if (!isOwn) return 'readActive' in array ? array : array.view({ shape: length });
   array.resize(length);
   return array;
 }
