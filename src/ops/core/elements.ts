@@ -24,9 +24,14 @@ export const isFloat = (type: ScalarType): boolean => type === f32 || type === f
 export const isBig = (type: ScalarType): boolean => type === i64 || type === u64;
 export const isSigned = (type: ScalarType): boolean => !type.name.startsWith('u');
 
+/** The name of a typed array's kind, across realms and subclasses such as `Buffer`. */
+const kindOf = Object.getOwnPropertyDescriptor(
+  Object.getPrototypeOf(Int8Array.prototype),
+  Symbol.toStringTag,
+)!.get!;
+
 /** Undefined for anything but a typed array. */
-export const typeOfArray = (value: unknown): ScalarType | undefined =>
-  ArrayBuffer.isView(value) ? TYPES.get(Reflect.get(value, Symbol.toStringTag)) : undefined;
+export const typeOfArray = (value: unknown): ScalarType | undefined => TYPES.get(kindOf.call(value));
 
 interface TypedConstructor {
   new (length: number): Typed;
@@ -34,8 +39,11 @@ interface TypedConstructor {
 }
 
 /** Only `Float16Array` can be missing, and f32 holds every f16. */
-export const constructorOf = (type: ScalarType): TypedConstructor =>
-  Reflect.get(globalThis, ARRAYS.get(type)!) ?? Float32Array;
+const CONSTRUCTORS = new Map<ScalarType, TypedConstructor>(
+  Array.from(ARRAYS, ([type, name]) => [type, Reflect.get(globalThis, name) ?? Float32Array]),
+);
+
+export const constructorOf = (type: ScalarType): TypedConstructor => CONSTRUCTORS.get(type)!;
 
 /** The integers that are as wide as a type, for moving its bits untouched. */
 export const bitsOf = ({ bytes }: ScalarType): ScalarType =>
@@ -48,6 +56,8 @@ export function limitsOf(type: ScalarType): [least: number, most: number] {
   const ends = isSigned(type) ? [-count / 2n, count / 2n - 1n] : [0n, count - 1n];
   return (isBig(type) ? ends : ends.map(Number)) as [number, number];
 }
+
+export const FLOAT_TYPES: readonly ScalarType[] = [f16, f32, f64];
 
 export const NUMBER_TYPES: readonly ScalarType[] = [...ARRAYS.keys()].filter((type) => !isBig(type));
 

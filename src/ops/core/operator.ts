@@ -27,17 +27,24 @@ function resolve(result: unknown): unknown {
   return Object.fromEntries(Object.entries(result).map(([key, value]) => [key, resolve(value)]));
 }
 
-function run(call: Call, plan: Plan, args: readonly unknown[]): unknown {
-  const fail = (error: unknown): never => {
+async function resolveAfter(wait: Promise<unknown>, call: Call, result: unknown): Promise<unknown> {
+  try {
+    await wait;
+    return resolve(result);
+  } catch (error) {
     call.abandon();
     throw error;
-  };
+  }
+}
+
+function run(call: Call, plan: Plan, args: readonly unknown[]): unknown {
   try {
     const result = plan(call, ...(args as never[]));
     const wait = call.finish();
-    return wait ? wait.then(() => resolve(result)).catch(fail) : resolve(result);
+    return wait ? resolveAfter(wait, call, result) : resolve(result);
   } catch (error) {
-    return fail(error);
+    call.abandon();
+    throw error;
   } finally {
     call.freeScratch();
   }

@@ -1,8 +1,8 @@
 /** The seven named reductions, of a whole array or along an axis. */
-import { f16, f32, f64, i32, type ScalarType } from 'isokernel';
+import { f32, f64, i32, type ScalarType } from 'isokernel';
 import { linesOf } from '../core/axes.ts';
 import type { Call } from '../core/call.ts';
-import { INDEX_TYPES, isBig, isFloat, limitsOf } from '../core/elements.ts';
+import { FLOAT_TYPES, INDEX_TYPES, isBig, isFloat, limitsOf } from '../core/elements.ts';
 import { fill, itemFor } from '../core/moves.ts';
 import { operator } from '../core/operator.ts';
 import { floatFor } from '../core/precision.ts';
@@ -64,14 +64,17 @@ type Reducer<Kind extends keyof Results<never>, Options = ReductionOptions> = Op
 interface Recipe extends Reduction {
   /** What the result is held as, first, and what else `out` may hold. */
   readonly results: readonly ScalarType[];
-  /** The result for no elements, as an array of this type holds it. */
-  empty(type: ScalarType): number;
+  /** The result for no elements. */
+  readonly empty: number;
 }
 
 type Chef = (call: Call, type: ScalarType, options: VarianceOptions) => Recipe;
 
 const OPTIONS = ['axis', 'keepDims', 'shape', 'out'] as const;
-const FLOATS = [f16, f32, f64];
+
+/** An infinity becomes the nearest that a type has. */
+const heldAs = (type: ScalarType, value: number): number =>
+  Math.abs(value) === Infinity ? limitsOf(type)[value > 0 ? 1 : 0] : itemFor({ type }, value);
 
 function reducer<Signatures>(
   name: string,
@@ -85,7 +88,7 @@ function reducer<Signatures>(
     const recipe = recipeFor(call, x.type, options);
     const [result] = recipe.results;
     if (axis === undefined && target === undefined && call.mode !== 'enqueue')
-      return x.size > 0 ? reduceToValue(call, recipe, x) : recipe.empty(isBig(result) ? result : f64);
+      return x.size > 0 ? reduceToValue(call, recipe, x) : heldAs(isBig(result) ? result : f64, recipe.empty);
     const lines =
       axis === undefined ? { axis: 0, outer: 1, length: x.size, inner: 1 } : linesOf(call, x, axis);
     const shape = x.shape.flatMap((extent, n) =>
@@ -94,7 +97,7 @@ function reducer<Signatures>(
     const out = call.output(target, recipe.results, shape);
     call.requireApart(out, x);
     if (x.size > 0) reduceLines(call, recipe, x, lines, out);
-    else fill(call, out, recipe.empty(out.type));
+    else fill(call, out, heldAs(out.type, recipe.empty));
     return out;
   });
 }
@@ -106,19 +109,19 @@ const summing: Chef = (call, type) => {
     fold: new Sum(),
     precision,
     state: total === precision || isBig(type) ? [total] : undefined,
-    results: isBig(type) ? [type] : isFloat(type) ? [total, ...FLOATS] : [total, f32, ...INDEX_TYPES],
-    empty: (held) => itemFor({ type: held }, 0),
+    results: isBig(type) ? [type] : isFloat(type) ? [total, ...FLOAT_TYPES] : [total, f32, ...INDEX_TYPES],
+    empty: 0,
   };
 };
 
 const choosing =
-  (fold: Least | Greatest, end: 0 | 1): Chef =>
+  (fold: Least | Greatest, empty: number): Chef =>
   (call, type) => ({
     fold,
     precision: floatFor(call, type),
     state: [type],
     results: [type],
-    empty: (held) => limitsOf(held)[end],
+    empty,
   });
 
 const finding =
@@ -128,7 +131,7 @@ const finding =
     precision: floatFor(call, type),
     state: [type, i32],
     results: INDEX_TYPES,
-    empty: () => -1,
+    empty: -1,
   });
 
 function averaging(call: Call, type: ScalarType, fold: Mean | Variance): Recipe {
@@ -138,7 +141,7 @@ function averaging(call: Call, type: ScalarType, fold: Mean | Variance): Recipe 
     : fold instanceof Mean
       ? ([precision] as const)
       : ([precision, precision] as const);
-  return { fold, precision, state, results: [precision, ...FLOATS], empty: () => NaN };
+  return { fold, precision, state, results: [precision, ...FLOAT_TYPES], empty: NaN };
 }
 
 const spreading: Chef = (call, type, { ddof = 0, correction = ddof }) => {
@@ -162,7 +165,7 @@ export const sum: Reducer<'sum'> = reducer('sum', summing);
  * @example
  * const least = await min(x);
  */
-export const min: Reducer<'item'> = reducer('min', choosing(new Least(), 1));
+export const min: Reducer<'item'> = reducer('min', choosing(new Least(), Infinity));
 
 /**
  * The greatest element, as `Math.max` gives it: NaN if there is one.
@@ -170,7 +173,7 @@ export const min: Reducer<'item'> = reducer('min', choosing(new Least(), 1));
  * @example
  * const peaks = await max(image, { axis: -1 });
  */
-export const max: Reducer<'item'> = reducer('max', choosing(new Greatest(), 0));
+export const max: Reducer<'item'> = reducer('max', choosing(new Greatest(), -Infinity));
 
 /**
  * The index of the first NaN, else of the first least element, or -1 if there are no elements.

@@ -2,7 +2,7 @@
 import { library, parallel } from 'isokernel';
 import { type Lines, linesOf } from '../core/axes.ts';
 import type { Call } from '../core/call.ts';
-import { isFloat, kinOf } from '../core/elements.ts';
+import { FLOAT_TYPES, isFloat, kinOf } from '../core/elements.ts';
 import { itemFor } from '../core/moves.ts';
 import { operator } from '../core/operator.ts';
 import { type Flat, makerOf, type Tensor } from '../core/tensor.ts';
@@ -129,8 +129,8 @@ function plan(call: Call, given: Input, settings?: ScanOptions<never> | Combiner
   const { op = 'sum', inclusive = true, exclusive = !inclusive, initial, axis } = options;
   const x = call.input('x', given, options.shape);
   const keepsType = chooses(op) || typeof op === 'function' || isFloat(x.type);
-  const wider = kinOf(x.type).filter((type) => isFloat(type) || !isFloat(x.type));
-  const out = call.output(options.out, [keepsType ? x.type : widened(x.type), ...wider], x.shape);
+  const others = isFloat(x.type) ? FLOAT_TYPES : kinOf(x.type);
+  const out = call.output(options.out, [keepsType ? x.type : widened(x.type), ...others], x.shape);
   const combine = combineOf(call, op, out.type);
   const hasInitial = !!exclusive || initial !== undefined;
   const first =

@@ -47,12 +47,13 @@ export function sortFlat(call: Call, keys: Tensor, values: Tensor | undefined, d
   const pairs = values && sortedWithIndices(call, coding, keys);
   if (pairs)
     return call.launch(takePairs, coding, pairs, bitsIn(copyOf(call, values)), bits.data, bitsIn(values));
-  const encode = (codes: Flat): void => call.launch(encodeAll, coding, bits.data, codes);
   const spare = bits.type === type ? bits : call.scratch(type, keys.size);
-  if (!values && spare === bits && suitsQuickSort(call))
-    return call.launch(decodeAll, coding, quickSort(call, spare, encode), bits.data);
+  if (!values && spare === bits && suitsQuickSort(call)) {
+    const sorted = quickSort(call, spare, (codes) => call.launch(encodeAll, coding, bits.data, codes));
+    return call.launch(decodeAll, coding, sorted, bits.data);
+  }
   const codes = call.scratch(type, keys.size);
-  encode(codes.data);
+  call.launch(encodeAll, coding, bits.data, codes.data);
   call.launch(decodeAll, coding, radixSort(call, codes, spare, keys.type.bytes, values).data, bits.data);
 }
 
