@@ -63,7 +63,7 @@ function shapeOf(shape: Shape): StoredShape {
 
 function siteOf(site: Site): StoredSite {
   const common = { types: site.types, place: placeOf(site.span) };
-  if (site.kind === 'index') return { kind: 'index', name: site.name, ...common };
+  if (site.kind === 'index') return { kind: 'index', name: site.name, wrapped: site.wrapped, ...common };
   if (site.kind === 'fail') return { kind: 'fail', parts: site.parts, hint: site.hint, ...common };
   return { kind: site.kind, shape: shapeOf(site.shape), ...common };
 }

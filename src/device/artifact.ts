@@ -10,8 +10,8 @@ import type { Plan } from './plan.ts';
  */
 export type Site = { readonly types: readonly Type[]; readonly span?: Whereabouts | undefined } & (
   | { readonly kind: 'return' | 'log'; readonly shape: Shape }
-  /** Values: the index, the length, the iteration and, if only the index's low bits are given, a number near it. */
-  | { readonly kind: 'index'; readonly name: string; readonly wrapped?: boolean | undefined }
+  /** Values: the index, the length, the iteration, and the term that `CheckIndex.wrapped` describes. */
+  | { readonly kind: 'index'; readonly name: string; readonly wrapped?: 1 | -1 | undefined }
   /** Values: the holes, then the iteration. */
   | { readonly kind: 'fail'; readonly parts: Template; readonly hint?: string | undefined }
 );

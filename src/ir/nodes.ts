@@ -116,10 +116,10 @@ export interface CheckIndex extends ValueBase, StatementBase {
   /** Machine level: the value is a float that cannot have a fraction. */
   readonly whole?: boolean | undefined;
   /**
-   * Machine level: the value is only the low 32 bits of a sum. A last argument is then one of its terms, which is less
-   * than 2^31 from it, so that a fault can name the whole.
+   * Machine level: the value is only the low 32 bits of a sum. A last argument is then one of its terms, and this is that
+   * term's sign. The rest fits an `i32`, so a fault can name the whole.
    */
-  readonly wrapped?: boolean | undefined;
+  readonly wrapped?: 1 | -1 | undefined;
   /** The array as the user named it. */
   readonly name: string;
 }

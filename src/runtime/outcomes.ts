@@ -58,7 +58,7 @@ export class Outcomes implements Sites {
   faultAt(number: number, values: readonly Scalar[]): KernelError {
     const site = this.sites[number] as Extract<Site, { kind: 'index' | 'fail' }>;
     const iteration = values.slice(site.kind === 'index' ? 2 : site.parts.length - 1).map(Number);
-    const near = site.kind === 'index' && site.wrapped ? iteration.pop() : undefined;
+    const near = site.kind === 'index' && site.wrapped ? site.wrapped * iteration.pop()! : undefined;
     const when =
       iteration.length === 0
         ? ''

@@ -89,6 +89,21 @@ export const faults = {
     error: { array: 'x', index: 2 ** 31 + 32, iteration: [33] },
   },
 
+  'a load at a difference that passes 2^31': {
+    fn: (steps, x, y) => {
+      for (const i of parallel(y.length)) {
+        y[i] = x[i - steps[i]];
+      }
+    },
+    args: (guarded) => [
+      oneAt(40, 33, -(2 ** 31)),
+      guarded(new Float32Array(40)),
+      guarded(new Float32Array(40)),
+    ],
+    at: 'x[i - steps[i]]',
+    error: { array: 'x', index: 2 ** 31 + 33, iteration: [33] },
+  },
+
   'NaN where a best value lets it in': {
     fn: (x) => {
       let best = Infinity;

@@ -11,6 +11,9 @@ import { functionOf } from './subject.js';
 const BYTES = [Uint8Array, Uint8Array, Uint8Array, Int8Array, Uint8ClampedArray];
 const SMALL = [...BYTES, Uint16Array, Int16Array];
 const ANY = [...SMALL, Int32Array, Int32Array, Float32Array, Float32Array, Float64Array];
+/** These hold a few values at the limits, so that some of their sums overflow. */
+const WORDS = [Int32Array];
+const LIMITS = [2 ** 31 - 1, 2 ** 31 - 100, -(2 ** 31), 2 ** 30, -(2 ** 30)];
 const SIDES = [1, 2, 3, 5, 16, 17, 31, 63, 64, 65, 66, 100, 127, 128, 129, 193, 256, 300, 1030];
 const CONSTANTS = [
   0, 1, 2, 3, 7, 9, 25, 100, 127, 128, 255, 256, 257, 1000, 32767, 32768, 65535, -1, -128, -129,
@@ -172,7 +175,7 @@ function overCells(choices, isWhole) {
   ]);
 }
 
-function argumentsOf(choices, types) {
+function argumentsOf(choices, types, hasLimits) {
   const w = choices.pick(SIDES);
   const h = choices.pick(SIDES.filter((side) => side * w <= MOST_CELLS));
   // A row's sum must stay exact, which in f32 it is only up to 2^24.
@@ -180,7 +183,11 @@ function argumentsOf(choices, types) {
   const arrays = types.map((Type) => {
     const most = choices.pick([2, 256, 256, Type.BYTES_PER_ELEMENT === 2 ? widest : 256]);
     return Type.from({ length: h * w }, () =>
-      choices.chance(0.3) ? most - 1 : choices.between(0, most - 1),
+      hasLimits && choices.chance(0.01)
+        ? choices.pick(LIMITS)
+        : choices.chance(0.3)
+          ? most - 1
+          : choices.between(0, most - 1),
     );
   });
   const [k, t] = [
@@ -194,7 +201,7 @@ function argumentsOf(choices, types) {
 export async function fuzzGrid(subject, seed) {
   const choices = new Choices(seed);
   const isAlongRows = choices.chance(0.2);
-  const family = isAlongRows ? ANY.slice(-7) : choices.pick([BYTES, BYTES, SMALL, ANY]);
+  const family = isAlongRows ? ANY.slice(-7) : choices.pick([BYTES, BYTES, SMALL, ANY, WORDS]);
   const types = choices.repeat(3, 3, () => choices.pick(family));
   const isWhole = types.every((Type) => !Type.name.startsWith('Float'));
   const loop = isAlongRows ? alongRow(choices) : overCells(choices, isWhole);
@@ -204,7 +211,7 @@ export async function fuzzGrid(subject, seed) {
   const launch = subject(text);
   const outcome = { compared: 0, faulting: 0, failure: undefined };
   while (outcome.compared < 4 && !outcome.failure) {
-    const expected = argumentsOf(choices, types);
+    const expected = argumentsOf(choices, types, family === WORDS);
     const guards = new Guards();
     const actual = expected.map((one) => (typeof one === 'number' ? one : guards.around(one)));
     let isFaulty = false;

@@ -3,7 +3,7 @@
  * as in dynamic programming, this does it in 32 bits and tests for overflow. Only then is it worked out in f64.
  */
 import { toInt32, wrappedFloat } from '../../ir/arithmetic.ts';
-import { constant, FALSE, isOp, zeroOf } from '../../ir/constants.ts';
+import { constant, FALSE, isOp, TRUE, zeroOf } from '../../ir/constants.ts';
 import type { Operation, Program, Statement, Value, Variable } from '../../ir/nodes.ts';
 import { Rewriter } from '../../ir/rewriter.ts';
 import { walk } from '../../ir/walk.ts';
@@ -207,19 +207,16 @@ class Sums extends Rewriter {
       return this.wide(old);
     } else if (old.kind === 'assign' && triples.has(old.variable)) {
       const [[low, isWide, wide], sum] = [triples.get(old.variable)!, this.sumOf(old.args[0])];
-      const isInDoubt = this.isInDoubt(sum.doubts);
       builder.assign(low, sum.low);
-      builder.assign(isWide, isInDoubt);
-      return builder.if(
-        isInDoubt,
-        () =>
-          builder.assign(
-            wide,
-            this.apart(() => this.wide(old.args[0])),
-          ),
-        undefined,
-        false,
-      );
+      builder.assign(isWide, FALSE);
+      const exactly = (): void => {
+        builder.assign(
+          wide,
+          this.apart(() => this.wide(old.args[0])),
+        );
+        builder.assign(isWide, TRUE);
+      };
+      return builder.if(this.isInDoubt(sum.doubts), exactly, undefined, false);
     }
     return super.statement(old);
   }

@@ -401,10 +401,10 @@ class Numbers extends Rewriter {
       [
         index,
         this.as(length, 'i32'),
-        ...[...iteration, ...(term ? [term] : [])].map((one) => this.natural(one)),
+        ...[...iteration, ...(term ? [term.value] : [])].map((one) => this.natural(one)),
       ],
       'i32',
-      { whole: widths.isWhole(value), wrapped: term && true },
+      { whole: widths.isWhole(value), wrapped: term?.sign },
     );
   }
 

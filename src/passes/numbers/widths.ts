@@ -111,7 +111,7 @@ export class Widths {
       case 'index':
         if (this.isProved(statement)) return;
         if (!this.indexBits(statement)) this.need(statement.args[0]);
-        else if (this.termOf(statement)) this.need(this.termOf(statement)!);
+        else if (this.termOf(statement)) this.need(this.termOf(statement)!.value);
         return needAll(statement.args.slice(1));
       case 'store':
         return ELEMENTS[statement.memory.element].range && statement.memory.element !== 'u8c'
@@ -161,19 +161,21 @@ export class Widths {
   }
 
   /** For an index that 32 bits can check but not hold: the term of it from which a fault can work out the rest. */
-  termOf(check: CheckIndex): Value | undefined {
+  termOf(check: CheckIndex): { value: Value; sign: 1 | -1 } | undefined {
     const { ranges } = this;
     const interval = ranges.at(check, 0);
     if (this.integerFor([interval]) || !ranges.fits(interval, INDEX_BITS)) return undefined;
     const sizeOf = ({ low, high }: Interval): number => Number(high.sample) - Number(low.sample);
-    let [term, rest] = [check.args[0], ranges.math.of(0, 0)];
-    while (isOp(term, 'add', 'sub') && !this.integerFor([ranges.of(term)])) {
-      const [a, b] = [ranges.at(term, 0), ranges.at(term, 1)];
-      const side = term.op === 'add' && sizeOf(b) > sizeOf(a) ? 1 : 0;
-      rest = ranges.math.add(rest, side === 1 ? a : term.op === 'add' ? b : ranges.math.neg(b));
-      term = term.args[side];
+    const signed = (part: Interval, by: number): Interval => (by < 0 ? ranges.math.neg(part) : part);
+    let [value, sign, rest] = [check.args[0], 1 as 1 | -1, ranges.math.of(0, 0)];
+    while (isOp(value, 'add', 'sub') && !this.integerFor([ranges.of(value)])) {
+      const parts = [ranges.at(value, 0), ranges.at(value, 1)];
+      const signs = [sign, value.op === 'add' ? sign : (-sign as 1 | -1)];
+      const side = sizeOf(parts[1]) > sizeOf(parts[0]) ? 1 : 0;
+      rest = ranges.math.add(rest, signed(parts[1 - side], signs[1 - side]));
+      [value, sign] = [value.args[side], signs[side]];
     }
-    return this.integerFor([ranges.of(term)]) && ranges.fits(rest, I32) ? term : undefined;
+    return this.integerFor([ranges.of(value)]) && ranges.fits(rest, I32) ? { value, sign } : undefined;
   }
 
   /** True if an update of an integer array can be done in 32 bits that wrap. */

@@ -137,26 +137,36 @@ export class Ranges {
     this.refined.set(value, math.meet(this.here(value), to));
     if (depth > 1 || value.kind !== 'operation') return;
     const [a, b] = value.args;
-    const isExact = (interval: Interval): boolean =>
-      interval.low.least >= SAFE[0] && interval.high.most <= SAFE[1];
     if (value.op === 'mul' && a === b) {
       const square = math.apply('max', to.high, 0);
       const root = math.apply('ceil', math.apply('sqrt', square));
       const size =
         square.most < SAFE[1] ? math.host.known(root, 0, Math.ceil(Math.sqrt(square.most))) : square;
       this.restrict(a, math.of(math.apply('neg', size), size, to.nan), depth + 1);
-    } else if (
-      isOp(value, 'add', 'sub') &&
-      isRegular(this.here(b)) &&
-      (b.kind === 'constant' || isExact(this.of(value)))
-    ) {
-      if (!isExact(this.here(b))) return;
-      const back = math.add(to, value.op === 'add' ? math.neg(this.here(b)) : this.here(b));
-      // Undoing a sum is exact only for bounds that are nowhere near rounding.
-      const near = (bound: HostExpression, otherwise: number): HostExpression | number =>
-        Math.max(-bound.least, bound.most) < 2 ** 52 ? bound : otherwise;
-      this.restrict(a, math.of(near(back.low, -Infinity), near(back.high, Infinity), to.nan), depth + 1);
+    } else if (isOp(value, 'add', 'sub')) {
+      this.restrictTerm(value, 0, to, depth + 1);
+      // A node's number in a tree that starts at some offset is bounded only by the check of their sum.
+      if (value.op === 'add' && b.kind === 'parameter' && this.coarse.has(b))
+        this.restrictTerm(value, 1, to, depth + 1);
     }
+  }
+
+  private restrictTerm(sum: Operation, position: number, to: Interval, depth: number): void {
+    const { math } = this;
+    const other = sum.args[1 - position];
+    const rest = this.here(other);
+    const isExact = (interval: Interval): boolean =>
+      interval.low.least >= SAFE[0] && interval.high.most <= SAFE[1];
+    if (!isRegular(rest) || !isExact(rest) || (other.kind !== 'constant' && !isExact(this.of(sum)))) return;
+    const back = math.add(to, sum.op === 'add' ? math.neg(rest) : rest);
+    // Undoing a sum is exact only for bounds that are nowhere near rounding.
+    const near = (bound: HostExpression, otherwise: number): HostExpression | number =>
+      Math.max(-bound.least, bound.most) < 2 ** 52 ? bound : otherwise;
+    this.restrict(
+      sum.args[position],
+      math.of(near(back.low, -Infinity), near(back.high, Infinity), to.nan),
+      depth,
+    );
   }
 
   private exclude(value: Value, excluded: number): void {
