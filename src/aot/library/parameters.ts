@@ -97,7 +97,7 @@ export function obstacleIn(
     grows ||
     schema.arrangement !== 'aos' ||
     schema.roots.length > 1 ||
-    schema.holdsHandles ||
+    schema.handles.length > 0 ||
     isLinked(schema.tables[table].place.type)
   )
     return `\`${name}\` is not a plain array of structs: it grows, is 'soa', or holds references, lists or handles`;

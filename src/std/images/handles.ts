@@ -185,7 +185,12 @@ export class ListedHandle extends Handle {
   texture(): Texture {
     if (this.isVoid) failAsInvalid();
     const { descriptor } = this;
-    const [stamp, offset, width, rows] = [DESCRIPTOR.stamp, DESCRIPTOR.offset, DESCRIPTOR.width, DESCRIPTOR.rows].map((word) => descriptor[word]);
+    const [stamp, offset, width, rows] = [
+      DESCRIPTOR.stamp,
+      DESCRIPTOR.offset,
+      DESCRIPTOR.width,
+      DESCRIPTOR.rows,
+    ].map((word) => descriptor[word]);
     if (stamp !== this.stamp || stamp === 0) failAsInvalid();
     const bits = width >> 24;
     const [listing, traits] = [this.listing!, traitsOf(this.mode)];
