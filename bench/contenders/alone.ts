@@ -1,5 +1,5 @@
 /**
- * Plain JavaScript in a new process for each kernel. Beside the other libraries, V8 has run the same loops at half the speed.
+ * Plain JavaScript in a new process for each kernel. Beside the other libraries, V8 runs some of the same loops a third more slowly.
  */
 import { type ChildProcess, fork } from 'node:child_process';
 import { once } from 'node:events';

@@ -41,7 +41,8 @@ const BUILDS = {
     await build({
       plugins: [isokernel.vite()],
       logLevel: 'error',
-      build: { outDir: 'out', emptyOutDir: false, rollupOptions },
+      // Node runs it, and has no `document` to put preloading links in.
+      build: { outDir: 'out', emptyOutDir: false, modulePreload: false, rollupOptions },
     });
   },
   async rollup() {

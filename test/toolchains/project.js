@@ -23,7 +23,7 @@ export const STRICT = ['--strict', '--target', 'es2022', '--module', 'nodenext']
 /** A folder that lasts as long as the test file. */
 export function makeProject() {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), 'isokernel-project-')));
-  afterAll(() => rmSync(folder, { recursive: true, force: true }));
+  afterAll(() => rmSync(folder, { recursive: true, force: true }), 120_000);
   const path = (...names) => join(folder, ...names);
 
   /** Gives what the program printed. A failure shows all of its output. */
