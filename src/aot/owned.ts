@@ -1,7 +1,8 @@
 /** The arrays that a module owns: those that its kernels capture, and those that its graphs hold. */
 import type { DeviceArray } from '../data/api.ts';
 import { ArrayHandle } from '../data/array.ts';
-import { FieldHandle, FieldPlot } from '../data/field.ts';
+import { FieldHandle } from '../data/field.ts';
+import { FieldPlot } from '../data/field-plot.ts';
 import { read } from '../data/transfers.ts';
 import type { TreeStore } from '../data/tree-store.ts';
 import { u8 } from '../data/types.ts';

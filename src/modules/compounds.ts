@@ -1,6 +1,6 @@
 /** Fits arrays of structs, and fields, to what a module's code expects: every number must lie where it did. */
 import type { Tree } from '../data/tree.ts';
-import type { FieldPlot } from '../data/field.ts';
+import type { FieldPlot } from '../data/field-plot.ts';
 import { write } from '../data/transfers.ts';
 import type { Expectation, Path } from '../ir/signature.ts';
 import type { Level, Plan } from '../layouts/plan.ts';
