@@ -47,10 +47,10 @@ export function products(use, { essential = false } = {}) {
   const cases = [
     // On a GPU, four tiles and three strips.
     [70, 67, 37, false, false],
-    ...(essential ? [] : [[37, 3, 70, false, true]]),
+    ...(essential ? [] : [[37, 3, 70, false, false]]),
   ];
-  // On a CPU: two bands, panels and stretches; then a product that is turned to read `b` in place.
-  const larger = [[263, 70, 389, true, false], [13, 41, 19, false, true]]; // prettier-ignore
+  // On a CPU: two bands, panels and stretches; a product that is turned to read `b` in place; and short sums.
+  const larger = [[263, 70, 389, true, false], [13, 41, 19, false, true], [29, 3, 3, false, false]]; // prettier-ignore
   for (const one of [...cases, ...(essential ? [] : larger)]) {
     const [m, n, k, transposeA, transposeB] = one;
     test(`matmul of ${m} by ${k} and ${k} by ${n}`, async ({ skip }) => {

@@ -1,8 +1,8 @@
 /** Takes the arguments of an operator on floats. */
 import { f16, f32, f64, type ScalarType } from 'isokernel';
 import type { Call } from '../core/call.ts';
+import { copy } from '../core/moves.ts';
 import { sizeOf, Tensor } from '../core/tensor.ts';
-import { scaleInto } from './elementwise.ts';
 import type { Precision } from './parts.ts';
 
 type Shape = readonly number[];
@@ -81,9 +81,9 @@ export function keptFrom<Input extends Tensor | undefined>(
   inPlace = false,
 ): Input {
   if (!input?.overlaps(out) || (inPlace && isSameView(input, out))) return input;
-  const { data } = call.scratch(input.type, input.size);
-  call.launch(scaleInto, 1, input.data, data);
-  return new Tensor(input.name, input.type, input.shape, data) as Input;
+  const spare = call.scratch(input.type, input.size);
+  copy(call, input, spare);
+  return new Tensor(input.name, input.type, input.shape, spare.data) as Input;
 }
 
 export function numberOption(call: Call, name: string, value: unknown, otherwise?: number): number {

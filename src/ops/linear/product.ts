@@ -14,18 +14,23 @@ import { multiplyByVendor } from './vendor.ts';
 const THIN = 4;
 /** The same for a matrix of up to this many elements. */
 const TINY = 64;
-/** Sums of this many terms are worth splitting among lanes. */
-const LONG = 32;
+/** Sums of up to this many terms are written out. */
+const SHORT = 8;
 
-/** Reads both operands where they are, for `height` rows at once. The compiler runs lanes or threads along `b`'s order. */
-function multiplyDirectly(product: Product, height: number, width: 'few' | 'any'): void {
-  const { a, b, m, n } = product;
+/** The extents that are compiled in, which lets the compiler see that they are too short for lanes. */
+type Constants = 'none' | 'n' | 'n and k';
+
+/** Reads both operands where they are, for `height` rows at once. The compiler runs lanes or threads along their order. */
+function multiplyDirectly(product: Product, height: number, constants: Constants): void {
+  const { a, b, m } = product;
   const rows = fixed(height);
-  for (const [z, band, j] of parallel(product.count, Math.ceil(m / rows), width === 'few' ? fixed(n) : n)) {
+  const n = constants === 'none' ? product.n : fixed(product.n);
+  const k = constants === 'n and k' ? fixed(product.k) : product.k;
+  for (const [z, band, j] of parallel(product.count, Math.ceil(m / rows), n)) {
     const top = band * rows;
     const sums = dots(
       rows,
-      product.k,
+      k,
       (r, p) => elementOf(a, z, Math.min(top + r, m - 1), p),
       (p) => elementOf(b, z, p, j),
     );
@@ -60,7 +65,7 @@ function flipped(product: Product): Product {
 
 const isHalf = ({ data }: Matrix): boolean => (isDeviceArray(data) ? data.type : typeOfArray(data)) === f16;
 
-/** Every panel reads all of `a`, an element at a time, so it pays to put that in order and convert it first. */
+/** `a` is read many times along its rows, so it pays to put that in order and convert it first. */
 function withPlainRows(call: Call, product: Product): Product {
   const { a, m, k } = product;
   if (a.order === 'rows' && !isHalf(a)) return product;
@@ -70,12 +75,13 @@ function withPlainRows(call: Call, product: Product): Product {
   return { ...product, a: matrixOf(data, k, a.step === 0 ? 0 : m * k) };
 }
 
-function multiplyThin(call: Call, given: Product): void {
-  const product = given.m <= given.n ? given : flipped(given);
-  // On a CPU, the long operand's own rows are the vectors, and several of them share each load of the short one.
-  if (!call.isGpu && product.b.order === 'columns' && product.k >= LONG)
-    call.launch(directly, flipped(product), THIN, 'few');
-  else call.launch(directly, product, Math.min(product.m, THIN), 'any');
+/** `thin` has no more rows than columns. */
+function multiplyThin(call: Call, thin: Product): void {
+  const { m, k, b } = thin;
+  if (call.isGpu || b.order === 'rows' || k === 0) call.launch(directly, thin, Math.min(m, THIN), 'none');
+  else if (k <= SHORT) call.launch(directly, flipped(thin), 1, 'n and k');
+  // The long operand's own lines are the vectors, and several of them share each load of the short one.
+  else call.launch(directly, flipped(withPlainRows(call, thin)), THIN, 'n');
 }
 
 function multiplyOnCpu(call: Call, given: Product): void {
@@ -87,7 +93,8 @@ export function multiply(call: Call, given: Product): void {
   const product = given.out.order === 'rows' ? given : flipped(given);
   const { count, m, n, k } = product;
   if (count * m * n === 0 || multiplyByVendor(call, product)) return;
-  if (Math.min(m, n) <= THIN || m * n <= TINY || k === 0) multiplyThin(call, product);
+  if (Math.min(m, n) <= THIN || m * n <= TINY || k === 0)
+    multiplyThin(call, m <= n ? product : flipped(product));
   else if (call.isGpu) call.launch(inTiles, product);
   else multiplyOnCpu(call, product);
 }

@@ -30,7 +30,7 @@ export interface Rows {
 const SHORT = 8;
 /** A workgroup's threads, the elements that each should have to keep enough loads in flight, and the most that it can hold. */
 const GROUP = { fewest: 32, most: 256, wanted: 16, room: 32 };
-/** Filling and draining the stages costs two rows. */
+/** Filling and draining the stages costs a few rows. */
 const STAGES = { fewestRows: 16, mostRows: 128, rooms: [256, 1024, 4096, 16384] };
 /** A row this long gets the whole device, if there are too few to keep that busy. */
 const LONG = { cpu: 2 ** 14, gpu: 2 ** 18, rowsOnGpu: 32 };

@@ -73,34 +73,32 @@ function passHeld(rows: Rows, passes: Passes, out: Flat, row: number, width: num
 }
 
 /**
- * For a core: one loop makes the first pass over a row, the second over the row before it, and the third over the one
- * before that. Reading, arithmetic and writing then overlap, as do the waits for the three reductions.
+ * For a core: one loop makes the first pass over a row, the second over an earlier row, and the third over one earlier
+ * still, so that reading, arithmetic and writing overlap. Short rows are two steps apart, so that no step waits for the
+ * reductions of the one before it.
  */
-function passInStages(
-  { precision, count, width, each, room }: Rows,
-  passes: Passes,
-  out: Flat,
-  top: number,
-): void {
-  const [fresh, revised] = [floats(precision, room), floats(precision, room)];
-  const rows = Math.min(each, count - top);
-  let [folded, sum, squares] = [0, 0, 0];
-  for (let step = 0; step < each + 2; step++) {
-    const row = Math.min(top + step, count - 1);
-    const [read, revise, finish] = [
-      passes.read(row, row * width),
-      passes.revise(folded),
-      passes.finish(sum, squares),
-    ];
-    [folded, sum, squares] = [passes.initial, 0, 0];
+function passInStages(rows: Rows, passes: Passes, out: Flat, top: number): void {
+  const { precision, count, width, each } = rows;
+  const room = fixed(rows.room);
+  const lag = room <= 256 ? 2 : 1;
+  const [fresh, revised] = [floats(precision, lag * room), floats(precision, lag * room)];
+  const own = Math.min(each, count - top);
+  let [older, latest] = [[0, 0, 0], [0, 0, 0]]; // prettier-ignore
+  for (let step = 0; step < each + 2 * lag; step++) {
+    const [row, done, slot] = [Math.min(top + step, count - 1), step - 2 * lag, (step & (lag - 1)) * room];
+    const due = lag === 2 ? older : latest;
+    const read = passes.read(row, row * width);
+    const [revise, finish] = [passes.revise(due[0]), passes.finish(due[1], due[2])];
+    let [folded, sum, squares] = [passes.initial, 0, 0];
     for (const column of parallel(width)) {
-      if (step >= 2 && step < rows + 2)
-        out[(top + step - 2) * width + column] = finish(revised[column], column);
-      const value = (revised[column] = revise(fresh[column]));
+      if (done >= 0 && done < own)
+        out[(top + done) * width + column] = finish(revised[slot + column], column);
+      const value = (revised[slot + column] = revise(fresh[slot + column]));
       sum += value;
       squares += value * value;
-      if (step < rows) folded = passes.fold(folded, (fresh[column] = read(column)));
+      if (step < own) folded = passes.fold(folded, (fresh[slot + column] = read(column)));
     }
+    [older, latest] = [latest, [folded, sum, squares]];
   }
 }
 

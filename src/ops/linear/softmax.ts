@@ -1,8 +1,9 @@
 /** The softmax along an axis. */
 import { library } from 'isokernel';
+import { linesOf } from '../core/axes.ts';
 import type { Call } from '../core/call.ts';
 import { operator } from '../core/operator.ts';
-import { type Flat, showShape, sizeOf, type Tensor } from '../core/tensor.ts';
+import type { Flat, Tensor } from '../core/tensor.ts';
 import type { Gives, Input, Like, Mode, Operator, OutOptions, ShapeOptions } from '../core/types.ts';
 import { firstInput, keptFrom, typesLike } from './operands.ts';
 import { lowest } from './parts.ts';
@@ -37,15 +38,10 @@ const ofRows = unchecked(softmaxRows);
 function plan(call: Call, given: unknown, options?: SoftmaxOptions): Tensor {
   const { shape, axis = -1, out: target } = call.options(options, ['axis', 'shape', 'out']);
   const x = firstInput(call, 'x', given, shape);
-  const rank = x.shape.length;
-  if (!Number.isInteger(axis) || axis < -rank || axis >= rank)
-    throw new RangeError(
-      `\`softmax\` has no axis ${axis} in \`x\`, which has the shape ${showShape(x.shape)}.`,
-    );
+  const { length, inner } = linesOf(call, x, axis);
   const out = call.output(target, typesLike(x), x.shape);
   if (out.size === 0) return out;
-  const [width, ...inner] = x.shape.slice(axis);
-  call.launch(ofRows, rowsOf(call, out, width, sizeOf(inner)), keptFrom(call, out, x, true).data, out.data);
+  call.launch(ofRows, rowsOf(call, out, length, inner), keptFrom(call, out, x, true).data, out.data);
   return out;
 }
 
