@@ -9,10 +9,15 @@ export const VERSION = 1;
 /** Where the header's 32-bit words are. Every version keeps them. */
 export const HEADER = { version: 8, length: 12, parts: 16, bodySum: 20, headerSum: 24, end: 28 } as const;
 
+/** Loading Node's zlib takes as long as summing this many bytes without it. */
+const WORTH_ZLIB = 2 ** 18;
+
 let table: Int32Array | undefined;
 
 /** CRC-32, as in gzip and PNG. */
 export function checksum(bytes: Uint8Array): number {
+  const zlib = bytes.length > WORTH_ZLIB && globalThis.process?.getBuiltinModule?.('node:zlib');
+  if (zlib) return zlib.crc32(bytes);
   const steps = (table ??= new Int32Array(256).map((_, sum) => {
     for (let bit = 0; bit < 8; bit++) sum = (sum >>> 1) ^ (sum & 1 ? 0xedb88320 : 0);
     return sum;

@@ -119,6 +119,10 @@ function withRelatives(program: Program, classed: readonly Input[]): Set<Value> 
 
 function classify(host: HostScope, value: HostExpression): HostExpression {
   if (value.whole || value.kind === 'constant') return value;
+  if (!host.trustsSample && value.kind === 'operation' && TRUNCATING.includes(value.op))
+    return value.op === 'ushr'
+      ? host.known(value, 0, 2 ** 32 - 1)
+      : host.known(value, -(2 ** 31), 2 ** 31 - 1);
   if (host.breadth?.relies === 'types') return host.exactly(value);
   const isWord = host.apply('eq', host.apply('or', value, 0), value);
   if (!host.trustsSample) host.require(isWord);

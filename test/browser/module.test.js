@@ -1,8 +1,11 @@
 /** `isokernel/runtime` as it is published for browsers: its size, and modules in Chromium. */
+import { execFileSync } from 'node:child_process';
 import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 import { buildModule } from 'isokernel/aot';
+import { build as vite } from 'vite';
 import { describe, expect, test } from 'vitest';
 import { sizesOf } from '../../scripts/browser/sizes.ts';
 import { GRAPHS, SAMPLES } from '../modules/kernels.js';
@@ -47,8 +50,34 @@ test('nothing that it can fetch has the parser or the compiler', async () => {
   expect(compiler.exec(await sources('isokernel/runtime'))?.[0]).toBeUndefined();
 });
 
+const base64 = (bytes) => Buffer.from(bytes).toString('base64');
+const version1 = base64(readFileSync(new URL('../modules/version-1.isok', import.meta.url)));
+
+test("Vite's chunks bring what a module with fields needs, though the page imports none of it", async () => {
+  const [entry, outDir] = [join(project, 'fields.js'), join(project, 'out')];
+  writeFileSync(
+    entry,
+    `import { loadModule, openDevice } from 'isokernel/runtime';
+    void (async () => {
+    const device = await openDevice('wasm');
+    const { kernels, layouts } = await loadModule(process.getBuiltinModule('fs').readFileSync(process.argv[2]), device);
+    const { mass, total } = device.fields(layouts.grid);
+    await kernels.deposit(Int32Array.of(3, 3, 1023), mass, total);
+    console.log(String(await total.read()), device.list(mass.type, 3).capacity);
+    })();`,
+  );
+  await vite({
+    configFile: false,
+    logLevel: 'error',
+    build: { outDir, lib: { entry, formats: ['es'], fileName: () => 'page.js' } },
+  });
+  const file = fileURLToPath(new URL('../modules/version-1.isok', import.meta.url));
+  expect(execFileSync(process.execPath, [join(outDir, 'page.js'), file], { encoding: 'utf8' })).toBe(
+    '37 3\n',
+  );
+});
+
 await withChromium(async (browser) => {
-  const base64 = (bytes) => Buffer.from(bytes).toString('base64');
   const plain = base64(
     await buildModule({
       targets: ['wasm', 'webgpu', 'js'],
@@ -56,7 +85,6 @@ await withChromium(async (browser) => {
       graphs: GRAPHS,
     }),
   );
-  const version1 = base64(readFileSync(new URL('../modules/version-1.isok', import.meta.url)));
   const { text } = await bundled(readFileSync(new URL('module-page.js', import.meta.url), 'utf8'), {
     minify: true,
   });

@@ -10,7 +10,6 @@ import {
   openDevice,
   parallel,
   place,
-  sampledImage,
   struct,
   vec2,
   vec3,
@@ -181,19 +180,6 @@ describe('objects', () => {
     const long = device.list(f32, 8);
     await k(device.from([new Face({ sides: [1, 3] }), new Face({ sides: [5, 2, 4] })]), long);
     expect((await long.read()).toSorted()).toEqual(floats(3, 4, 5));
-  });
-
-  test('may be image handles, alone or in a table', async () => {
-    const handleOn = (where, value, width) => {
-      const image = where.image({ width, height: 1, format: 'r32float' });
-      image.write(new Float32Array(width).fill(value));
-      return image.sampled();
-    };
-    const tableOn = (where, value, width) =>
-      where.from([handleOn(where, value, width)], { type: sampledImage });
-    const fn = (one, table) => one.sample(vec2(0.5, 0.5)).x + table[0].sample(vec2(0.5, 0.5)).x;
-    const k = await loadOne(fn, handleOn(other, 0, 1), tableOn(other, 0, 1));
-    expect(await k(handleOn(device, 3, 4), tableOn(device, 20, 9))).toBe(23);
   });
 });
 

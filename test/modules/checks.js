@@ -8,7 +8,7 @@ class Particle extends struct({ pos: vec3, mass: f32, hits: u32 }) {}
 
 const ramp = (length) => Float32Array.from({ length }, (_, i) => i % 16);
 
-/** `loaded` gives `{ device, kernels, layouts, graphs }`. */
+/** `loaded` gives `{ device, kernels, layouts, graphs }`, and the `line` of saxpy's loop when it was built. */
 export const CHECKS = {
   saxpy(loaded) {
     test('serves lengths, values and offsets that the samples did not have', async () => {
@@ -42,7 +42,7 @@ export const CHECKS = {
       expect(error).toBeInstanceOf(KernelError);
       expect(error).toMatchObject({
         file: 'test/modules/kernels.js',
-        line: 18,
+        line: loaded().line,
         array: 'y',
         index: 39,
         iteration: [39],
@@ -92,6 +92,18 @@ export const CHECKS = {
       const { mass, total } = device.fields(layouts.grid);
       await kernels.deposit(Int32Array.of(3, 3, 1023), mass, total);
       expect([(await total.read())[0], await mass.countActive()]).toEqual([37, 32]);
+    });
+  },
+
+  shade(loaded) {
+    test('takes image handles, alone and in a table', async () => {
+      const { device, kernels } = loaded();
+      const [one, other] = [3, 20].map((value) => {
+        const image = device.image({ width: value, height: 2, format: 'r32float' });
+        image.write(new Float32Array(2 * value).fill(value));
+        return image.sampled();
+      });
+      expect(await kernels.shade(one, device.from([other]))).toBe(23);
     });
   },
 

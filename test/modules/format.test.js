@@ -107,7 +107,7 @@ function runsVersion1(name) {
     let loaded;
     beforeAll(async () => {
       const device = await openDevice(name);
-      loaded = { device, ...(await loadModule(VERSION_1, device)) };
+      loaded = { device, line: 19, ...(await loadModule(VERSION_1, device)) };
     });
     afterAll(() => loaded?.device.close());
     for (const check of Object.values(CHECKS)) check(() => loaded);

@@ -11,6 +11,7 @@ import {
   pointer,
   struct,
   u32,
+  vec2,
   vec3,
 } from 'isokernel';
 
@@ -50,7 +51,11 @@ export const deposit = kernel((at, mass, total) => {
   for (const [y, x] of active(mass)) total[0] += mass[y][x] * x;
 });
 
-const fields = (await openDevice('js')).fields(LAYOUTS.grid);
+export const shade = kernel((one, table) => one.sample(vec2(0.5, 0.5)).x + table[0].sample(vec2(0.5, 0.5)).x);
+
+const device = await openDevice('js');
+const fields = device.fields(LAYOUTS.grid);
+const handle = device.image({ width: 1, height: 1, format: 'r32float' }).sampled();
 
 const one = () => new Float32Array(1);
 
@@ -58,6 +63,7 @@ export const SAMPLES = {
   saxpy: [saxpy, 0, one(), one()],
   gather: [gather, { step: 1, loud: false }, one()],
   deposit: [deposit, new Int32Array(1), fields.mass, fields.total],
+  shade: [shade, handle, device.from([handle])],
   push: [push, [new Particle({ mass: 1 })], vec3(0, 0, 0)],
 };
 
