@@ -113,7 +113,8 @@ export const splitting: Plugin = {
     return code === undefined ? undefined : { code, moduleType: 'js' };
   },
   transform(code, id) {
-    if (RUNTIME.data.includes(fileAt(id))) return [code, ...callEach('$bind', RUNTIME_DATA.map(source))].join('\n');
+    if (RUNTIME.data.includes(fileAt(id)))
+      return [code, ...callEach('$bind', RUNTIME_DATA.map(source))].join('\n');
     if (id.startsWith('\0') || !partAt.has(fileAt(id))) return undefined;
     return `${code}
       import { $set } from ${quote(`late:${fileAt(id)}`)};
