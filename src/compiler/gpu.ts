@@ -24,6 +24,7 @@ import { findThreads, flattenNests } from '../passes/gpu/nests.ts';
 import { findOverwritten } from '../passes/gpu/overwritten.ts';
 import { plan, type Planned, type Split } from '../passes/gpu/plan.ts';
 import { gatherExits } from '../passes/gpu/spine.ts';
+import { mergeTiles } from '../passes/gpu/tiles.ts';
 import { hoistInvariants } from '../passes/hoist.ts';
 import { type Placed, placeRegions } from '../passes/legalise/blocks.ts';
 import { type Legal, legalise } from '../passes/legalise/legalise.ts';
@@ -56,7 +57,7 @@ export function gpuMachineOf({ language, gpu }: GpuTarget): Machine {
 }
 
 function arrangeLoops(source: Program, gpu: Gpu): Program {
-  let program = flattenNests(source, gpu);
+  let program = flattenNests(mergeTiles(source), gpu);
   program = simplify(program, 'all');
   program = findThreads(program);
   program = simplify(program, 'all');
