@@ -15,7 +15,11 @@ const MOST_STREAMS = 5;
 /** Accesses that are a constant of this many elements apart are separate streams, as the rows of a fixed width are. */
 const APART = 512;
 
-export function streamsOf({ kind, body }: Loop | EachLane): Streams {
+/** A loop that carries a vector runs less far ahead by itself. This many of its streams fit the first cache even so. */
+const CARRYING = { ahead: 8192, streams: 3 };
+
+export function streamsOf(node: Loop | EachLane): Streams {
+  const { kind, body } = node;
   const found = new Map<Memory, Map<string, Load | Store>>();
   const visit = (one: Statement): void => {
     if (one.kind !== 'loop' && one.kind !== 'lanes') for (const inner of bodiesOf(one)) inner.forEach(visit);
@@ -32,7 +36,9 @@ export function streamsOf({ kind, body }: Loop | EachLane): Streams {
   const accesses = [...found.values()].flatMap((streams) =>
     [...streams.values()].slice(streams.size > MOST_STREAMS ? streams.size >> 1 : 0),
   );
-  return new Map(accesses.map((one) => [one, AHEAD[kind]]));
+  const carries = node.kind === 'loop' && node.parameters.some(({ lanes }) => lanes > 1);
+  const ahead = carries && accesses.length <= CARRYING.streams ? CARRYING.ahead : AHEAD[kind];
+  return new Map(accesses.map((one) => [one, ahead]));
 }
 
 /** A loop inside a sweep that only reads down a column of vectors makes a slow stream of each row. */

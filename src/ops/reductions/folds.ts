@@ -134,15 +134,22 @@ export class Variance implements Fold {
     this.correction = correction;
   }
 
-  /** The mean of one element from each stretch of the line, taken at uneven places so that no period can mislead it. */
+  /**
+   * The mean of one element from each stretch of the line. They are taken at uneven places, and the least and the greatest
+   * are left out, so that no period or outlier misleads it.
+   */
   centreOf(line: Line): number {
     const count = Math.min(SAMPLES, line.length);
     const stretch = Math.floor(line.length / count);
     const origin = Number(line.at(0));
-    let total = 0;
-    for (let n = 0; n < count; n++)
-      total += Number(line.at(n * stretch + ((Math.imul(n + 1, 0x9e3779b1) >>> 1) % stretch))) - origin;
-    return origin + total / count;
+    let [total, least, most] = [0, 0, 0];
+    for (let n = 0; n < count; n++) {
+      const sample = Number(line.at(n * stretch + ((Math.imul(n + 1, 0x9e3779b1) >>> 1) % stretch))) - origin;
+      total += sample;
+      least = n === 0 ? sample : Math.min(least, sample);
+      most = n === 0 ? sample : Math.max(most, sample);
+    }
+    return count > 2 ? origin + (total - least - most) / (count - 2) : origin;
   }
 
   fold(line: Line, from: number, to: number): State {

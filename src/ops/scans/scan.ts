@@ -57,24 +57,39 @@ export interface Scan<How extends Mode> {
 }
 
 /** A thread's share of the blocks that are taken at once fits its own cache. */
-const BYTES_A_THREAD = 2 ** 18;
+const BYTES_A_THREAD = 2 ** 19;
 
-function scanLines(
+function scanLine(
+  combine: Combine,
+  x: Flat,
+  out: Flat,
+  first: number,
+  length: number,
+  step: number,
+  { initial, hasInitial, exclusive }: Start,
+): void {
+  let running = hasInitial ? combine(initial, x[first]) : x[first];
+  out[first] = exclusive ? initial : running;
+  for (let k = 1; k < length; k++) {
+    const earlier = running;
+    running = combine(running, x[first + k * step]);
+    out[first + k * step] = exclusive ? earlier : running;
+  }
+}
+
+function scanRows(combine: Combine, x: Flat, out: Flat, { outer, length }: Lines, start: Start): void {
+  for (const row of parallel(outer)) scanLine(combine, x, out, row * length, length, 1, start);
+}
+
+function scanColumns(
   combine: Combine,
   x: Flat,
   out: Flat,
   { outer, length, inner }: Lines,
-  { initial, hasInitial, exclusive }: Start,
+  start: Start,
 ): void {
-  for (const [o, i] of parallel(outer, inner)) {
-    let running = initial;
-    for (let k = 0; k < length; k++) {
-      const at = (o * length + k) * inner + i;
-      const earlier = running;
-      running = hasInitial || k > 0 ? combine(running, x[at]) : x[at];
-      out[at] = exclusive ? earlier : running;
-    }
-  }
+  for (const [o, i] of parallel(outer, inner))
+    scanLine(combine, x, out, o * length * inner + i, length, inner, start);
 }
 
 /** Scans all of `x`, which is not empty, into `out`, which may be the same array. */
@@ -137,7 +152,8 @@ function plan(call: Call, given: Input, settings?: ScanOptions<never> | Combiner
     initial === undefined ? identityOf(op, out.type) : requireItem(call, 'initial', initial, out.type);
   const start = { initial: first, hasInitial, exclusive: !!exclusive };
   const lines = axis === undefined ? undefined : linesOf(call, x, axis);
-  if (lines && lines.length < x.size) call.launch(scanLines, combine, x.data, out.data, lines, start);
+  if (lines && lines.length < x.size)
+    call.launch(lines.inner === 1 ? scanRows : scanColumns, combine, x.data, out.data, lines, start);
   else if (x.size > 0) scanInto(call, combine, x, out, start);
   return out;
 }
@@ -151,4 +167,4 @@ function plan(call: Call, given: Input, settings?: ScanOptions<never> | Combiner
  */
 export const scan: Operator<Scan<'await'>, Scan<'sync'>> = operator('scan', plan);
 
-library(() => ({ parallel, scanLines }));
+library(() => ({ parallel, scanLine, scanRows, scanColumns }));

@@ -19,8 +19,8 @@ export interface Pass {
 }
 
 export function digitOf({ shift, sign }: Pass, code: number | bigint): number {
-  const high = typeof code === 'bigint' ? Number((code >> BigInt(shift & 63)) & 255n) : code >> shift;
-  return (high ^ sign) & (DIGITS - 1);
+  const word = typeof code === 'bigint' ? Number(BigInt.asIntN(32, shift < 32 ? code : code >> 32n)) : code;
+  return ((word >> shift) ^ sign) & (DIGITS - 1);
 }
 
 library(() => ({ DIGITS, digitOf }));
