@@ -127,6 +127,7 @@ const fused = [
     inputs: ([rows, width]) => [floats(rows * width, 1, -8, 8), room(rows * width), width],
     ours: (x: F32, out: F32, width: number) => () =>
       softmax.sync(x, { shape: [x.length / width, width], out }),
+    bytes: ([rows, width]) => 8 * rows * width,
     targets: FUSED,
     tolerance: { relative: 1e-5, reason: 'another exp, and a sum in another order' },
   }),

@@ -1,7 +1,7 @@
 /** Takes the arguments of an operator on floats. */
 import { f16, f32, f64, type ScalarType } from 'isokernel';
 import type { Call } from '../core/call.ts';
-import { copy } from '../core/moves.ts';
+import { copyOf } from '../core/moves.ts';
 import { sizeOf, Tensor } from '../core/tensor.ts';
 import type { Precision } from './parts.ts';
 
@@ -81,9 +81,7 @@ export function keptFrom<Input extends Tensor | undefined>(
   inPlace = false,
 ): Input {
   if (!input?.overlaps(out) || (inPlace && isSameView(input, out))) return input;
-  const spare = call.scratch(input.type, input.size);
-  copy(call, input, spare);
-  return new Tensor(input.name, input.type, input.shape, spare.data) as Input;
+  return new Tensor(input.name, input.type, input.shape, copyOf(call, input).data) as Input;
 }
 
 export function numberOption(call: Call, name: string, value: unknown, otherwise?: number): number {
