@@ -115,18 +115,22 @@ export class TreeBuffer {
     if (!this.regions.has(number)) {
       const { host } = this.context.builder;
       const [binding, { element, length }] = [this.bind(number), this.placement.arrangement.regionAt(number)];
+      const sharing = this.plan.fields.filter(
+        (field) => numberOfRegion(this.plan, regionOf(field, region.holds)) === number,
+      );
+      const names = element === region.holds ? sharing.map((field) => field.name) : [];
       this.regions.set(number, {
         element,
         binding,
         length: host.input(host.length(binding, length), 'number'),
         shared: host.constant(false),
         region: {
-          name,
+          name: `(${names.join(' or ')})`,
           block: this.id,
           isMixed: true,
-          isUnwatched: elementOfRegion(region) !== region.holds,
+          isUnwatched: element !== region.holds,
           stride: 1,
-          labels: [],
+          labels: names.map(() => [0, '']),
         },
       });
     }
