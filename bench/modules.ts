@@ -1,6 +1,6 @@
 /**
  * `npm run bench:modules`, after `npm run build`: on `cpu`, how long a new process takes to load a module and run its first
- * kernel, and how fast a module's kernels are beside those compiled at their launch. `--build` only fills the cache.
+ * kernel, and how fast a module's kernels are beside those compiled at their launch.
  */
 import { deepStrictEqual } from 'node:assert';
 import { execFileSync } from 'node:child_process';
@@ -117,20 +117,18 @@ const modules = [
   await moduleOf((value) => (typeof value === 'number' ? value : value.slice())),
   await moduleOf(least),
 ];
-if (!process.argv.includes('--build')) {
-  timeFirstRuns(modules[0]);
-  const device = await openDevice('cpu');
-  const loaded = await Promise.all(modules.map((bytes) => loadModule(bytes, device)));
-  console.log(
-    "Microseconds a launch, and the module's time over that, with samples like the launch and of one element:",
+timeFirstRuns(modules[0]);
+const device = await openDevice('cpu');
+const loaded = await Promise.all(modules.map((bytes) => loadModule(bytes, device)));
+console.log(
+  "Microseconds a launch, and the module's time over that, with samples like the launch and of one element:",
+);
+for (const [name, [fn, make]] of Object.entries(CASES)) {
+  const [own, ...others] = timeLaunches(
+    [kernel(fn).on(device).sync, ...loaded.map(({ kernels }) => kernels[fn.name].sync)],
+    make,
   );
-  for (const [name, [fn, make]] of Object.entries(CASES)) {
-    const [own, ...others] = timeLaunches(
-      [kernel(fn).on(device).sync, ...loaded.map(({ kernels }) => kernels[fn.name].sync)],
-      make,
-    );
-    console.log(
-      `  ${name.padEnd(20)}${own.toFixed(2).padStart(9)}${others.map((time) => (time / own).toFixed(2).padStart(8)).join('')}`,
-    );
-  }
+  console.log(
+    `  ${name.padEnd(20)}${own.toFixed(2).padStart(9)}${others.map((time) => (time / own).toFixed(2).padStart(8)).join('')}`,
+  );
 }

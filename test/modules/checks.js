@@ -29,7 +29,8 @@ export const CHECKS = {
       const graph = device.graph(() => kernels.saxpy.enqueue(1, x, y));
       graph.enqueue();
       expect([...(await y.read())]).toEqual([6, 11, 16]);
-      const host = Float32Array.of(1, 2);
+      const host = new Float32Array(new SharedArrayBuffer(8));
+      host.set([1, 2]);
       if (device.capabilities.blocking) kernels.saxpy.sync(2, host, host);
       else await kernels.saxpy(2, host, host);
       expect([...host]).toEqual([3, 6]);

@@ -107,8 +107,10 @@ export class Stream {
   upload(to: Buffer, offset: number, data: Uint8Array): void {
     if (to.failure) throw to.failure;
     if (to.batch === this.batch) this.submit();
+    // Dawn for Node crashes on a view of shared memory.
+    const bytes = data.buffer[Symbol.toStringTag] === 'ArrayBuffer' ? data : new Uint8Array(data);
     this.failures.watch(`uploading ${data.length} bytes`, () =>
-      this.queue.writeBuffer(to.native, offset, data),
+      this.queue.writeBuffer(to.native, offset, bytes),
     );
   }
 
