@@ -17,7 +17,7 @@ import {
   type Sizes,
   type Term,
 } from './estimate.ts';
-import { distance } from './flight.ts';
+import { distance, extentOf } from './flight.ts';
 import { asIndependent, type Independent } from './independent.ts';
 import { unchecked } from './overlaps.ts';
 
@@ -37,6 +37,9 @@ const SHORT = STRIP.reused;
 /** From this many rounds on, full vectors make up for the stall of the last. */
 const STALLING = 16;
 
+/** Extents at which a loop of loops may be better shared among threads than put in a few lanes of one. */
+const FEW = [8, 4];
+
 class Chooser {
   private readonly machine: Machine;
   private readonly host: HostScope;
@@ -49,14 +52,19 @@ class Chooser {
     this.sizes = sizes;
   }
 
+  /** The cost of a loop if only those inside it may have lanes. */
+  withoutLanes(loop: Loop | Parallel): Term[] {
+    const inner = (one: Statement): Term[] | undefined =>
+      one === loop ? undefined : this.choose(one as Loop | Parallel).cost;
+    return estimate(this.machine, [loop], undefined, inner);
+  }
+
   choose(loop: Loop | Parallel): Choice {
     if (this.choices.has(loop)) return this.choices.get(loop)!;
     const { machine, sizes } = this;
-    const inner = (one: Statement): Term[] | undefined =>
-      one === loop ? undefined : this.choose(one as Loop | Parallel).cost;
     const found = loop.kind === 'loop' ? asIndependent(this.host, loop, true) : undefined;
     const parallel = loop.kind === 'parallel' ? loop : found?.parallel;
-    let best: Choice = { along: undefined, cost: estimate(machine, [loop], undefined, inner) };
+    let best: Choice = { along: undefined, cost: this.withoutLanes(loop) };
     // A loop that logs runs its iterations in order, so that the lines come as they do in JavaScript.
     if (parallel && !some(parallel.body, ({ kind }) => kind === 'log')) {
       const counted = loop.kind === 'loop' ? asCounted(loop) : undefined;
@@ -78,11 +86,13 @@ class Chooser {
 
 export class Choices {
   private readonly host: HostScope;
+  private readonly machine: Machine;
   private readonly general: Chooser;
   private readonly informed: Chooser;
 
   constructor(machine: Machine, host: HostScope) {
     this.host = host;
+    this.machine = machine;
     this.general = new Chooser(machine, host, () => undefined);
     this.informed = new Chooser(machine, host, (rounds) => {
       const count = 'counter' in rounds ? this.shortCount(rounds) : undefined;
@@ -107,6 +117,18 @@ export class Choices {
     return !!count && some(body, isInPlace) && this.host.decide(this.host.apply('lt', count, STALLING));
   }
 
+  /** True if the launch has so few iterations that they are better spread over threads, of which there are two at least. */
+  private isTooShort(loop: Parallel): boolean {
+    const { host, machine } = this;
+    const extent = loop.indices.length === 1 && extentOf(host, loop, 0);
+    if (!extent || !some(loop.body, ({ kind }) => kind === 'loop' || kind === 'parallel')) return false;
+    const scalar = guess(this.general.withoutLanes(loop));
+    const vector =
+      machine.lanes * guess(repeated(estimateLanes(machine, loop, 0, machine.lanes), roundsOf(loop)));
+    const most = FEW.find((count) => count < machine.lanes && scalar / 2 < vector / count);
+    return !!most && host.decide(host.apply('le', extent, most));
+  }
+
   /** Only if this launch's short loops change the choice must they be short in every launch. */
   of(loop: Loop | Parallel): Choice {
     const { host } = this;
@@ -122,6 +144,8 @@ export class Choices {
     });
     const general = this.general.choose(loop);
     if (general.found && this.isStalling(loop as Loop, general.found))
+      return { along: undefined, cost: general.cost };
+    if (loop.kind === 'parallel' && general.along !== undefined && this.isTooShort(loop))
       return { along: undefined, cost: general.cost };
     // A short loop is cheap enough however it runs.
     const informed = counts.length > 0 && loop.kind === 'parallel' ? this.informed.choose(loop) : general;
