@@ -95,7 +95,8 @@ function mergeParts(
 function partSizeOf(call: Call, { outer, length, inner }: Lines): number {
   if (inner === 1) return Math.max(ROW_PART, Math.ceil((outer * length) / WORKGROUPS));
   if (call.isGpu) return Math.max(COLUMN_PART, Math.ceil((outer * length * inner) / (WORKGROUPS * 256)));
-  return outer * length * inner > 2 ** 17 ? COLUMN_PART : length;
+  // A column that is left whole is added up in one run.
+  return outer * length * inner > 2 ** 17 || length > 512 ? COLUMN_PART : length;
 }
 
 /** `x` is not empty. */
