@@ -26,7 +26,8 @@ export function deliveryTo(
   count: number,
 ): (image: Image, run: Run) => unknown {
   if (into === undefined) return valuesOf;
-  const isRaw = isBytes(into) && (type.kind === 'struct' || elementOf(into) === 'f32');
+  const isRaw =
+    isBytes(into) && (type.kind === 'struct' || type.kind === 'handle' || elementOf(into) === 'f32');
   if (!isRaw && (!Array.isArray(into) || Object.isFrozen(into)))
     throw new TypeError(
       `\`into\` must be a list that can hold ${type.name}, or a typed array for the raw bytes.`,

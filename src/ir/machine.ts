@@ -18,8 +18,8 @@ export interface Machine {
   readonly narrowLanes?: boolean;
   /** True if `f64` is done in software, so that nearly anything else is cheaper. */
   readonly emulatesDoubles?: boolean;
-  /** Whether lanes that are `stride` elements apart can be loaded or stored together, under a mask or without one. */
-  strided(element: Element, stride: number, masked: boolean): boolean;
+  /** Whether lanes that are `stride` elements apart can be loaded or stored together, under a mask or without one. By default it asks of loads. */
+  strided(element: Element, stride: number, masked: boolean, access?: 'load' | 'store'): boolean;
   /** Whether lanes can each load or store at an index of their own. */
   scattered(element: Element, access: 'load' | 'store'): boolean;
 }

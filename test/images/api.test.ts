@@ -10,6 +10,7 @@ import {
   type SampledImage,
   sampledImage,
   struct,
+  u32,
   type UnsampledImage,
   vec2,
 } from 'isokernel';
@@ -70,6 +71,12 @@ test.each<[string, (image: DeviceImage) => unknown, RegExp]>([
   ['a copy that does not fit', (image) => image.copyTo(make(), { to: { y: 1 } }), /`height` must be/],
   ['a copy to another format', (image) => image.copyTo(make({ format: 'r32float' })), /cannot be copied/],
   ['an array of another type', (image) => image.copyTo(device.array(f32, 8)), /cannot hold the texels/],
+  [
+    'words for floats',
+    () => make({ format: 'r32float' }).write(device.array(u32, 8)),
+    /cannot hold the texels/,
+  ],
+  ['the end of a level', (image) => image.sampled().level(0).destroy(), /only a view of a level/],
   ['mipmaps of integers', () => make({ format: 'r8uint', mipLevels: 2 }).generateMipmaps(), /no average/],
   ['too few coordinates', (image) => image.sampled().sample(0.5, 0.5), /a vector of 2 coordinates/],
   ['too few indices', (image) => image.sampled().fetch(1), /has 2 coordinates/],
@@ -93,6 +100,23 @@ test('a coordinate that is huge or not a number gives a texel of the image, or t
   expect(at('clamp-to-edge')).toEqual([4, 4, 1, 1]);
   expect(at('clamp-to-border')).toEqual([0, 0, 0, 0]);
   for (const value of at('repeat')) expect(value >= 1 && value <= 4).toBe(true);
+});
+
+test('coordinates and colours may be lists, and an extent of 1 needs no coordinate', async () => {
+  const image = make({ format: 'rg32float', height: 1, depth: 1 });
+  const use = kernel((target: UnsampledImage, source: SampledImage) => {
+    target.store([2], [3, 4]);
+    return source.sample([2.5]).y + source.fetch([2, 0]).x;
+  });
+  const source = image.sampled({ filter: 'linear', address: 'clamp-to-border' });
+  expect([await use(image.unsampled(), source), use.fn(image.unsampled(), source)]).toEqual([7, 7]);
+});
+
+test('a handle is not valid once its device is closed', async () => {
+  const own = await openDevice('js');
+  const handle = own.image({ width: 1, format: 'r8unorm' }).sampled();
+  await own.close();
+  expect(handle.valid).toBe(false);
 });
 
 test('the code depends on the format and the sampler, and not on the image or its size', () => {

@@ -177,6 +177,24 @@ export function sampling(device, { isBrief, isBare }) {
     expectColours(probes, await run(sampleByGradients, probes, 'at', 'steps'), 1e-5);
   });
 
+  test('a warp that leaves a larger image agrees with the reference, where lanes take neighbouring texels', async () => {
+    const warp = kernel((table, out) => {
+      for (const [y, x] of parallel(40, 50))
+        table[0].sample(vec2((13 * x - 5 * y) / 16, (5 * x + 13 * y) / 16 - 4)).store(out, 200 * y + 4 * x);
+    });
+    const { image, reference } = filled(device(), { format: 'rgba8unorm', width: 32, height: 32 });
+    const sampler = { filter: 'linear', address: ['repeat', 'clamp-to-edge'] };
+    const probes = Array.from({ length: 2000 }, (_, n) => {
+      const [x, y] = [n % 50, Math.floor(n / 50)];
+      const at = [(13 * x - 5 * y) / 16, (5 * x + 13 * y) / 16 - 4];
+      return { reference, at, expected: reference.sample(sampler, at) };
+    });
+    const out = new Float32Array(8000);
+    await warp([image.sampled(sampler)], out);
+    expectColours(probes, out);
+    image.free();
+  });
+
   test('the host gives the same, on a device that can block', () => {
     const sample = ({ which, at, level }) => entries[which].handle.sample(vec4(...at), level).toArray();
     const all = probesOf(1, () => true, atLevel);

@@ -3,6 +3,7 @@ import { openDevice } from 'isokernel';
 import { afterAll, beforeAll, describe } from 'vitest';
 import { handles } from './handles.js';
 import { sampling } from './sampling.js';
+import { tables } from './tables.js';
 import { transfers } from './transfers.js';
 
 /** To save time, a device may run `'some'` or `'few'` of the kernels. It still samples and stores every format in every mode. */
@@ -15,7 +16,7 @@ export function images(deviceName, { kernels = 'all' } = {}) {
     });
     afterAll(() => device?.close());
 
-    for (const topic of [sampling, handles, transfers])
+    for (const topic of [sampling, handles, tables, transfers])
       describe(topic.name, () =>
         topic(() => device, { isBrief: kernels !== 'all', isBare: kernels === 'few' }),
       );

@@ -10,6 +10,7 @@ import {
   openDevice,
   parallel,
   place,
+  sampledImage,
   struct,
   vec2,
   vec3,
@@ -181,6 +182,24 @@ describe('objects', () => {
     await k(device.from([new Face({ sides: [1, 3] }), new Face({ sides: [5, 2, 4] })]), long);
     expect((await long.read()).toSorted()).toEqual(floats(3, 4, 5));
   });
+});
+
+test('a table of handles has the kinds that a kernel copies to it, and none from other tables', async () => {
+  const tableOn = (where, value, format = 'r32float') => {
+    const image = where.image({ width: 1, format });
+    image.write([value]);
+    return where.from([image.sampled()]);
+  };
+  const { kernels } = await load({
+    kernels: {
+      copy: [(to, from) => void (to[0] = from[0]), other.array(sampledImage, 1), tableOn(other, 0)],
+      first: [(table) => table[0].fetch(0).x, tableOn(other, 0)],
+    },
+  });
+  const [table, bytes] = [device.array(sampledImage, 1), tableOn(device, 1, 'r8uint')];
+  await kernels.copy(table, tableOn(device, 40));
+  expect(await kernels.first(table)).toBe(40);
+  await expect(kernels.first(bytes)).rejects.toThrow(/mixtures.* must be "\d+ bits32 float/);
 });
 
 test('a function that is passed is built in, and no other is taken for it', async () => {

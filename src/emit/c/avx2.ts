@@ -32,7 +32,10 @@ export class Avx2 extends Portable {
     wideConversions: false,
     narrowLanes: true,
     interleaves: true,
-    strided: (element, stride, masked) => stride === 1 && (!masked || ELEMENTS[element].bytes >= 4),
+    strided: (element, stride, masked, access) =>
+      stride === 1
+        ? !masked || ELEMENTS[element].bytes >= 4
+        : access === 'store' && !masked && ELEMENTS[element].bytes === 4 && stride > 1 && stride <= 4,
     scattered: (_, access) => access === 'load',
   };
 
@@ -98,7 +101,11 @@ export class Avx2 extends Portable {
     return this.helpers.call(`${from}_to_i32_x86`, 'i32', [from], body, args);
   }
 
-  protected override lesser(op: 'min' | 'max', type: Type, a: string, b: string): string {
+  override nearestInteger(value: string): string {
+    return this.instruction('vcvtps2dq', 'vi32', ['vf32'], [value]);
+  }
+
+  override lesser(op: 'min' | 'max', type: Type, a: string, b: string): string {
     if (isFloat(type)) return this.same(`v${op}${floatSuffix(type)}`, type, [a, b]);
     if (is64(type) && this.lanes < 16) return super.lesser(op, type, a, b);
     return this.same(`vp${op}${type.startsWith('u') ? 'u' : 's'}${integerSuffix(type)}`, type, [a, b]);
@@ -180,6 +187,13 @@ export class Avx2 extends Portable {
     mask: string | undefined,
     value: string,
   ): string[] {
+    // The fields of whole records do not come here, as the printer interleaves them.
+    if (stride > 1)
+      return [
+        range(this.lanes)
+          .map((n) => `(${pointer})[${n * stride}] = (${value})[${n}];`)
+          .join(' '),
+      ];
     if (!mask) return super.store(element, pointer, stride, mask, value);
     const { register } = ELEMENTS[element];
     const body = `__asm__("vmaskmov${floatSuffix(register)} %2, %1, %0" : "+m"(*(m${register} *)a) : "x"(b), "x"(c));`;

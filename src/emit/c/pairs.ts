@@ -72,5 +72,5 @@ export function gatherPairs(
     ...indices,
     mask,
   ]);
-  return `${test} ? ${together} : (quads){{${gathers.map((one) => `(vi32)${one}`).join(', ')}}}`;
+  return `LIKELY(${test}) ? ${together} : (quads){{${gathers.map((one) => `(vi32)${one}`).join(', ')}}}`;
 }

@@ -197,8 +197,11 @@ export class Portable {
     );
   }
 
+  /** One register of f32 to the nearest i32, with ties to even, where that is one instruction. */
+  nearestInteger?(value: string): string;
+
   /** `a < b ? a : b`, or the same with `>`. */
-  protected lesser(op: 'min' | 'max', type: Type, a: string, b: string): string {
+  lesser(op: 'min' | 'max', type: Type, a: string, b: string): string {
     return this.select(
       type,
       op === 'min' ? this.compareRegister('lt', type, a, b) : this.compareRegister('lt', type, b, a),

@@ -3,7 +3,7 @@ import { InternalError } from '../../diagnostics/errors.ts';
 import { isOp, numberOf, splitIndex } from '../../ir/constants.ts';
 import type { Load, Memory, Operation, Statement, Store, Update, Value, Variable } from '../../ir/nodes.ts';
 import { packedFrom } from '../../ir/packed.ts';
-import { ELEMENTS, is64, isNarrow, type Type } from '../../ir/types.ts';
+import { ELEMENTS, is64, isFloat, isNarrow, type Type } from '../../ir/types.ts';
 import { Lines } from '../lines.ts';
 import { type Portable, range } from './portable.ts';
 import { gatherPairs } from './pairs.ts';
@@ -263,6 +263,14 @@ export class ValuePrinter extends Lines {
           set.load(from, `(const ${from} *)&${part} + ${n * set.lanes}`, 1, undefined),
         ),
       );
+    if (
+      op === 'convert' &&
+      from === 'f32' &&
+      type === 'i32' &&
+      isOp(args[0], 'roundEven') &&
+      set.nearestInteger
+    )
+      return this.of(args[0].args[0]).map((part) => set.nearestInteger!(part));
     if (op === 'convert') return this.packs(args[0]).flatMap((pack) => set.convert(from, type, pack));
     const [shifted] = args;
     if (
@@ -279,6 +287,10 @@ export class ValuePrinter extends Lines {
     if (op === 'select' && type === 'bool')
       return each(([a, b, c]) => `(${a} & ${b}) | (${set.not(a)} & ${c})`);
     if (op === 'select') {
+      const [test, taken, other] = args;
+      const compared = isOp(test, 'lt') && isFloat(type) ? test.args : [];
+      if (taken !== other && compared.includes(taken) && compared.includes(other))
+        return each(([, b, c]) => set.lesser(taken === compared[0] ? 'min' : 'max', type, b, c));
       const masks = this.masksFor(type, args[0]);
       return each(([, b, c], n) => set.select(type, masks[n], b, c));
     }

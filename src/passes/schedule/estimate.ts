@@ -66,9 +66,13 @@ function accessCost(machine: Machine, shapes: Shapes, node: Load | Store | Updat
   const isOwn = shapes.own.has(node.memory);
   const times = node.kind === 'update' ? 2 : 1;
   if (stride === 0) return isOwn ? 3 * width * times : node.kind === 'update' ? 12 : 1;
-  if (!isOwn && !isVarying(stride) && machine.strided(element, stride, false))
-    return 2 * stride * width * times;
   const access = node.kind === 'load' ? 'load' : 'store';
+  if (
+    !isOwn &&
+    !isVarying(stride) &&
+    machine.strided(element, stride, false, node.kind === 'store' ? access : 'load')
+  )
+    return 2 * stride * width * times;
   const together = machine.scattered(element, access) && node.kind !== 'update';
   return (
     (isVarying(stride) || isOwn ? 1 : RECORDS) *

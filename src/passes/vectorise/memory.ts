@@ -65,10 +65,11 @@ function together(
   { element }: Memory,
   spacing: Spacing | undefined,
   mask: Value,
+  access: 'load' | 'store',
 ): [when: Value, mask: Value] | undefined {
   if (!spacing || spacing.stride === 0) return undefined;
-  if (machine.strided(element, spacing.stride, mask.kind !== 'constant')) return [spacing.when, mask];
-  if (!machine.strided(element, spacing.stride, false)) return undefined;
+  if (machine.strided(element, spacing.stride, mask.kind !== 'constant', access)) return [spacing.when, mask];
+  if (!machine.strided(element, spacing.stride, false, access)) return undefined;
   return [
     allOf(builder, spacing.when, builder.op('all', [mask], 'bool', { lanes: 1 })),
     constant(true, 'bool', mask.lanes),
@@ -98,7 +99,7 @@ export function loadLanes(
       apart,
       true,
     )[0];
-  const plan = together(builder, machine, memory, spacing, mask);
+  const plan = together(builder, machine, memory, spacing, mask, 'load');
   return (
     plan
       ? builder.choose(
@@ -128,7 +129,7 @@ export function storeLanes(
       builder.store(memory, [index.vector(), value.vector(), mask]);
     else eachLane(builder, mask, [index, value], (args) => builder.store(memory, args));
   };
-  const plan = together(builder, machine, memory, spacing, mask);
+  const plan = together(builder, machine, memory, spacing, mask, 'store');
   if (plan)
     builder.if(
       plan[0],

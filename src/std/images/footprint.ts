@@ -7,7 +7,7 @@ import { roundEven, toInt } from '../math/primitives.ts';
 import type { Vec4 } from '../vectors.ts';
 import { acrossEdge } from './cubes.ts';
 import { MODE } from './modes.ts';
-import { loadTexel } from './texels.ts';
+import { loadTexel, within } from './texels.ts';
 import type { Texture } from './texture.ts';
 
 /** A place in an image. `slice` is its layer, and a cubemap's first face there. */
@@ -17,12 +17,6 @@ export interface Point {
   readonly w: number;
   readonly slice: number;
   readonly face: number;
-}
-
-/** NaN gives `least`. */
-export function within(value: number, least: number, most: number): number {
-  const raised = value > least ? value : least;
-  return raised < most ? raised : most;
 }
 
 /** A coordinate in texels, brought into the first period of a mode that repeats. */

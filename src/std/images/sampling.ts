@@ -3,10 +3,10 @@ import { library } from '../library.ts';
 import { roundEven, toInt } from '../math/primitives.ts';
 import { type Vec2, Vec3, Vec4 } from '../vectors.ts';
 import { faceOf, onFace } from './cubes.ts';
-import { Footprint, type Point, within } from './footprint.ts';
+import { Footprint, type Point } from './footprint.ts';
 import { sampleByHardware, usesHardware } from './hardware.ts';
 import { MODE } from './modes.ts';
-import { finish } from './texels.ts';
+import { finish, within } from './texels.ts';
 import type { Texture } from './texture.ts';
 
 /**

@@ -37,6 +37,12 @@ function fromSrgb(code: number): number {
 const toSrgb = (light: number): number =>
   light > 0.0031308 ? 1.055 * Math.exp(Math.log(Math.min(light, 1)) / 2.4) - 0.055 : 12.92 * light;
 
+/** NaN gives `least`. */
+export function within(value: number, least: number, most: number): number {
+  const raised = value > least ? value : least;
+  return raised < most ? raised : most;
+}
+
 /** NaN gives 0. */
 const saturate = (value: number, least: number, most: number): number =>
   value > least ? (value < most ? value : most) : value <= least ? least : 0;
@@ -51,8 +57,10 @@ function decode(texture: Texture, words: Vec4, channel: number): number {
     const word = words.at(channel);
     return texture.has(MODE.float) ? fromFloatBits(word) : isSigned ? word : word >>> 0;
   }
-  const field = (word: number, shift: number, bits: number): number =>
-    isSigned ? (word << (32 - bits - shift)) >> (32 - bits) : (word >> shift) & ((1 << bits) - 1);
+  const field = (word: number, shift: number, bits: number): number => {
+    if (isSigned) return (word << (32 - bits - shift)) >> (32 - bits);
+    return shift + bits === 32 ? word >>> shift : (word >> shift) & ((1 << bits) - 1);
+  };
   const code = texture.has(MODE.bits16)
     ? field(words.at(channel >> 1), 16 * (channel & 1), 16)
     : field(words.x, 8 * channel, 8);
@@ -69,7 +77,7 @@ function encode(texture: Texture, value: number): number {
   }
   const top = topOf(texture);
   if (!texture.has(MODE.norm)) return toInt(saturate(value, isSigned ? -top - 1 : 0, top));
-  const share = isSigned ? saturate(value, -1, 1) : value > 0 ? (value < 1 ? value : 1) : 0;
+  const share = isSigned ? saturate(value, -1, 1) : within(value, 0, 1);
   return toInt(roundEven(Math.fround(Math.fround(share) * top)));
 }
 
@@ -131,8 +139,9 @@ function wordsOf(texture: Texture, colour: Vec4): Vec4 {
     : [encode(texture, x), channel(y, MODE.green), channel(z, MODE.alpha)];
   const a = channel(colour.w, MODE.alpha);
   if (texture.has(MODE.bits32)) return new Vec4(r, g, b, a);
-  if (texture.has(MODE.bits16)) return new Vec4((r & 65535) | (g << 16), (b & 65535) | (a << 16), 0, 0);
-  return new Vec4((r & 255) | ((g & 255) << 8) | ((b & 255) << 16) | (a << 24), 0, 0, 0);
+  const low = (bits: number, mask: number): number => (texture.mayHave(MODE.signed) ? bits & mask : bits);
+  if (texture.has(MODE.bits16)) return new Vec4(low(r, 65535) | (g << 16), low(b, 65535) | (a << 16), 0, 0);
+  return new Vec4(low(r, 255) | (low(g, 255) << 8) | (low(b, 255) << 16) | (a << 24), 0, 0, 0);
 }
 
 export function storeTexel(texture: Texture, address: number, colour: Vec4): void {
@@ -146,4 +155,4 @@ export function storeTexel(texture: Texture, address: number, colour: Vec4): voi
   });
 }
 
-library(() => ({ exactly, mixed, polynomial, REBIAS, fromHalf, toHalf, fromSrgb, toSrgb, saturate, topOf, decode, encode, inSegment, loadTexel, finish, wordsOf, storeTexel, floatBits, fromFloatBits, roundEven, toInt, Vec4, MODE })); // prettier-ignore
+library(() => ({ exactly, mixed, polynomial, REBIAS, fromHalf, toHalf, fromSrgb, toSrgb, within, saturate, topOf, decode, encode, inSegment, loadTexel, finish, wordsOf, storeTexel, floatBits, fromFloatBits, roundEven, toInt, Vec4, MODE })); // prettier-ignore

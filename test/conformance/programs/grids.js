@@ -11,6 +11,26 @@ const extremes = (Type, n, seed) =>
   Type.from(ints(Int32Array, n, -100, 355, seed), (value) => Math.min(Math.max(value, 0), 255));
 
 export const cases = {
+  'neighbours at places that data picks, stored to whole records and to single fields': {
+    fn: (table, places, records, fields) => {
+      for (const i of parallel(places.length)) {
+        const [row, x] = [20 * (places[i] & 7), ((places[i] >> 3) & 15) + (i < 96 ? 0 : 4)];
+        const next = i < 160 ? Math.min(x + 1, 19) : (x + 1) % 20;
+        const [left, right] = [table[row + x], table[row + next]];
+        records[3 * i] = left < right ? left : right;
+        records[3 * i + 1] = left > right ? left : right;
+        records[3 * i + 2] = left - right;
+        fields[2 * i + 1] = right;
+      }
+    },
+    args: () => [
+      Float32Array.from(ints(Int32Array, 160, -99, 99, 12)),
+      ints(Int32Array, 301, 0, 999, 13),
+      new Float32Array(903),
+      ints(Int32Array, 602, 1, 9, 14),
+    ],
+  },
+
   ...sized(
     'neighbours on a torus, whose sum passes a byte',
     [
