@@ -72,6 +72,15 @@ export function sizes(use, { essential = false } = {}) {
     }
   });
 
+  test('a sort that is long enough for buckets, of which some are empty', async ({ skip }) => {
+    if (use().lanes < 16) skip('Only wide vectors sort that way.');
+    const x = new Int32Array(2 ** 22 / Math.min(use().threads, 2) + 5).map((_, n) =>
+      n % 3 ? Math.imul(n, 0x9e3779b1) : 7,
+    );
+    const expected = x.toSorted();
+    expectClose(await on('sort')(x), expected);
+  });
+
   test('a function that does not commute is applied in order', async () => {
     const x = make(Int32Array, length(), (u, n) => (u < 0.001 ? n : 0));
     const latest = (a, b) => (b === 0 ? a : b);

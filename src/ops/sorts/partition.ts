@@ -6,8 +6,6 @@ import { greater, lesser } from '../scans/combiners.ts';
 /** The shorter side is taken first, so no more stretches than this ever wait. */
 const DEPTH = 32;
 
-export const MOST_PARTS = 256;
-
 interface Settings {
   /** The greatest code that there can be. */
   readonly most: number;
@@ -89,14 +87,16 @@ function splitAll(
 }
 
 /**
- * `spare` is as long as the codes that count, and the rest of `codes` is filled with the greatest. Each
- * round splits every stretch in two, until there are `parts`, a power of two, for the threads to share.
+ * `spare` is as long as the codes that count, and the rest of `codes` is filled with the greatest. Each round splits every
+ * stretch in two, until there is one between each two `bounds`, for the threads to share. Those bounds that are `first`
+ * apart, a power of two, are known already, but for the two ends.
  */
-export function partition(codes: Flat, spare: Flat, parts: number, settings: Settings): void {
-  const bounds = new Int32Array(MOST_PARTS + 1);
+export function partition(codes: Flat, spare: Flat, bounds: Flat, first: number, settings: Settings): void {
+  const parts = bounds.length - 1;
+  bounds[0] = 0;
   bounds[parts] = spare.length;
   for (let i = spare.length; i < codes.length; i++) codes[i] = settings.most;
-  for (let step = parts; step > 0; step >>= 1) {
+  for (let step = first; step > 0; step >>= 1) {
     for (const n of parallel(Math.floor(parts / step))) {
       const middle = splitAll(codes, spare, bounds[n * step], bounds[n * step + step], step > 1, settings);
       if (step > 1) bounds[n * step + (step >> 1)] = middle;
@@ -107,7 +107,6 @@ export function partition(codes: Flat, spare: Flat, parts: number, settings: Set
 library(() => ({
   parallel,
   DEPTH,
-  MOST_PARTS,
   greater,
   lesser,
   medianOf,
