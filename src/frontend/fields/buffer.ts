@@ -125,7 +125,7 @@ export class TreeBuffer {
         length: host.input(host.length(binding, length), 'number'),
         shared: host.constant(false),
         region: {
-          name: `(${names.join(' or ')})`,
+          name: names.length > 1 ? `(${names.join(' or ')})` : (names[0] ?? name),
           block: this.id,
           isMixed: true,
           isUnwatched: element !== region.holds,
