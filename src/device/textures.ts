@@ -13,8 +13,9 @@ export interface SamplerRequest {
   readonly height: number;
   readonly rowPitch: number;
   readonly linear: boolean;
-  /** Always true if an axis repeats or mirrors. */
+  /** True if an axis repeats. */
   readonly normalized: boolean;
+  /** If either axis repeats, both must, and otherwise both must clamp. Kernels do the rest. */
   readonly address: readonly HardwareAddress[];
 }
 

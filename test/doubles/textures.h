@@ -6,25 +6,22 @@
 
 // The double's blocks are aligned no further. Both vendors' headers give the other numbers.
 const int TEXTURE_ALIGNMENT = 256;
-enum { WRAP, CLAMP, MIRROR, BORDER };
+enum { WRAP, CLAMP };
 enum { NORMALIZED = 0x2, SRGB = 0x10 };
 enum { UINT8 = 0x1, UINT16 = 0x2, INT8 = 0x8, INT16 = 0x9, HALF = 0x10, FLOAT = 0x20 };
 
 struct Texture : Object {
   Address start;
-  int format, channels, size[2], address[2], flags;
+  int format, channels, size[2], address, flags;
   size_t pitch;
   bool isLinear;
 
   int channelBytes() const { return format == FLOAT ? 4 : format == UINT8 || format == INT8 ? 1 : 2; }
   size_t bytes() const { return pitch * (size[1] - 1) + size[0] * channels * channelBytes(); }
 
-  // -1 for the border.
   int wrapped(int axis, long index) const {
-    long n = size[axis], turn = (index % (2 * n) + 2 * n) % (2 * n);
-    if (address[axis] == WRAP) return turn % n;
-    if (address[axis] == MIRROR) return turn < n ? turn : 2 * n - 1 - turn;
-    return index >= 0 && index < n ? index : address[axis] == BORDER ? -1 : index < 0 ? 0 : n - 1;
+    long n = size[axis];
+    return address == WRAP ? (index % n + n) % n : std::max(0L, std::min(index, n - 1));
   }
 
   float channelAt(const char *base, int x, int y, int channel) const {
@@ -51,7 +48,7 @@ struct Texture : Object {
       for (int corner = 0; corner < 4 && channel < channels; corner++) {
         int i = corner & 1, j = corner >> 1, x = wrapped(0, first[0] + i), y = wrapped(1, first[1] + j);
         float weight = (i ? share[0] : 1 - share[0]) * (j ? share[1] : 1 - share[1]);
-        if (x >= 0 && y >= 0 && weight > 0) out[channel] += weight * channelAt(base, x, y, channel);
+        if (weight > 0) out[channel] += weight * channelAt(base, x, y, channel);
       }
     }
   }
@@ -80,10 +77,9 @@ int createTexture(Out *out, const Resource &resource, const Sampler &sampler, bo
   texture->start = (Address)image.devPtr, texture->format = image.format, texture->channels = image.numChannels;
   texture->size[0] = image.width, texture->size[1] = image.height, texture->pitch = image.pitchInBytes;
   texture->flags = sampler.flags, texture->isLinear = sampler.filterMode == 1;
-  for (int axis : {0, 1}) {
-    int mode = texture->address[axis] = sampler.addressMode[axis];
-    require(sampler.flags & NORMALIZED || mode == CLAMP || mode == BORDER, INVALID_VALUE, "a repeat of coordinates that count texels");
-  }
+  int mode = texture->address = sampler.addressMode[0];
+  require(mode == sampler.addressMode[1], INVALID_VALUE, "a mode for the second axis, which ROCm 6 ignores");
+  require(mode == CLAMP || (mode == WRAP && sampler.flags & NORMALIZED), INVALID_VALUE, "an address mode that it does not model");
   resolve(texture->start, texture->bytes(), current);
   threads::runtime.sample = sampleTexture;
   return add(out, texture), 0;

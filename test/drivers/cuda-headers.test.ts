@@ -114,8 +114,6 @@ function textureConstants(prefix: 'CU' | 'HIP'): string[] {
     TRSF_SRGB: TEXTURE.srgb,
     TR_ADDRESS_MODE_WRAP: address.repeat,
     TR_ADDRESS_MODE_CLAMP: address.edge,
-    TR_ADDRESS_MODE_MIRROR: address.mirror,
-    TR_ADDRESS_MODE_BORDER: address.border,
     AD_FORMAT_UNSIGNED_INT8: channel.u8,
     AD_FORMAT_UNSIGNED_INT16: channel.u16,
     AD_FORMAT_SIGNED_INT8: channel.i8,

@@ -48,8 +48,8 @@ export function hardware(name) {
     let device, places;
     beforeAll(async () => {
       device = await openDevice(name);
-      // None is near the edge of a texel, where `nearest` may go either way.
-      const along = (n) => (Math.floor(105 * random(5, n)) - 35 + 0.2 + 0.6 * random(6, n)) / 35;
+      // Half are multiples of 1/35, and so some are on the line between two texels.
+      const along = (n) => (Math.floor(105 * random(5, n)) - 35 + (n & 2 ? random(6, n) : 0)) / 35;
       places = device.from(Array.from({ length: PLACES }, (_, n) => vec2(along(2 * n), along(2 * n + 1))));
     });
     beforeEach(({ skip }) =>

@@ -14,7 +14,6 @@ export const RESOURCE = struct(144, {
   'res.pitch2D.pitchInBytes': [40, 8],
 });
 
-/** The border is left as zeros. */
 export const SAMPLER = struct(104, {
   'addressMode[0]': [0, 4],
   'addressMode[1]': [4, 4],
@@ -27,12 +26,13 @@ export const TEXTURE = {
   linear: 1,
   normalized: 0x2,
   srgb: 0x10,
-  address: { repeat: 0, edge: 1, mirror: 2, border: 3 },
+  address: { repeat: 0, edge: 1 },
   channel: { u8: 0x1, u16: 0x2, i8: 0x8, i16: 0x9, f16: 0x10, f32: 0x20 },
 } as const;
 
 function createSampler(card: Card, request: SamplerRequest): HardwareSampler {
-  const { width, height, address } = request;
+  const { width, height } = request;
+  const address = TEXTURE.address[request.address.includes('repeat') ? 'repeat' : 'edge'];
   const resource = pack(RESOURCE, {
     resType: TEXTURE.pitched,
     'res.pitch2D.devPtr': addressOf(request.block, 0),
@@ -43,8 +43,8 @@ function createSampler(card: Card, request: SamplerRequest): HardwareSampler {
     'res.pitch2D.pitchInBytes': request.rowPitch,
   });
   const sampler = pack(SAMPLER, {
-    'addressMode[0]': TEXTURE.address[address[0]],
-    'addressMode[1]': TEXTURE.address[address[1]],
+    'addressMode[0]': address,
+    'addressMode[1]': address,
     filterMode: request.linear ? TEXTURE.linear : 0,
     flags: (request.normalized ? TEXTURE.normalized : 0) | (request.srgb ? TEXTURE.srgb : 0),
   });

@@ -20,7 +20,7 @@ export interface Point {
 }
 
 /** A coordinate in texels, brought into the first period of a mode that repeats. */
-function unwound(texture: Texture, axis: number, coordinate: number, size: number): number {
+export function unwound(texture: Texture, axis: number, coordinate: number, size: number): number {
   const isNormalized = texture.has(MODE.normalized);
   const period = isNormalized ? 1 : size;
   let s = Math.fround(coordinate);

@@ -36,9 +36,8 @@ export const MODE = /* @__PURE__ */ Object.freeze({
   integer32: 1 << 30,
 });
 
-/** With any of these, texture hardware is given coordinates from 0 to 1, as it can repeat no others. */
-export const HARDWARE_NORMALIZED = /* @__PURE__ */ (() =>
-  MODE.normalized | (3 * MODE.repeat) | (3 * MODE.mirror))();
+/** With either of these, texture hardware is given coordinates from 0 to 1, as it can repeat no others. */
+export const HARDWARE_NORMALIZED = /* @__PURE__ */ (() => 3 * MODE.repeat)();
 
 /** Where the numbers of a handle are in its descriptor. The first four are all that a plain 2-D image needs, and are loaded at once. */
 export const DESCRIPTOR = /* @__PURE__ */ Object.freeze({
