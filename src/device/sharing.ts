@@ -70,7 +70,7 @@ export interface Semaphore {
 /** Each is called only for the types that the capabilities list. None takes over its caller's descriptor. */
 export interface Sharing {
   importMemory?(source: Source): Foreign;
-  /** Zeroed, unless it is on a card. */
+  /** Zeroed, unless it is an `opaque-fd`. Never called for a `device-pointer`. */
   allocateExportable?(type: ExternalMemoryType, bytes: number): Foreign;
   importSemaphore?(type: ExternalSemaphoreType, fd: number): Semaphore;
 }

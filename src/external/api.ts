@@ -132,7 +132,11 @@ export interface SharingDevice {
    */
   mapExternalImageMemory<Name extends ImageFormat>(
     memory: ExternalMemory,
-    description: ImageDescription<Name> & { readonly offset?: number | undefined },
+    description: ImageDescription<Name> & {
+      readonly offset?: number | undefined;
+      /** Vulkan's. `'optimal'` is refused, and on a card an `'opaque-fd'` needs this or a `rowPitch`. */
+      readonly tiling?: 'linear' | 'optimal' | undefined;
+    },
   ): DeviceImage<Name>;
   /** A `GPUTexture` has its own size and format. */
   mapExternalImageMemory(

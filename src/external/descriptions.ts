@@ -23,11 +23,15 @@ const simplify = (name: unknown): string => String(name).toLowerCase().replace(/
 const quoted = (names: readonly string[]): string => names.map((name) => `'${name}'`).join(', ') || 'none';
 
 /** Case, hyphens and underscores do not matter, so a class's own name will do. */
-export function checkType<Type extends string>(given: unknown, known: readonly Type[]): Type {
+export function checkType<Type extends string>(
+  given: unknown,
+  known: readonly Type[],
+  option = 'type',
+): Type {
   const name = simplify(given === 'pointer' ? 'device-pointer' : given);
   const type = known.find((one) => simplify(one) === name);
   if (type) return type;
-  throw new TypeError(`\`type\` must be one of ${quoted(known)}, but it is ${JSON.stringify(given)}.`);
+  throw new TypeError(`\`${option}\` must be one of ${quoted(known)}, but it is ${JSON.stringify(given)}.`);
 }
 
 export const checkMemoryType = (given: unknown): ExternalMemoryType => checkType(given, TYPES);
@@ -62,8 +66,10 @@ function checkPointer(given: unknown): bigint {
 }
 
 /** Dawn's classes are not global and have no tag. */
-const typeOfObject = (value: unknown): ExternalMemoryType | undefined =>
-  TYPES.find((type) => HANDLES[type][1] === (value?.constructor?.name ?? ''));
+function typeOfObject(value: unknown): ExternalMemoryType | undefined {
+  const name = (value as { [Symbol.toStringTag]?: string })?.[Symbol.toStringTag] ?? value?.constructor?.name;
+  return name ? TYPES.find((type) => HANDLES[type][1] === name) : undefined;
+}
 
 /** With `cube`, each six of its layers are one cubemap. */
 export function describeTexture(texture: unknown, cube = false): ImageDescription {
@@ -88,6 +94,10 @@ export function describeTexture(texture: unknown, cube = false): ImageDescriptio
 
 /** A buffer or a texture describes itself, and `type` can be left out where the handle tells it. */
 export function checkSource(engine: Engine, description: unknown): Source {
+  if (ArrayBuffer.isView(description) || description instanceof ArrayBuffer)
+    throw new TypeError(
+      'A typed array or an ArrayBuffer cannot be imported. Pass it to kernels as it is, or import a SharedArrayBuffer.',
+    );
   const given = typeOfObject(description)
     ? { handle: description }
     : (description as Record<string, unknown>);

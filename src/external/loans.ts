@@ -6,13 +6,26 @@ import { type Foreign, type Position, positionOf } from '../device/sharing.ts';
 import { type Epoch, Usage } from '../device/stream.ts';
 import { DeviceError, KernelError } from '../diagnostics/errors.ts';
 
-type Span = Position & { readonly bytes: number };
+/** Of an image's every `pitch` bytes, only the first `bytes` are its own. */
+export interface Rows {
+  readonly bytes: number;
+  readonly pitch: number;
+}
+
+type Span = Position & { readonly bytes: number; readonly rows?: Rows | undefined };
 
 const overlap = (a: Span, b: Span): boolean =>
   a.space === b.space &&
   a.bytes * b.bytes > 0 &&
   a.origin < b.origin + BigInt(b.bytes) &&
   b.origin < a.origin + BigInt(a.bytes);
+
+/** Whether each lies in the gaps between the other's rows, as two tiles of one frame do. */
+function interleave({ origin, rows }: Span, other: Span): boolean {
+  if (!rows || rows.pitch !== other.rows?.pitch) return false;
+  const ahead = ((Number(other.origin - origin) % rows.pitch) + rows.pitch) % rows.pitch;
+  return ahead >= rows.bytes && ahead + other.rows.bytes <= rows.pitch;
+}
 
 const spanOf = (allocation: Allocation): Span =>
   allocation instanceof Loan
@@ -27,22 +40,29 @@ function spanOfView({ buffer, byteOffset, byteLength }: ArrayBufferView): Span {
   return { space, origin: origin + BigInt(byteOffset), bytes: byteLength };
 }
 
+/** A launch knows an image's memory by the whole path to it. */
+const showName = (path: string): string =>
+  path.includes('.device.images.') ? 'An image in a table' : `\`${path.replace(/\.place\.memory$/, '')}\``;
+
+function clashes(loan: Loan, operand: unknown): boolean {
+  if (ArrayBuffer.isView(operand)) return overlap(loan.span, spanOfView(operand));
+  if (!(operand instanceof Contents) || operand.allocation === loan) return false;
+  const span = spanOf(operand.allocation);
+  // WebGPU refuses bindings that overlap, and either API may copy a whole binding back from a bundle.
+  const bindsSpans = ['wgsl', 'glsl'].includes(operand.engine.driver.target.language);
+  return overlap(loan.span, span) && (bindsSpans || !interleave(loan.span, span));
+}
+
 /** Generated code takes its arrays to be separate, and a launch on the host tells no stream what it uses. */
 const screen: Screen = (operands, uses) => {
   operands.forEach((operand, n) => {
     if (!(operand instanceof Contents && operand.allocation instanceof Loan)) return;
-    const loan = operand.allocation;
-    loan.check(uses[n].written, uses[n].name);
-    const rival = operands.findIndex((other, m) => {
-      if (!uses[n].written && !uses[m].written) return false;
-      if (ArrayBuffer.isView(other)) return overlap(loan.span, spanOfView(other));
-      return (
-        other instanceof Contents && other.allocation !== loan && overlap(loan.span, spanOf(other.allocation))
-      );
-    });
+    const [loan, { name, written }] = [operand.allocation, uses[n]];
+    loan.check(written, name);
+    const rival = operands.findIndex((other, m) => (written || uses[m].written) && clashes(loan, other));
     if (rival < 0) return;
     throw new KernelError(
-      `\`${uses[n].name}\` and \`${uses[rival].name}\` overlap in external memory, and the kernel writes to one of them.`,
+      `${showName(name)} and ${showName(uses[rival].name).replace(/^An/, 'an')} overlap in external memory, and the kernel writes to one of them.`,
       { hint: 'Pass the very same mapping for both, mappings that do not overlap, or a copy.' },
     );
   });
@@ -95,12 +115,16 @@ export class Loan extends Allocation {
   private readonly end: number;
   private readonly onReturn: () => void;
 
-  constructor(region: Region, offset: number, bytes: number, onReturn: () => void) {
+  constructor(
+    region: Region,
+    { offset, bytes, rows }: { offset: number; bytes: number; rows: Rows | undefined },
+    onReturn: () => void,
+  ) {
     const { foreign } = region;
     super(foreign.map(offset, bytes), 'device', 0);
     const { block } = this;
     this.fresh = false;
-    this.span = { space: foreign.space, origin: foreign.origin + BigInt(offset), bytes };
+    this.span = { space: foreign.space, origin: foreign.origin + BigInt(offset), bytes, rows };
     this.region = region;
     this.end = offset + bytes;
     this.onReturn = onReturn;
@@ -112,7 +136,7 @@ export class Loan extends Allocation {
     const { foreign } = this.region;
     if (written && foreign.readOnly) {
       throw new DeviceError(
-        `${name ? `\`${name}\`` : 'This mapping'} is read-only, as its descriptor is, and this call could write to it.\n` +
+        `${name ? showName(name) : 'This mapping'} is read-only, as its descriptor is, and this call could write to it.\n` +
           "  Only read it, with a kernel, `read` or `copyTo`, or open the file with 'r+'.",
       );
     }

@@ -11,7 +11,7 @@ import { ImageMemory } from '../images/image.ts';
 import { type ImageDescription, type ImageLayout, layoutOf } from '../images/layout.ts';
 import { ELEMENTS } from '../ir/types.ts';
 import { findType, measure } from '../records/types.ts';
-import { describeTexture } from './descriptions.ts';
+import { checkType, describeTexture } from './descriptions.ts';
 import { MemoryHandle } from './memory.ts';
 
 const mappings = new WeakSet<object>();
@@ -56,7 +56,7 @@ export function mapLinear(device: object, engine: Engine, given: unknown, option
   );
 }
 
-type Description = ImageDescription & { readonly offset?: unknown };
+type Description = ImageDescription & { readonly offset?: unknown; readonly tiling?: unknown };
 
 const MAP_IMAGE = 'mapExternalImageMemory';
 
@@ -77,23 +77,40 @@ function layoutOfTexture(texture: unknown, description: Description): ImageLayou
   );
 }
 
+/** A card's own order of texels cannot be told from its memory, so there the description must rule it out. */
+function layoutOfBytes(engine: Engine, { type }: MemoryHandle, description: Description): ImageLayout {
+  const layout = layoutOf(MAP_IMAGE, description, ['offset', 'tiling']);
+  const { tiling, rowPitch } = description;
+  const mayBeTiled = type === 'opaque-fd' && engine.driver.capabilities.hardware && rowPitch === undefined;
+  if (tiling === undefined ? !mayBeTiled : checkType(tiling, ['linear', 'optimal'], 'tiling') === 'linear')
+    return layout;
+  throw new DeviceError(
+    `The device \`${engine.name}\` maps only images whose texels lie row after row, and ` +
+      (tiling
+        ? 'this one has optimal tiling.'
+        : "this one has neither a `rowPitch` nor `tiling: 'linear'` to say so.") +
+      '\n  Share an image with `VK_IMAGE_TILING_LINEAR`, or a buffer that `vkCmdCopyImageToBuffer` fills.',
+  );
+}
+
 export function mapImage(device: object, engine: Engine, given: unknown, options: unknown): object {
   const memory = MemoryHandle.require(engine, given);
   const description = (options ?? {}) as Description;
   const layout =
     memory.type === 'gpu-texture'
       ? layoutOfTexture(MemoryHandle.foreignOf(memory).space, description)
-      : layoutOf(MAP_IMAGE, description, ['offset']);
+      : layoutOfBytes(engine, memory, description);
   const {
     format,
     byteLength: bytes,
     levels: [{ width, height, rowPitch }],
   } = layout;
+  const rows = layout.levels.length === 1 ? { bytes: width * format.bytes, pitch: rowPitch } : undefined;
   const what = `A ${width} x ${height} image of ${format.name} with rows ${rowPitch} bytes apart`;
   return mapping(
     MemoryHandle.lend(
       memory,
-      { what, offset: description.offset, bytes, alignment: format.unitBytes },
+      { what, offset: description.offset, bytes, alignment: format.unitBytes, rows },
       (loan) => {
         const units = new ArrayHandle(
           device,

@@ -3,14 +3,15 @@ import { DISPOSE } from '../data/api.ts';
 import { ArrayHandle } from '../data/array.ts';
 import { Contents } from '../data/contents.ts';
 import { checkCount, checkOptions } from '../data/options.ts';
-import { clear } from '../data/transfers.ts';
+import { clear, readSync } from '../data/transfers.ts';
 import { codecOfElement } from '../data/types.ts';
 import type { Engine } from '../device/engine.ts';
 import { showBytes } from '../device/pool.ts';
 import type { ExternalMemoryType, Foreign } from '../device/sharing.ts';
 import { DeviceError } from '../diagnostics/errors.ts';
+import { ImageMemory } from '../images/image.ts';
 import { checkMemoryType, checkSize, checkSource, HANDLES, requireCapability } from './descriptions.ts';
-import { Loan, Region } from './loans.ts';
+import { Loan, Region, type Rows } from './loans.ts';
 
 /** What a mapping asks for. `what` names it in errors, and `alignment` is that of its widest number. */
 export interface Request {
@@ -18,6 +19,7 @@ export interface Request {
   readonly offset: unknown;
   readonly bytes: number;
   readonly alignment: number;
+  readonly rows?: Rows | undefined;
 }
 
 export class MemoryHandle {
@@ -61,7 +63,7 @@ export class MemoryHandle {
   /** Has `make` build something on a stretch of it. Freeing that must give the loan to the pool's `free`. */
   static lend<Tenant extends { free(): void }>(
     memory: MemoryHandle,
-    { what, offset: given = 0, bytes, alignment }: Request,
+    { what, offset: given = 0, bytes, alignment, rows }: Request,
     make: (loan: Loan) => Tenant,
   ): Tenant {
     const { engine, foreign } = memory.#region;
@@ -83,7 +85,7 @@ export class MemoryHandle {
       throw new DeviceError(
         `${what} must be aligned to ${unit} bytes on \`${engine.name}\`, and offset ${offset} is ${excess} past that.`,
       );
-    const loan: Loan = new Loan(memory.#region, offset, bytes, () => memory.#loans.delete(loan));
+    const loan: Loan = new Loan(memory.#region, { offset, bytes, rows }, () => memory.#loans.delete(loan));
     try {
       const tenant = make(loan);
       loan.tenants.push(new WeakRef(tenant));
@@ -105,6 +107,11 @@ export class MemoryHandle {
   [DISPOSE](): void {
     this.release();
   }
+
+  [Symbol.for('nodejs.util.inspect.custom')](): string {
+    const state = this.#release ? `on ${this.#region.engine.name}` : 'released';
+    return `ExternalMemory(${this.type}, ${this.byteLength} bytes, ${state})`;
+  }
 }
 
 export function importMemory(device: object, engine: Engine, description: unknown): MemoryHandle {
@@ -121,30 +128,41 @@ export function allocateExportable(device: object, engine: Engine, options: unkn
   const type = checkMemoryType(given.type ?? engine.driver.capabilities.exportedMemory[0] ?? 'fd');
   requireCapability(engine, 'exportedMemory', type, 'export memory');
   const byteLength = checkSize(given.byteLength);
-  const { driver } = engine;
-  if (type !== 'device-pointer' && type !== 'gpu-buffer') {
-    const memory = new MemoryHandle(device, engine, type, driver.allocateExportable!(type, byteLength));
-    if (type === 'opaque-fd') zero(engine, memory);
+  const memory =
+    type === 'device-pointer'
+      ? fromPool(device, engine, byteLength)
+      : new MemoryHandle(device, engine, type, engine.driver.allocateExportable!(type, byteLength));
+  try {
+    if (type === 'device-pointer' || type === 'opaque-fd') zero(engine, memory);
     return memory;
+  } catch (error) {
+    memory.release();
+    throw error;
   }
-  // Any block of the pool can be exported as these, and lasts for as long as it is imported.
+}
+
+/** A block of the pool lasts for as long as it is imported. */
+function fromPool(device: object, engine: Engine, byteLength: number): MemoryHandle {
   const contents = new Contents(engine, codecOfElement('u8'), [byteLength], 'device');
   try {
-    clear(contents);
-    const source = { type, handle: contents.allocation.block.native, byteLength };
-    return new MemoryHandle(device, engine, type, driver.importMemory!(source));
+    return importMemory(device, engine, { pointer: contents.allocation.block.native, byteLength });
   } finally {
     contents.free();
   }
 }
 
+/** Waits until that is done, as it would otherwise erase what the other side writes first. */
 function zero(engine: Engine, memory: MemoryHandle): void {
   const bytes = memory.byteLength;
   const make = (allocation: Loan): Contents =>
     new Contents(engine, codecOfElement('u8'), [bytes], allocation);
   const contents = MemoryHandle.lend(memory, { what: 'The memory', offset: 0, bytes, alignment: 1 }, make);
-  clear(contents);
-  contents.free();
+  try {
+    clear(contents);
+    readSync(contents, 0, new Uint8Array(1));
+  } finally {
+    contents.free();
+  }
 }
 
 const describe = (type: ExternalMemoryType, handle: unknown, byteLength: number): object => ({
@@ -156,7 +174,8 @@ const describe = (type: ExternalMemoryType, handle: unknown, byteLength: number)
 /** A description that `importExternalMemory` takes, of external memory or of an array. */
 export function exportMemory(engine: Engine, subject: unknown): object {
   const { name, driver } = engine;
-  const advice = '\n  Get memory from `device.allocateExportableMemory`, map arrays on it, and export that.';
+  const advice =
+    '\n  Get memory from `device.allocateExportableMemory`, map arrays or images on it, and export that.';
   if (subject instanceof ArrayHandle) {
     const { allocation, engine: own } = ArrayHandle.require(subject);
     if (own !== engine) throw new DeviceError('This array is on another device.');
@@ -165,6 +184,8 @@ export function exportMemory(engine: Engine, subject: unknown): object {
       return describe(type, allocation.block.native, subject.byteLength);
     throw new DeviceError(`The device \`${name}\` cannot export this array without a copy.${advice}`);
   }
+  if (subject instanceof ImageMemory)
+    throw new DeviceError(`An image cannot be exported by itself.${advice}`);
   const memory = MemoryHandle.require(engine, subject);
   const handle = MemoryHandle.foreignOf(memory).export?.();
   if (handle !== undefined) return describe(memory.type, handle, memory.byteLength);

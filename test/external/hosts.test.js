@@ -127,6 +127,8 @@ function buffers(use) {
       );
       memory.release();
     }
+    expect(device.importExternalMemory(new (class extends SharedArrayBuffer {})(8)).byteLength).toBe(8);
+    expect(() => device.importExternalMemory(view)).toThrow(/typed array/);
     expect(() =>
       device.importExternalMemory({ type: 'shared-array-buffer', buffer: new ArrayBuffer(8) }),
     ).toThrow(TypeError);

@@ -20,6 +20,10 @@ export const negate = kernel((image) => {
     image.store(x, y, vec4(1, 1, 1, 1).sub(image.fetch(x, y)));
 });
 
+export const mirror = kernel((from, to) => {
+  for (const [y, x] of parallel(to.height, to.width)) to.store(x, y, from.fetch(to.width - 1 - x, y));
+});
+
 export const pick = kernel((table, out) => {
   for (const i of parallel(out.length)) out[i] = table[i].sample(vec2(1, 1.5)).x;
 });

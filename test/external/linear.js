@@ -118,6 +118,16 @@ export function linear(use) {
     memory.release();
   });
 
+  test('what the other side writes at once to new exportable memory stays', async ({ skip }) => {
+    const { device, writeTo } = use();
+    if (!writeTo) skip();
+    const memory = device.allocateExportableMemory({ byteLength: 2 ** 20 });
+    await writeTo(device.exportExternalMemory(memory), ramp(2));
+    const floats = device.mapExternalLinearMemory(memory, { type: f32, shape: 3 });
+    expect(await floats.read()).toEqual(Float32Array.of(1, 2, 0));
+    memory.release();
+  });
+
   test("Vulkan's semaphores order its work with a launch", async ({ skip }) => {
     const { device, semaphore } = use();
     if (!semaphore || device.capabilities.externalSemaphores.length === 0) skip();

@@ -1,6 +1,6 @@
 /**
  * The other side of each type of external memory. An owner opens the device, and `share(bytes)` gives a description
- * with `put` and `get`, which reach all the bytes in the owner's own way.
+ * with `put` and `get`, which reach all the bytes in the owner's own way. `writeTo` takes what the device has exported.
  */
 import { closeSync, ftruncateSync, mkdtempSync, openSync, readSync, rmSync, writeSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -73,13 +73,19 @@ async function pointer(name) {
       const put = (data) => (array.write(bytesOf(data)), library.sync());
       return { description: library.exportExternalMemory(array), put, get: () => array.read() };
     },
+    writeTo(description, data) {
+      const memory = library.importExternalMemory(description);
+      library.mapExternalLinearMemory(memory, { type: u8, shape: data.byteLength }).write(bytesOf(data));
+      memory.release();
+      return library.sync();
+    },
     close: () => library.close(),
   };
 }
 
-export async function webGpu(name, inPlace = false) {
+export async function webGpu(name, inPlace = false, options = []) {
   const { create, globals } = await import('webgpu');
-  const gpu = create([]);
+  const gpu = create(options);
   const adapter = await gpu.requestAdapter();
   const requiredFeatures = ['texture-formats-tier2'].filter((one) => inPlace && adapter.features.has(one));
   const own = await adapter.requestDevice({ requiredFeatures });
@@ -106,6 +112,7 @@ export async function webGpu(name, inPlace = false) {
         get: () => download(size, (encoder, stage) => encoder.copyBufferToBuffer(buffer, 0, stage, 0, size)),
       };
     },
+    writeTo: ({ buffer }, data) => own.queue.writeBuffer(buffer, 0, data),
     close: () => own.destroy(),
   };
 }

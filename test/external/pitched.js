@@ -1,7 +1,7 @@
 /** Images in external memory, whatever its type. */
 import { f32 } from 'isokernel';
-import { expect, test } from 'vitest';
-import { negate, pick, ramp } from './kernels.js';
+import { expect, test, vi } from 'vitest';
+import { mirror, negate, pick, ramp } from './kernels.js';
 
 const FRAME = { width: 5, height: 3, format: 'rgba8unorm', offset: 256, rowPitch: 32 };
 
@@ -44,6 +44,45 @@ export function pitched(use) {
     await expect(pick(table, out)).rejects.toThrow(/freed/);
     await expect(negate(handle)).rejects.toThrow(/freed/);
     for (const one of [own, table, out]) one.free();
+  });
+
+  test('two tiles of one frame overlap only where their texels do', async () => {
+    const { device, share } = use();
+    const { description, put, get } = share(1280);
+    const bytes = ramp(1280, Uint8Array).map((byte, n) => byte + (n >> 8));
+    await put(bytes);
+    const memory = device.importExternalMemory(description);
+    const tile = (offset, width) =>
+      device
+        .mapExternalImageMemory(memory, { ...FRAME, width, height: 2, offset, rowPitch: 512 })
+        .unsampled();
+    const refusal = /`(from|to)` and `(from|to)` overlap/;
+    await expect(mirror(tile(0, 65), tile(256, 64))).rejects.toThrow(refusal);
+    await expect(mirror(tile(0, 65), tile(256, 1))).rejects.toThrow(refusal);
+    await expect(mirror(tile(256, 65), tile(512, 1))).rejects.toThrow(refusal);
+    const launch = mirror(tile(256, 64), tile(0, 64));
+    if (/^(webgpu|metal|opengl)/.test(device.name)) await expect(launch).rejects.toThrow(refusal);
+    else {
+      await launch;
+      const texels = new Uint32Array(bytes.buffer);
+      for (const start of [0, 128]) texels.set(texels.slice(start + 64, start + 128).reverse(), start);
+    }
+    expect(await get()).toEqual(bytes);
+    memory.release();
+  });
+
+  test('an image that has, or on a card may have, optimal tiling is refused', ({ onTestFinished }) => {
+    const { device, share } = use();
+    const memory = device.importExternalMemory(share(512).description);
+    const map = (more) => () =>
+      device.mapExternalImageMemory(memory, { ...FRAME, rowPitch: undefined, ...more });
+    const onCard = vi.spyOn(device.driver.capabilities, 'hardware', 'get').mockReturnValue(true);
+    onTestFinished(() => onCard.mockRestore());
+    expect(map({ tiling: 'optimal' })).toThrow(/optimal tiling/);
+    expect(map({ tiling: 'rows' })).toThrow(TypeError);
+    if (memory.type === 'opaque-fd') expect(map({})).toThrow(/neither a `rowPitch`/);
+    for (const more of [{ tiling: 'linear' }, { rowPitch: 20 }]) expect(map(more)().rowPitch).toBe(20);
+    memory.release();
   });
 
   test('an image that Vulkan made is shared both ways', async ({ skip }) => {

@@ -1,7 +1,7 @@
 /** A `GPUTexture` must act as an image of the device's own with the same texels does. */
 import { kernel, parallel, random, vec2, vec3, vec4 } from 'isokernel';
 import { expect, test } from 'vitest';
-import { negate } from './kernels.js';
+import { mirror, negate } from './kernels.js';
 import { bytesOf, webGpu } from './owners.js';
 
 const fetchAll = kernel((image, out) => {
@@ -9,8 +9,10 @@ const fetchAll = kernel((image, out) => {
     out[z][y][x] = image.fetch(x, y, z);
 });
 
-const transfer = kernel((from, to) => {
-  for (const [y, x] of parallel(to.height, to.width)) to.store(x, y, from.fetch(to.width - 1 - x, y));
+/** A texture is stored a whole texel at a time, so no word of a store may be dropped as unchanged. */
+const storeTwice = kernel((image) => {
+  image.store(0, 0, vec4(1, 2, 3, 4));
+  image.store(0, 0, vec4(5, 2, 3, 4));
 });
 
 const sampleLevels = kernel((table, out) => {
@@ -64,7 +66,10 @@ export function textures(use) {
       const { texture, memory, image } = textureOn(use(), format, [64, 3], 'STORAGE_BINDING COPY_SRC');
       const [source, twin] = [0, 1].map(() => device.image({ format, width: 64, height: 3 }));
       source.write(texelsFor(source));
-      for (const target of [image, twin]) await transfer(source.unsampled(), target.unsampled());
+      for (const target of [image, twin]) {
+        await mirror(source.unsampled(), target.unsampled());
+        if (format === 'rgba32sint') await storeTwice(target.unsampled());
+      }
       const copy = (encoder, buffer) =>
         encoder.copyTextureToBuffer({ texture }, { buffer, bytesPerRow: image.rowPitch }, [64, 3]);
       const stored = device.image({ format, width: 64, height: 3 });
@@ -118,6 +123,16 @@ export function textures(use) {
       await negate(colour.unsampled());
       expect(bytesOf(await colour.read())).toEqual(Uint8Array.of(254, 253, 252, 251));
     }
+    await owner.device.close();
+    owner.close();
+  });
+
+  test("Dawn's validation takes the shaders that need 'texture-formats-tier2'", async () => {
+    const owner = await webGpu('webgpu', true, ['backend=null']);
+    const inPlace = (format) => negate(textureOn(owner, format, [2, 2], 'STORAGE_BINDING').image.unsampled());
+    for (const format of ['rgba8unorm', 'rgba16float', 'rgba32sint']) await inPlace(format);
+    for (const format of ['rg32float', 'rgba8snorm'])
+      await expect(inPlace(format)).rejects.toThrow(/no loop/);
     await owner.device.close();
     owner.close();
   });

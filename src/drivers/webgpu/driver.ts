@@ -2,7 +2,7 @@
 import type { Artifact } from '../../device/artifact.ts';
 import type { Capabilities, GpuDriver, GpuKind, GpuTarget, Module } from '../../device/driver.ts';
 import type { Fence, GpuQueue, Place } from '../../device/queue.ts';
-import type { Foreign, Source } from '../../device/sharing.ts';
+import type { ExternalMemoryType, Foreign, Source } from '../../device/sharing.ts';
 import { DeviceError } from '../../diagnostics/errors.ts';
 import { adopt, connect, type Connection, findAdapters, type Flavour } from './adapters.ts';
 import { Bytes } from './bytes.ts';
@@ -33,6 +33,8 @@ class WebGpuDriver implements GpuDriver {
   private readonly gpuTextures: Textures;
   private readonly largestBuffer: number;
   private readonly wholes = new WeakMap<GPUBuffer, Buffer>();
+  /** Each is destroyed with the last of its imports. */
+  private readonly exportables = new WeakMap<GPUBuffer, { imports: number }>();
   private clock: Clock | undefined;
   private screen: Screen | undefined;
   private lastId = 0;
@@ -83,7 +85,19 @@ class WebGpuDriver implements GpuDriver {
     const [native, { nextId }] = [source.handle as GPUBuffer, this];
     if (!this.wholes.has(native))
       this.wholes.set(native, { native, bytes: native.size, id: nextId(), batch: 0 });
-    return importBuffer(source, this.wholes.get(native)!, this.connection.device, nextId);
+    const foreign = importBuffer(source, this.wholes.get(native)!, this.connection.device, nextId);
+    const exportable = this.exportables.get(native);
+    if (!exportable) return foreign;
+    exportable.imports++;
+    return { ...foreign, release: () => void (--exportable.imports === 0 && native.destroy()) };
+  }
+
+  /** A new buffer is zeroed with no command, which the owner of the `GPUDevice` could get ahead of. */
+  allocateExportable(type: ExternalMemoryType, byteLength: number): Foreign {
+    const block = this.allocate(4 * Math.ceil(byteLength / 4), 'device');
+    if (!block) throw new DeviceError(`This device has no room for a buffer of ${byteLength} bytes.`);
+    this.exportables.set(block.native, { imports: 0 });
+    return this.importMemory({ type, handle: block.native, byteLength });
   }
 
   load({ code, plan }: Artifact): Module {

@@ -20,6 +20,9 @@ export type BindingKind = Omit<GPUBindGroupLayoutEntry, 'binding' | 'visibility'
 
 type Access = 'sampled' | 'read' | 'write' | 'read_write';
 
+/** The formats of 4 bytes or more that 'texture-formats-tier2' lets a shader both read and store. */
+const SECOND_TIER = /^rgba(8unorm|\d+([us]int|float))$/;
+
 function accessFor(
   { texture, format, levels }: Texels,
   device: GPUDevice,
@@ -36,7 +39,10 @@ function accessFor(
   if (!stores) return 'read';
   if (format.bytes < 4) refuse(`a texel of ${format.name} has fewer than 4 bytes`);
   if (!loads) return 'write';
-  if (!format.name.startsWith('r32') && !device.features.has('texture-formats-tier2'))
+  if (format.name.startsWith('r32')) return 'read_write';
+  if (!SECOND_TIER.test(format.name))
+    refuse(`WebGPU lets no loop also read ${format.name}. Store to a second texture`);
+  if (!device.features.has('texture-formats-tier2'))
     refuse(
       `a loop that also reads ${format.name} needs the feature 'texture-formats-tier2'. Store to a second texture`,
     );

@@ -6,7 +6,7 @@ import { ELEMENTS } from '../../ir/types.ts';
 import { accessesIn } from '../../ir/walk.ts';
 import { relayOut } from './relayout.ts';
 
-/** The arrays that cost the least to copy, as far as this launch shows. Last come those that are updated. */
+/** The arrays that cost the least to copy, as far as this launch shows. Last come those that are updated, and external memory. */
 export function bundledIn({ body, buffers }: ThreadProgram, gpu: Gpu): Memory[] {
   if (buffers.length <= gpu.buffers) return [];
   const accesses = accessesIn(body);
@@ -17,9 +17,10 @@ export function bundledIn({ body, buffers }: ThreadProgram, gpu: Gpu): Memory[] 
     const count = Number(length.kind === 'constant' ? length.value : length.expression.sample);
     return count * ELEMENTS[element].bytes * (has(memory, 'store') ? 2 : 1);
   };
+  const rank = (memory: Memory): number => (memory.shared?.sample ? 2 : Number(has(memory, 'update')));
   return buffers
     .filter(({ space }) => space !== 'status')
-    .toSorted((a, b) => Number(has(a, 'update')) - Number(has(b, 'update')) || cost(a) - cost(b))
+    .toSorted((a, b) => rank(a) - rank(b) || cost(a) - cost(b))
     .slice(0, buffers.length - gpu.buffers + 1);
 }
 
