@@ -72,6 +72,7 @@ test.each([
 test('flat arrays take their shapes from options, and give flat arrays', () => {
   const [a, b] = [floats(1, 2, 3, 4, 5, 6), floats(1, 0, 1)];
   expect(call('matmul', a, b, { shapeA: [2, 3], shapeB: [3, 1] })).toEqual(floats(4, 10));
+  expect(call('layerNorm', a, { gamma: [1, 2], epsilon: 0 })).toEqual(floats(-1, 2, -1, 2, -1, 2));
   expect(call('gemv', a, [1, 0, 1], { shape: [2, 3] })).toEqual(floats(4, 10));
   expect(call('linear', b, a, { bias: [1, 2], activation: (value) => value * value })).toEqual(
     floats(25, 144),

@@ -19,7 +19,7 @@ export function operators(deviceName, options = {}) {
     afterAll(() => device?.close());
 
     describe('linear', () => fixtures('linear', use, options));
-    if (deviceName === 'js')
+    if (deviceName === 'js' || process.env.ISOKERNEL_THOROUGH)
       describe('linear, with each type and activation', () => fixtures('variety', use, options));
     describe('linear, on larger arrays', () => linearSizes(use, options));
     describe('linear calls', () => linearCalls(use, options));

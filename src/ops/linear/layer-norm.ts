@@ -4,7 +4,7 @@ import type { Call } from '../core/call.ts';
 import { operator } from '../core/operator.ts';
 import type { Flat, Tensor } from '../core/tensor.ts';
 import type { Gives, Input, Like, Mode, Operator, OutOptions, ShapeOptions } from '../core/types.ts';
-import { firstInput, keptFrom, numberOption, optionalInput, typesLike } from './operands.ts';
+import { firstInput, keptFrom, nextInput, numberOption, optionalInput, typesLike } from './operands.ts';
 import { type Rows, rowsOf } from './row-plans.ts';
 import { type Passes, passRows } from './rows.ts';
 import { unchecked } from './unchecked.ts';
@@ -44,8 +44,8 @@ export function takeNorm(
   source: Tensor,
   shape: readonly number[],
   options: NormOptions,
+  width = shape.at(-1)!,
 ): { out: Tensor; norm?: Norm } {
-  const width = shape.at(-1)!;
   const epsilon = numberOption(call, 'epsilon', options.epsilon, 1e-5);
   if (!(epsilon >= 0))
     throw new RangeError(`\`${call.name}\` needs \`epsilon\` to be zero or more, but it is ${epsilon}.`);
@@ -97,11 +97,18 @@ function normaliseRows(norm: Norm, x: Flat, residual: Flat | undefined): void {
 
 export const normalising = unchecked(normaliseRows);
 
+/** A flat array that is given no shape is rows as long as `gamma` or `beta`. */
+function widthOf(call: Call, x: Tensor, { shape, gamma, beta }: LayerNormOptions): number {
+  const row = x.shape.length === 1 && !shape && (gamma ?? beta);
+  const size = row ? nextInput(call, x, gamma ? 'gamma' : 'beta', row).size : 0;
+  return size > 0 && x.size % size === 0 ? size : x.shape.at(-1)!;
+}
+
 function plan(call: Call, givenX: unknown, given?: LayerNormOptions): Tensor {
   const options = call.options(given, OPTIONS);
   const x = firstInput(call, 'x', givenX, options.shape);
   const residual = optionalInput(call, x, 'residual', options.residual, x.shape);
-  const { out, norm } = takeNorm(call, x, x.shape, options);
+  const { out, norm } = takeNorm(call, x, x.shape, options, widthOf(call, x, options));
   if (norm)
     call.launch(
       normalising,
