@@ -28,6 +28,13 @@ function foldConstants(op: Op, type: Type, args: readonly Scalar[], from: Type):
       break;
     case 'mul':
       if (type === 'i32' || type === 'u32') return Math.imul(Number(a), Number(b));
+      // Whole numbers have no -0, and as a constant it would make a float of whatever it is joined with.
+      if (
+        type === 'number' &&
+        args.some((one) => Object.is(one, 0)) &&
+        args.every((one) => Number.isInteger(one) && !Object.is(one, -0))
+      )
+        return 0;
       break;
     case 'shl':
     case 'shr':

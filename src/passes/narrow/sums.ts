@@ -17,7 +17,7 @@ const MOST_PARTS = 24;
 
 function isLeaf(value: Value): boolean {
   if (value.type !== 'f64') return false;
-  if (value.kind === 'constant') return (Number(value.value) | 0) === value.value;
+  if (value.kind === 'constant') return Object.is(Number(value.value) | 0, value.value);
   if (value.kind !== 'input') return isOp(value, 'convert') && value.args[0].type === 'i32';
   const { whole, least, most } = value.expression;
   return whole && least >= I32[0] && most <= I32[1];

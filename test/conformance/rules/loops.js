@@ -70,6 +70,23 @@ export const cases = {
     },
   },
 
+  'a product of a negative counter and zero stays whole': {
+    fn: (x, out) => {
+      for (const i of parallel(x.length))
+        for (let step = -1; step <= 0; step++) out[i] += (x[i] < 0 ? step * 0 : 4294967291) % 64;
+    },
+    args: () => [ints(Float32Array, 40, -3, 3, 2), new Int32Array(40)],
+  },
+
+  'a large first value outlasts an empty loop of xors': {
+    fn: (n) => {
+      let bits = 2 ** 31;
+      for (const i of parallel(n)) bits ^= i;
+      return bits;
+    },
+    args: () => [0],
+  },
+
   'long rows, whose length is no multiple of a workgroup': {
     fn: (h, w, x, out, counts) => {
       let total = 0;
