@@ -46,6 +46,8 @@ export const positionOf = (native: unknown): Position =>
 /** Memory that a driver has taken in. */
 export interface Foreign extends Position {
   readonly bytes: number;
+  /** How many of them can be mapped, if not all. */
+  readonly usable?: number;
   /** What a mapping's offset plus `origin` must be a multiple of, whatever it holds. */
   readonly alignment: number;
   readonly readOnly?: boolean;

@@ -15,6 +15,10 @@ type Descriptor = number | { readonly fd: number };
 type GpuBuffer = { readonly size: number; readonly usage: number };
 type GpuTexture = { readonly width: number; readonly height: number; readonly format: string };
 
+/** WebGPU's own type where it is installed. */
+type Declared<Name extends string, Otherwise> =
+  typeof globalThis extends Record<Name, { prototype: infer Instance }> ? Instance : Otherwise;
+
 /**
  * Memory to import. `byteLength` is by default all of it, where the device can tell how much that is.
  *
@@ -52,8 +56,8 @@ export type ExportedMemory = { readonly byteLength: number } & (
   | { readonly type: 'fd'; readonly fd: number }
   | { readonly type: 'opaque-fd'; readonly fd: number }
   | { readonly type: 'shared-array-buffer'; readonly buffer: SharedArrayBuffer }
-  | { readonly type: 'gpu-buffer'; readonly buffer: GpuBuffer }
-  | { readonly type: 'gpu-texture'; readonly texture: GpuTexture }
+  | { readonly type: 'gpu-buffer'; readonly buffer: Declared<'GPUBuffer', GpuBuffer> }
+  | { readonly type: 'gpu-texture'; readonly texture: Declared<'GPUTexture', GpuTexture> }
   | { readonly type: 'device-pointer'; readonly pointer: bigint }
 );
 

@@ -110,10 +110,12 @@ export function checkSource(engine: Engine, description: unknown): Source {
   const [option, kind] = HANDLES[type];
   if (kind && typeOfObject(handle) !== type) throw new TypeError(`\`${option}\` must be a ${kind}.`);
   const needsSize = type === 'opaque-fd' || type === 'device-pointer';
+  if (needsSize && byteLength === undefined)
+    throw new TypeError(`Memory of type '${type}' does not tell its size, so it needs a \`byteLength\`.`);
   return {
     type,
     handle: kind ? handle : option === 'fd' ? checkDescriptor(handle) : checkPointer(handle),
-    byteLength: byteLength === undefined && !needsSize ? undefined : checkSize(byteLength),
+    byteLength: byteLength === undefined ? undefined : checkSize(byteLength),
     dedicated: !!options.dedicated,
     layout: type === 'gpu-texture' ? layoutOf('importExternalMemory', describeTexture(handle)) : undefined,
   };

@@ -27,6 +27,9 @@ function interleave({ origin, rows }: Span, other: Span): boolean {
   return ahead >= rows.bytes && ahead + other.rows.bytes <= rows.pitch;
 }
 
+/** Whether kernels get a stretch of a buffer, and not an address. */
+export const bindsSpans = ({ driver }: Engine): boolean => ['wgsl', 'glsl'].includes(driver.target.language);
+
 const spanOf = (allocation: Allocation): Span =>
   allocation instanceof Loan
     ? allocation.span
@@ -48,9 +51,8 @@ function clashes(loan: Loan, operand: unknown): boolean {
   if (ArrayBuffer.isView(operand)) return overlap(loan.span, spanOfView(operand));
   if (!(operand instanceof Contents) || operand.allocation === loan) return false;
   const span = spanOf(operand.allocation);
-  // WebGPU refuses bindings that overlap, and either API may copy a whole binding back from a bundle.
-  const bindsSpans = ['wgsl', 'glsl'].includes(operand.engine.driver.target.language);
-  return overlap(loan.span, span) && (bindsSpans || !interleave(loan.span, span));
+  // WebGPU refuses bindings that overlap, and a bundle is copied back whole.
+  return overlap(loan.span, span) && (bindsSpans(operand.engine) || !interleave(loan.span, span));
 }
 
 /** Generated code takes its arrays to be separate, and a launch on the host tells no stream what it uses. */

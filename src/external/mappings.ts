@@ -44,7 +44,8 @@ export function mapLinear(device: object, engine: Engine, given: unknown, option
   if (memory.type === 'gpu-texture')
     throw new DeviceError('A GPUTexture has no linear form. Use `mapExternalImageMemory`.');
   const { name, stride, alignment, components } = measureOf(type);
-  const rest = Math.max(0, memory.byteLength - checkCount('`offset`', offset));
+  const { bytes, usable = bytes } = MemoryHandle.foreignOf(memory);
+  const rest = Math.max(0, usable - checkCount('`offset`', offset));
   const extents = checkShape(shape ?? Math.floor(rest / stride), components);
   const what = `An array of ${name} [${extents.join(', ')}]`;
   return mapping(
@@ -105,23 +106,24 @@ export function mapImage(device: object, engine: Engine, given: unknown, options
     byteLength: bytes,
     levels: [{ width, height, rowPitch }],
   } = layout;
-  const rows = layout.levels.length === 1 ? { bytes: width * format.bytes, pitch: rowPitch } : undefined;
+  // With mipmaps, rows have no gaps.
+  const rows = { bytes: width * format.bytes, pitch: rowPitch };
   const what = `A ${width} x ${height} image of ${format.name} with rows ${rowPitch} bytes apart`;
   return mapping(
     MemoryHandle.lend(
       memory,
       { what, offset: description.offset, bytes, alignment: format.unitBytes, rows },
-      (loan) => {
+      (loan, lead) => {
         const units = new ArrayHandle(
           device,
           engine,
           codecOfElement(format.unit),
-          [bytes / format.unitBytes],
+          [(lead + bytes) / format.unitBytes],
           loan,
           null,
         );
         loan.tenants.push(new WeakRef(units));
-        return new ImageMemory(device, engine, layout, { memory: units });
+        return new ImageMemory(device, engine, layout, { memory: units, offset: lead / format.unitBytes });
       },
     ),
   );

@@ -11,7 +11,7 @@ import type { ExternalMemoryType, Foreign } from '../device/sharing.ts';
 import { DeviceError } from '../diagnostics/errors.ts';
 import { ImageMemory } from '../images/image.ts';
 import { checkMemoryType, checkSize, checkSource, HANDLES, requireCapability } from './descriptions.ts';
-import { Loan, Region, type Rows } from './loans.ts';
+import { bindsSpans, Loan, Region, type Rows } from './loans.ts';
 
 /** What a mapping asks for. `what` names it in errors, and `alignment` is that of its widest number. */
 export interface Request {
@@ -19,6 +19,7 @@ export interface Request {
   readonly offset: unknown;
   readonly bytes: number;
   readonly alignment: number;
+  /** For an image. Where `bindsSpans`, its loan may start early, at the last offset that the device can bind. */
   readonly rows?: Rows | undefined;
 }
 
@@ -64,7 +65,7 @@ export class MemoryHandle {
   static lend<Tenant extends { free(): void }>(
     memory: MemoryHandle,
     { what, offset: given = 0, bytes, alignment, rows }: Request,
-    make: (loan: Loan) => Tenant,
+    make: (loan: Loan, lead: number) => Tenant,
   ): Tenant {
     const { engine, foreign } = memory.#region;
     const offset = checkCount('`offset`', given);
@@ -79,15 +80,17 @@ export class MemoryHandle {
       throw new DeviceError(
         `${what} has ${showBytes(bytes)}, and the limit on \`${engine.name}\` is ${showBytes(arrayBytes)}. Map it in parts.`,
       );
-    const unit = Math.max(alignment, foreign.alignment);
+    const unit = rows && bindsSpans(engine) ? alignment : Math.max(alignment, foreign.alignment);
     const excess = Number((foreign.origin + BigInt(offset)) % BigInt(unit));
     if (excess > 0)
       throw new DeviceError(
         `${what} must be aligned to ${unit} bytes on \`${engine.name}\`, and offset ${offset} is ${excess} past that.`,
       );
-    const loan: Loan = new Loan(memory.#region, { offset, bytes, rows }, () => memory.#loans.delete(loan));
+    const lead = Number((foreign.origin + BigInt(offset)) % BigInt(foreign.alignment));
+    const stretch = { offset: offset - lead, bytes: lead + bytes, rows };
+    const loan: Loan = new Loan(memory.#region, stretch, () => memory.#loans.delete(loan));
     try {
-      const tenant = make(loan);
+      const tenant = make(loan, lead);
       loan.tenants.push(new WeakRef(tenant));
       memory.#loans.add(loan);
       return tenant;

@@ -85,6 +85,7 @@ export function linear(use) {
     const refusal = (...sizes) => new RegExp(sizes.join('\\b[^]*\\b'));
     expect(() => map(byteLength / 4 + 1, 0)).toThrow(refusal(byteLength + 4, byteLength));
     expect(() => map(byteLength / 4, STEP)).toThrow(refusal(byteLength + STEP, byteLength));
+    expect(map(undefined, STEP).length).toBeGreaterThanOrEqual(COUNT - FLOATS);
     expect(() => map(undefined, 2 * byteLength)).toThrow(DeviceError);
     expect(() => map(1, 2)).toThrow(/aligned to \d+ bytes.*offset 2/);
     expect(() => map(1, -4)).toThrow(RangeError);

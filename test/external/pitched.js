@@ -46,6 +46,33 @@ export function pitched(use) {
     for (const one of [own, table, out]) one.free();
   });
 
+  test('an image starts at any of its texels where a binding could not', async ({ skip }) => {
+    const { device, share } = use();
+    if (/^(cuda|hip|sycl)/.test(device.name)) skip();
+    const { description, put, get } = share(1024);
+    const floats = ramp(256);
+    await put(floats);
+    const memory = device.importExternalMemory(description);
+    const image = device.mapExternalImageMemory(memory, {
+      width: 8,
+      height: 2,
+      format: 'rgba32float',
+      offset: 260,
+    });
+    await negate(image.unsampled());
+    floats.set(
+      floats.slice(65, 129).map((value) => 1 - value),
+      65,
+    );
+    expect(new Float32Array((await get()).buffer)).toEqual(floats);
+    expect(await image.read()).toEqual(floats.slice(65, 129));
+    const [table, out] = [device.from([image.sampled()]), new Float32Array(1)];
+    await pick(table, out);
+    expect(out[0]).toBe(floats[65 + 4 * 9]);
+    memory.release();
+    table.free();
+  });
+
   test('two tiles of one frame overlap only where their texels do', async () => {
     const { device, share } = use();
     const { description, put, get } = share(1280);

@@ -67,6 +67,7 @@ export class Imports {
       space,
       origin: 0n,
       bytes,
+      usable,
       alignment: Math.max(16, context.integer(GL.SHADER_STORAGE_BUFFER_OFFSET_ALIGNMENT)),
       map(offset, size): GlBlock {
         const end = offset + 4 * Math.ceil(size / 4);
