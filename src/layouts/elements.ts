@@ -1,6 +1,15 @@
 /** Moves the elements of a field between an image of its tree and a flat list of them, which lie end to end. */
 import { indicesAt, type TreeImage } from './image.ts';
-import { extentOf, type Field, isSparse, type Level, pathTo, type Plan, productOf } from './plan.ts';
+import {
+  extentOf,
+  type Field,
+  holdsChunks,
+  isSparse,
+  type Level,
+  pathTo,
+  type Plan,
+  productOf,
+} from './plan.ts';
 
 /** Elements from a position on. If they `repeat`, the bytes are one element, which stands for them all. */
 export interface Elements {
@@ -91,7 +100,12 @@ export function blocksTouched({ pointers }: Plan, field: Field, elements: Elemen
       let block = 0;
       for (let axis = 0; axis < sizes.length; axis++)
         block = block * field.shape[axis] + Math.floor(indices[axis] / sizes[axis]);
-      if (block !== latest) blocks.add((latest = block));
+      if (block === latest) return;
+      blocks.add((latest = block));
+      // A list has all the chunks before its last.
+      const earlier = holdsChunks(pointer) ? Math.floor(indices[pointer.axis] / sizes[pointer.axis]) : 0;
+      const apart = earlier && productOf(field.shape.slice(pointer.axis + 1));
+      for (let n = 1; n <= earlier && !blocks.has(block - n * apart); n++) blocks.add(block - n * apart);
     });
     return blocks.size;
   };

@@ -1,7 +1,7 @@
 /** A tree's buffer where the host can reach it, with the operations that a kernel has. Positions are in bytes. */
 import { claimBlock, freeBlock, releaseBlock } from '../std/sparse.ts';
 import { type Arrangement, FULL_POOL_HINT } from './arrangement.ts';
-import { deactivatedIn, type Field, type Level, levelsIn, pathTo, stepsOf, WORD } from './plan.ts';
+import { chunksOf, deactivatedIn, type Field, type Level, levelsIn, pathTo, stepsOf, WORD } from './plan.ts';
 
 /** A cell: where it starts, and its number among the cells of its level, in the root or in the blocks of its pool. */
 interface Cell {
@@ -101,8 +101,15 @@ export class TreeImage {
     const meet: Meeting = (level, at, cell, id) => {
       const word = this.wordOf(level, at, cell);
       if (level.kind === 'bitmasked') words[word] |= 1 << cell;
-      else if (level.kind === 'dynamic') words[word] = Math.max(words[word], indices[level.axis] + 1);
-      else if (words[word] === 0) {
+      else if (level.kind === 'dynamic') {
+        const [index, { pointer, size = Infinity } = {}] = [
+          indices[level.axis],
+          chunksOf(this.routeTo(field).path, level),
+        ];
+        for (let chunk = Math.floor(words[word] / size); chunk < Math.floor(index / size); chunk++)
+          meet(pointer!, at + level.offset, chunk, (id - 1) * pointer!.cells + chunk + 1);
+        words[word] = Math.max(words[word], index + 1);
+      } else if (words[word] === 0) {
         const { step, capacity } = this.arrangement.poolFor(level);
         claimBlock(words, word, id, this.owners.get(level)!, step);
         if (words[word] === 0)

@@ -241,7 +241,14 @@ export const stepsOf = (path: readonly Level[]): number[][] =>
   );
 
 /** True for the `pointer` that has the chunks of a long list. */
-const holdsChunks = ({ kind, parent }: Level): boolean => kind === 'pointer' && parent?.kind === 'dynamic';
+export const holdsChunks = ({ kind, parent }: Level): boolean =>
+  kind === 'pointer' && parent?.kind === 'dynamic';
+
+/** For a `dynamic` level on a path whose lists lie in chunks: their `pointer`, and the items in each. */
+export function chunksOf(path: readonly Level[], list: Level): { pointer: Level; size: number } | undefined {
+  const [pointer, items] = path.slice(path.indexOf(list) + 1);
+  return holdsChunks(pointer) ? { pointer, size: items.cells } : undefined;
+}
 
 /** The level that `deactivate` acts on, or with `isBlock`, `deactivateBlock`. Undefined if the field is dense. */
 export function deactivatedIn(path: readonly Level[], isBlock: boolean): Level | undefined {

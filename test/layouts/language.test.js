@@ -84,6 +84,18 @@ test('`Atomics`, array methods and a deactivation between a read and a write mea
   expect(await n.countActive()).toBe(32);
 });
 
+test('a write past the end of a list in chunks makes all the items before it active', async () => {
+  const { x } = js.fields(treeOf([['dense', 100, ['dynamic', 100_000, { x: f32 }]]]), { capacity: 0 });
+  x.write([1], { offset: 100_000 + 4999 });
+  const k = kernel((x) => {
+    let count = 0;
+    x[7][2999] = 1;
+    for (const cell of active(x)) if (isActive(x, cell)) count++;
+    return count;
+  });
+  expect([await k(x), await x.countActive()]).toEqual([8000, 8000]);
+});
+
 test('one field passed twice is one array, and fields of one tree are told from those of two', async () => {
   const k = kernel((a, b) => {
     a[5][5] = 3;

@@ -6,7 +6,7 @@
 import { constant, numberOf, TRUE } from '../../ir/constants.ts';
 import type { Value } from '../../ir/nodes.ts';
 import { FULL_POOL_HINT } from '../../layouts/arrangement.ts';
-import { extentOf, type Field, type Level, pathTo, stepsOf } from '../../layouts/plan.ts';
+import { chunksOf, extentOf, type Field, type Level, pathTo, stepsOf } from '../../layouts/plan.ts';
 import { claimBlock } from '../../std/sparse.ts';
 import { distance } from '../accumulations.ts';
 import { callLibrary } from '../calls.ts';
@@ -189,7 +189,7 @@ export class Descent {
     const { buffer } = this;
     const { context, naturals } = buffer;
     const { builder } = context;
-    return (level, at, cell) => {
+    const meet: Meeting = (level, at, cell) => {
       if (known.has(level)) return known.get(level);
       this.noteChange(level, 'grows');
       const word = controlOf(buffer, level, at, cell);
@@ -202,13 +202,27 @@ export class Descent {
         }
         const isList = level.kind === 'dynamic';
         const operand = isList ? builder.math('add', indices[level.axis], 1) : bitOf(buffer, cell);
-        builder.update(word.memory, isList ? 'max' : 'or', [word.index, operand], 'number', true);
+        const old = builder.update(word.memory, isList ? 'max' : 'or', [word.index, operand], 'number', true);
+        const chunks = isList && chunksOf(this.path, level);
+        if (!chunks) return;
+        // Whoever lengthens a list provides the chunks of the items that it passes over.
+        const [first, last] = [old, indices[level.axis]].map((one) =>
+          naturals.quotient(naturals.of(one), chunks.size),
+        );
+        builder.forRange(
+          first,
+          last,
+          1,
+          [],
+          (chunk) => (meet(chunks.pointer, buffer.within(level, at, [cell]), chunk), []),
+        );
       };
       builder.if(test(), () => {}, turnOn, true);
       if (level.kind !== 'pointer') return builder.learn(test(), true);
       const parts = [`\`${this.name}\` needs more than the `, ' blocks that its `capacity` allows.'];
       builder.require(test(), parts, [buffer.capacityOf(level)], FULL_POOL_HINT);
     };
+    return meet;
   }
 
   /** Gives the cell, which is then active. */
