@@ -28,7 +28,7 @@ function branchOf(choices, levels, places) {
     cells > 400 && choices.chance(0.5)
       ? [{ [choices.name('wide')]: array(i32, Math.ceil(2 ** 22 / cells)) }]
       : [];
-  const list = [['dynamic', most, ...places, ...wide]];
+  const list = [['dynamic', most, ...wide, ...places]];
   return levels[0].length === 1
     ? list
     : levels.map((extents) => extents.slice(0, -1)).reduceRight(wrap, list);
