@@ -79,7 +79,7 @@ function commandOf(
   call: BlasCall<DeviceArray>,
   reaches: readonly Reach[],
 ): Command {
-  const allocations = reaches.map(([array, end]) => {
+  const operands = reaches.map(([array, end]) => {
     const contents = ArrayHandle.require(array as unknown as ArrayHandle);
     if (contents.engine !== engine)
       throw new DeviceError(`This ${blas.name} takes only the arrays of its own device.`);
@@ -87,13 +87,17 @@ function commandOf(
       throw new RangeError(
         `\`${call.routine}\` needs ${end} elements in an array that has ${contents.size}.`,
       );
-    return contents.allocation;
+    return contents;
   });
+  const uses = operands.map((_, n) =>
+    n === operands.length - 1 ? { name: 'out', written: true } : { name: 'input', written: false },
+  );
+  engine.screen?.(operands, uses);
   const settled = onBlocks(call);
   return {
     run: () =>
       engine.command((stream) => {
-        allocations.forEach((allocation, n) => stream.use(allocation, n === allocations.length - 1));
+        operands.forEach(({ allocation }, n) => stream.use(allocation, uses[n].written));
         const end = engine.timer?.begin(stream, { name: `${blas.name} ${call.routine}`, kind: 'kernel' });
         blas.issue(stream.queue, settled);
         end?.();

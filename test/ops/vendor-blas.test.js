@@ -81,6 +81,17 @@ function suite(vendor) {
     expect([scale(f16, 4), scale(f32, 0), scale(f32, 4)]).toEqual([false, false, true]);
   });
 
+  test('an output that overlaps an input in external memory is refused', () => {
+    const memory = device.allocateExportableMemory({ byteLength: 64 });
+    const [x, y] = [0, 16].map((offset) =>
+      device.mapExternalLinearMemory(memory, { type: f32, shape: 8, offset }),
+    );
+    expect(() => vendorBlas(device).enqueue({ routine: 'axpy', length: 8, alpha: 2, x, y })).toThrow(
+      /overlap/,
+    );
+    memory.release();
+  });
+
   test('ISOKERNEL_BLAS turns it off, and must name a library that is there', async ({ onTestFinished }) => {
     const { ISOKERNEL_BLAS } = process.env;
     const [first, second] = [await openDevice(vendor), await openDevice(vendor)];
