@@ -6,6 +6,7 @@ import { entryOf, handlesIn } from '../records/handles.ts';
 import { type Mixtures, NO_MIXTURE, widen } from '../records/mixtures.ts';
 import type { Place } from '../records/schema.ts';
 import { type HandleType, handleTypeOf } from '../records/types.ts';
+import { isLibrary } from '../std/library.ts';
 import { callLibrary } from './calls.ts';
 import type { Context } from './context.ts';
 import { dispatch } from './control.ts';
@@ -101,7 +102,10 @@ const fieldOf = (context: Context, holder: Known, name: string): Known =>
 
 /** True for a handle that came from a table, or an empty one. */
 export const isListed = (value: Single): boolean =>
-  value.kind === 'object' && ['stamp', 'mode', 'listing'].every((name) => value.fields.has(name));
+  value.kind === 'object' &&
+  value.fields.has('stamp') &&
+  value.prototype?.kind === 'host' &&
+  isLibrary(value.prototype.sample.constructor);
 
 /** What has the slot and the stamp of a handle. Undefined for any other value. */
 function entryIn(context: Context, value: Single): Known | undefined {

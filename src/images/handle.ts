@@ -25,6 +25,8 @@ function unitsOf(memory: ArrayHandle): Units {
   const atHand = 'gpu' in engine.driver.target || engine.held ? undefined : view;
   // External memory may be read-only, which `write` knows.
   if (atHand && !contents.isShared) return atHand as unknown as Units;
+  // This throws if external memory can no longer be read.
+  contents.allocation.recordsFor?.(false);
   const unit = codec.scalarsOf(new Uint8Array(codec.bytes));
   return new Proxy(unit as unknown as Units, {
     get(_, key) {

@@ -73,8 +73,15 @@ function files(use) {
     const { fd } = temporaryFile(2 ** 16);
     const memory = importFd(fd);
     const [floats, start] = [floatsOn(memory), floatsOn(memory, { shape: 2 })];
+    const image = floats.device.mapExternalImageMemory(memory, {
+      width: 64,
+      height: 256,
+      format: 'r32float',
+    });
+    const handle = image.sampled();
     ftruncateSync(fd, 8);
     for (const call of [
+      () => handle.fetch(0, 255),
       () => scale.sync(1, new Float32Array(2 ** 14), floats),
       () => floats.readSync(),
       () => floats.fill(1),
