@@ -54,6 +54,12 @@ export function calls(use, { essential = false } = {}) {
 
   if (essential) return;
 
+  test('f64 is added, or refused with the cause', async () => {
+    const total = sum.on(use())([0.5, 0.25]);
+    if (use().capabilities.f64) expect(await total).toBe(0.75);
+    else await expect(total).rejects.toThrow('`sum` would compute with f64');
+  });
+
   test('a fault is thrown by the call, and leaves nothing behind', async () => {
     const [values, indices] = [use().from([floats(1, 2), floats(3, 4)]), use().from(ints(1, 2))];
     const { used } = use().memory();

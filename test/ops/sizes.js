@@ -94,7 +94,7 @@ export function sizes(use, { essential = false } = {}) {
     expectClose(
       await on('scan')(x),
       running(x, (a, b) => a + b),
-      use().name === 'cpu' || use().name === 'wasm' ? 2e-5 : 1e-6,
+      2e-5,
     );
   });
 

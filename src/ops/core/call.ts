@@ -2,7 +2,15 @@
  * One call of an operator. It hides how the call is waited for and where its arrays are, so that an operator is only
  * its checks and its launches. All the work is queued before the call returns, which keeps calls in order.
  */
-import { type Device, type DeviceArray, DeviceError, kernel, type Kernel, type ScalarType } from 'isokernel';
+import {
+  CompileError,
+  type Device,
+  type DeviceArray,
+  DeviceError,
+  kernel,
+  type Kernel,
+  type ScalarType,
+} from 'isokernel';
 import { Arena } from './arena.ts';
 import { Checks } from './checks.ts';
 import { constructorOf, isBig, isScalar, typeOfArray } from './elements.ts';
@@ -149,10 +157,16 @@ export class Call extends Checks {
     for (const array of this.#scratch) array.free();
   }
 
-  /** After a failure. */
-  abandon(): void {
+  /** After a failure. Gives what to throw, as the compiler's advice on f64 is for those who write kernels. */
+  abandon(error: unknown): unknown {
     for (const wait of this.#waits) wait.catch(() => {});
     for (const array of this.#results) array.free();
+    const { capabilities, name } = this.device;
+    if (capabilities.f64 || !(error instanceof CompileError) || !error.reason.includes('no f64'))
+      return error;
+    return new DeviceError(
+      `\`${this.name}\` would compute with f64 here, which \`${name}\` does not have.\n  Pass f32 data. A plain list counts as f64.`,
+    );
   }
 
   #read(array: DeviceArray, options: object): void {

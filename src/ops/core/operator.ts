@@ -32,8 +32,7 @@ async function resolveAfter(wait: Promise<unknown>, call: Call, result: unknown)
     await wait;
     return resolve(result);
   } catch (error) {
-    call.abandon();
-    throw error;
+    throw call.abandon(error);
   }
 }
 
@@ -43,8 +42,7 @@ function run(call: Call, plan: Plan, args: readonly unknown[]): unknown {
     const wait = call.finish();
     return wait ? resolveAfter(wait, call, result) : resolve(result);
   } catch (error) {
-    call.abandon();
-    throw error;
+    throw call.abandon(error);
   } finally {
     call.freeScratch();
   }
