@@ -124,6 +124,7 @@ test('zeros keep their signs, and NaNs tie', () => {
 });
 
 const x = floats(1, 2, 3, 4, 5, 6);
+const resident = js.from(x);
 
 test.each([
   [() => ops.scan(x, { out: floats(0) }), RangeError, 'a result of shape [6], but `out` has the shape [1]'],
@@ -141,6 +142,7 @@ test.each([
   [() => ops.sum(js.array(vec3, 2)), TypeError, 'a device array of numbers'],
   [() => ops.reduce(floats(), Math.max), TypeError, 'an `initial` value'],
   [() => ops.gather(x, ints(0, 1), { out: x.subarray(4) }), TypeError, 'cannot write `out` over `x`'],
+  [() => ops.gather(resident, [1], { out: resident.view({ shape: 1 }) }), TypeError, '`out` over `x`'],
   [() => unpinned.unique.enqueue(js.array(i32, 2)), TypeError, 'needs `{ count }`'],
   [() => unpinned.sum.enqueue(x), DeviceError, '`x` is a host array'],
   [() => ops.gather(x, [0.5], { shape: [3, 2] }), KernelError, 'indices[0] is 0.5'],

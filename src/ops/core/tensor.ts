@@ -54,11 +54,11 @@ export class Tensor {
     return new Tensor(this.name, type, [length], view, this.own);
   }
 
-  /** Whether the two were given as one array, or as typed arrays that share bytes. */
+  /** Whether the two share bytes. The views of a device array all begin where it does. */
   overlaps({ data }: Tensor): boolean {
     const own = this.data;
-    if (!ArrayBuffer.isView(own) || !ArrayBuffer.isView(data) || own.buffer !== data.buffer)
-      return own === data;
+    if (isDeviceArray(own) && isDeviceArray(data)) return own.native === data.native;
+    if (!ArrayBuffer.isView(own) || !ArrayBuffer.isView(data) || own.buffer !== data.buffer) return false;
     return (
       own.byteOffset < data.byteOffset + data.byteLength && data.byteOffset < own.byteOffset + own.byteLength
     );
