@@ -125,7 +125,10 @@ export function registersInFlight(
 
   // Each doubling of the lanes is another step for a running total, and a wide register has nothing to gain by it.
   const isRunning = (one: Statement): boolean =>
-    one.kind === 'update' && !!one.owned && certain.of(one.args[0]) === 0 && isVarying(certain.of(one.args[1]));
+    one.kind === 'update' &&
+    !!one.owned &&
+    certain.of(one.args[0]) === 0 &&
+    isVarying(certain.of(one.args[1]));
   if (machine.lanes >= 16 && loop.role === 'found' && some(loop.body, isRunning)) registers = 1;
 
   // The rounds of an inner loop that carries nothing overlap as they are, so it would only lose by spilling.

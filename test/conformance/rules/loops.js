@@ -73,7 +73,7 @@ export const cases = {
   'a product of a negative counter and zero stays whole': {
     fn: (x, out) => {
       for (const i of parallel(x.length))
-        for (let step = -1; step <= 0; step++) out[i] += (x[i] < 0 ? step * 0 : 4294967291) % 64;
+        for (let step = -1; step <= 0; step++) out[i] += (x[i] < 0 ? step * (step + 1) : 4294967291) % 64;
     },
     args: () => [ints(Float32Array, 40, -3, 3, 2), new Int32Array(40)],
   },
