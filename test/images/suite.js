@@ -16,7 +16,7 @@ export function images(deviceName, { kernels = 'all' } = {}) {
     });
     afterAll(() => device?.close());
 
-    for (const topic of [sampling, handles, tables, transfers])
+    for (const topic of [sampling, handles, transfers, ...(kernels === 'few' ? [] : [tables])])
       describe(topic.name, () =>
         topic(() => device, { isBrief: kernels !== 'all', isBare: kernels === 'few' }),
       );

@@ -21,8 +21,7 @@ const corners = kernel((table, out) => {
 
 class Material extends struct({ albedo: sampledImage, id: sampledImage }) {}
 
-export function tables(device, { isBrief, isBare }) {
-  if (isBare) return;
+export function tables(device, { isBrief }) {
   let images, whole, float, byte;
 
   beforeAll(() => {
