@@ -1,6 +1,6 @@
 /**
- * Removes values that nothing uses and parameters that never vary, folds what has become constant, and turns
- * small branches that only compute into `select`.
+ * Removes values and local arrays that nothing uses and parameters that never vary, folds what has become constant,
+ * and turns small branches that only compute into `select`.
  */
 import { isFixed } from '../ir/constants.ts';
 import { costOf } from '../ir/cost.ts';
@@ -9,9 +9,11 @@ import {
   label,
   type Label,
   type Loop,
+  type Memory,
   type Parallel,
   type Parameter,
   type Program,
+  rootOf,
   type Statement,
   type Value,
 } from '../ir/nodes.ts';
@@ -108,6 +110,7 @@ class Simplifier extends Rewriter {
   private readonly selects: Selects;
   private readonly copies: Map<Value, Value>;
   private readonly live: Set<Value>;
+  private readonly touched = new Set<Memory>();
   private readonly jumps = new Map<Label, number>();
   private readonly carried: (readonly Parameter[])[] = [];
 
@@ -117,6 +120,10 @@ class Simplifier extends Rewriter {
     this.selects = selects;
     this.copies = findCopies(program.body, sources);
     this.live = findLive(program.body, sources, this.copies);
+    walk(
+      program.body,
+      (one) => 'memory' in one && one.kind !== 'allocate' && this.touched.add(rootOf(one.memory)),
+    );
   }
 
   protected override value(old: Value): Value {
@@ -139,6 +146,8 @@ class Simplifier extends Rewriter {
       case 'call':
       case 'read':
         return this.live.has(old) ? super.statement(old) : undefined;
+      case 'allocate':
+        return this.touched.has(rootOf(old.memory)) ? super.statement(old) : undefined;
       case 'jump': {
         const target = this.labels.get(old.label)!;
         this.jumps.set(target, (this.jumps.get(target) ?? 0) + 1);
@@ -268,7 +277,11 @@ export function prune(program: Program): Program {
 export function simplify(program: Program, selects: Selects): Program {
   const isStraight = !some(
     program.body,
-    (one) => one.kind === 'block' || one.kind === 'if' || ('parameters' in one && one.parameters.length > 0),
+    (one) =>
+      one.kind === 'block' ||
+      one.kind === 'if' ||
+      one.kind === 'allocate' ||
+      ('parameters' in one && one.parameters.length > 0),
   );
   return isStraight ? prune(program) : new Simplifier(program, selects).run();
 }

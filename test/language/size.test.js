@@ -58,3 +58,7 @@ test('a short loop leaves no loop behind, and rows share one memory', () => {
   const rows = code('const m = [0, 1, 2].map(() => new Int32Array(4)); m[i][s] = 1; s = m[s][i];');
   expect(rows.match(/new Int32Array\(\d+\)/g)).toEqual(['new Int32Array(12)']);
 });
+
+test('a local array of which only the length is used takes no memory', () => {
+  expect(kernelOf('s += new Uint8Array(77).length;').source('ir:cuda', ...args())).not.toContain('allocate');
+});
