@@ -35,6 +35,8 @@ export async function startPeer(
     env: {
       WARP_CACHE_PATH: join(CACHE_DIRECTORY, 'warp'),
       ...process.env,
+      // OpenBLAS then picks the kernels of the processor. Those of an older one can take twice as long.
+      OPENBLAS_CORETYPE: undefined,
     },
   });
   // A child that has died shows as the end of its replies.

@@ -1,7 +1,5 @@
 """The operators in NumPy, as serve_ops.py takes them."""
 
-import os
-
 import numpy as np
 
 KERNELS = {}
@@ -13,9 +11,7 @@ def operator(function):
 
 
 def describe():
-    # A core type that is older than the processor slows OpenBLAS.
-    forced = os.environ.get("OPENBLAS_CORETYPE")
-    return f"NumPy {np.__version__}" + (f", with OpenBLAS held to {forced} by OPENBLAS_CORETYPE" if forced else "")
+    return f"NumPy {np.__version__}"
 
 
 @operator
