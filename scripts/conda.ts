@@ -51,19 +51,28 @@ export function createEnvironment(prefix: string, packages: readonly string[]): 
   run(installer, ['create', '--yes', '--quiet', '--prefix', prefix, ...channels, ...packages]);
 }
 
+/** The mirror from which the system gets Debian's own packages. */
+function debianMirror(): string {
+  const args = ['indextargets', '--format', '$(REPO_URI)', 'Label: Debian'];
+  const [mirror] = (spawnSync('apt-get', args, { encoding: 'utf8' }).stdout ?? '').split('\n');
+  if (!mirror) throw new Error("It needs Debian's own packages among apt's sources, and `apt-get update`.");
+  return mirror;
+}
+
 /** Fetches the lists of a Debian release into a folder, and gives the options that make apt use them alone. */
 function listsOf(release: string, folder: string): string[] {
   const [sources, lists] = [join(folder, 'sources.list'), join(folder, 'lists')];
   mkdirSync(lists);
   const keys = '/usr/share/keyrings/debian-archive-keyring.gpg';
-  writeFileSync(sources, `deb [signed-by=${keys}] http://deb.debian.org/debian ${release} main\n`);
+  writeFileSync(sources, `deb [signed-by=${keys}] ${debianMirror()} ${release} main\n`);
   const options = [
     `Etc::sourcelist=${sources}`,
     'Etc::sourceparts=/dev/null',
     `State::lists=${lists}`,
     `Cache=${folder}`,
   ].map((one) => `-oDir::${one}`);
-  run('apt-get', ['update', '-qq', ...options]);
+  // By default, a list that cannot be fetched is only a warning.
+  run('apt-get', ['update', '-qq', '--error-on=any', '-oAcquire::Retries=3', ...options]);
   return options;
 }
 
