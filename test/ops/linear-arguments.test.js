@@ -79,6 +79,12 @@ test('flat arrays take their shapes from options, and give flat arrays', () => {
   );
 });
 
+test('one table and its ids need no lists', () => {
+  const table = { data: floats(1, 3, 8, 2), shape: [2, 2] };
+  for (const ids of [Int32Array.of(1, 0), [1, 0]])
+    expect(call('embeddingLayerNorm', ids, table, { epsilon: 0 }).data).toEqual(floats(1, -1, -1, 1));
+});
+
 test('an alpha of 0 reads neither factor', () => {
   const nan = { data: floats(NaN), shape: [1, 1] };
   expect(call('matmul', nan, nan, { alpha: 0, beta: 2, out: floats(3) })).toEqual(floats(6));

@@ -54,6 +54,13 @@ export function linearCalls(use, { essential = false } = {}) {
     await expectInPlace(b, (out) => ops.matmul(a, b, { out }));
   });
 
+  test('an output may be a view of an input', async () => {
+    const [a, b] = [upload(use(), 11, 11), upload(use(), 11, 11)];
+    const expected = await (await ops.matmul(a, b)).read();
+    await ops.matmul(a.view({ shape: [11, 11] }), b, { out: a });
+    expectClose(await a.read(), expected, 1e-6);
+  });
+
   test('attention and a cell may overwrite their input', async () => {
     const [packed, h, x, weights] = [upload(use(), 5, 4), upload(use(), 1, 5), upload(use(), 1, 7), cell(3)];
     const weight = upload(use(), 12, 4);

@@ -1,5 +1,6 @@
 /** The operators through the doubles of cuBLAS and rocBLAS. */
 import { DeviceError, f16, f32, f64, openDevice, vendorBlas } from 'isokernel';
+import { buildModule } from 'isokernel/aot';
 import * as ops from 'isokernel/ops';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { controlsOf } from '../doubles/index.ts';
@@ -72,6 +73,22 @@ function suite(vendor) {
     expect([...(await x.read())]).toEqual([8, 24]);
     x.free();
     expect(() => graph.enqueue()).toThrow(DeviceError);
+  });
+
+  test('an output may be a view of a factor', async () => {
+    const a = device.from([[1, 2], [3, 4]], { type: f32 }); // prettier-ignore
+    await ops.matmul(a, a, { out: a.view({ shape: 4 }) });
+    expect([...(await a.read())]).toEqual([7, 10, 15, 22]);
+  });
+
+  test('a graph throws once an array is resized, and a module refuses it', async () => {
+    const x = device.array(f32, 4);
+    const step = device.graph(() => ops.scale.enqueue(2, x));
+    await expect(buildModule({ targets: ['js'], graphs: { step } })).rejects.toThrow(
+      "The graph `step` calls the vendor's BLAS",
+    );
+    x.resize(2);
+    expect(() => step.enqueue()).toThrow('resized');
   });
 
   test('a call that passes its array is refused, and one that the library lacks is declined', () => {

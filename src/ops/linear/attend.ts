@@ -38,6 +38,9 @@ export interface Heads {
 const KEYS = 64;
 const SUMS = 8;
 
+/** Past the last key, that key is read again. The bound also lets the compiler prove the index, so that it needs no check. */
+const keyAt = (key: number, length: number): number => Math.min(key, length - 1);
+
 function masked(
   score: number,
   mask: Mask | undefined,
@@ -71,15 +74,16 @@ export function attend({
   const width = heads * size;
   for (const [z, head, i] of parallel(batch, heads, length)) {
     const start = z * length * 3 * width + head * size;
+    const keys = start + width;
     const [query, weights] = [floats(precision, size), floats(precision, KEYS)];
     const sums = floats(precision, SUMS * Math.ceil(size / SUMS));
     for (let c = 0; c < size; c++) query[c] = scale * packed[start + i * 3 * width + c];
     let [most, total] = [lowest(precision), 0];
     for (let first = 0; first < (reach === 'all' ? length : i + 1); first += KEYS) {
       const count = Math.min(KEYS, length - first);
-      const keys = start + (first * 3 + 1) * width;
-      for (let j = 0; j < count; j += SUMS) {
-        const rows = Array.from({ length: SUMS }, (_, n) => keys + Math.min(j + n, count - 1) * 3 * width);
+      for (let part = 0; part < Math.ceil(count / SUMS); part++) {
+        const j = part * SUMS;
+        const rows = Array.from({ length: SUMS }, (_, n) => keys + keyAt(first + j + n, length) * 3 * width);
         const scores = dots(
           SUMS,
           size,
@@ -90,19 +94,26 @@ export function attend({
       }
       const before = most;
       for (let j = 0; j < count; j++) {
-        const score = masked(masked(weights[j], mask, z, head, i, first + j), keyMask, z, head, i, first + j);
-        const seen = (weights[j] = reach === 'all' || first + j <= i ? score : -Infinity);
+        const key = keyAt(first + j, length);
+        const score = masked(masked(weights[j], mask, z, head, i, key), keyMask, z, head, i, key);
+        const seen = (weights[j] = reach === 'all' || key <= i ? score : -Infinity);
         if (seen > most) most = seen;
       }
       const shrink = Math.exp(before - most);
       total *= shrink;
       for (let j = 0; j < count; j++) total += weights[j] = Math.exp(weights[j] - most);
-      for (let c = 0; c < size; c += SUMS) {
+      for (let part = 0; part < Math.ceil(size / SUMS); part++) {
+        const c = part * SUMS;
         const parts = dots(
           SUMS,
           count,
           (n, j) =>
-            packed[keys + width + j * 3 * width + (size % SUMS === 0 ? c + n : Math.min(c + n, size - 1))],
+            packed[
+              keys +
+                width +
+                keyAt(first + j, length) * 3 * width +
+                (size % SUMS === 0 ? c + n : Math.min(c + n, size - 1))
+            ],
           (j) => weights[j],
         );
         for (let n = 0; n < SUMS; n++) sums[c + n] = sums[c + n] * shrink + parts[n];
@@ -114,4 +125,4 @@ export function attend({
   }
 }
 
-library(() => ({ parallel, dots, fixed, floats, lowest, KEYS, SUMS, masked, attend }));
+library(() => ({ parallel, dots, fixed, floats, lowest, KEYS, SUMS, keyAt, masked, attend }));

@@ -17,7 +17,6 @@ import {
   typesLike,
   workingType,
 } from './operands.ts';
-import { unchecked } from './unchecked.ts';
 
 export interface AttentionOptions extends OutOptions, ShapeOptions {
   readonly heads: number;
@@ -40,8 +39,6 @@ export interface Attention<How extends Mode> {
 
 /** A query and its sums are local arrays. */
 const WIDEST_HEAD = 4096;
-
-const attending = unchecked(attend);
 
 function takeMask(call: Call, x: Tensor, name: string, value: unknown): Tensor | undefined {
   if (value === undefined || value === null) return undefined;
@@ -121,7 +118,7 @@ function plan(call: Call, givenX: unknown, given?: AttentionOptions): Tensor {
 
   const packed = layer ? call.scratch(workingType(x), 3 * out.size) : keptFrom(call, out, x);
   if (layer) applyLayer(call, layer, packed);
-  call.launch(attending, {
+  call.launch(attend, {
     precision: precisionOf(x),
     packed: packed.data,
     out: out.data,

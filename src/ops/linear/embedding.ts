@@ -4,10 +4,9 @@ import type { Call } from '../core/call.ts';
 import { isFloat } from '../core/elements.ts';
 import { operator } from '../core/operator.ts';
 import { type Flat, showShape, type Tensor } from '../core/tensor.ts';
-import type { Gives, Input, Like, Mode, Operator, ShapeOptions } from '../core/types.ts';
+import type { Gives, Input, Like, Mode, Operator, Output, ShapeOptions } from '../core/types.ts';
 import { type Norm, NORM_OPTIONS, normalise, type NormOptions, takeNorm } from './layer-norm.ts';
 import { firstInput, fits, keptFrom, nextInput, rowsIn } from './operands.ts';
-import { unchecked } from './unchecked.ts';
 
 export interface EmbeddingOptions extends NormOptions, ShapeOptions {}
 
@@ -17,6 +16,7 @@ export interface EmbeddingLayerNorm<How extends Mode> {
     tables: readonly Table[],
     options?: EmbeddingOptions,
   ): Gives<How, Like<Table>>;
+  <Table extends Output>(ids: Input, table: Table, options?: EmbeddingOptions): Gives<How, Like<Table>>;
 }
 
 interface Lookup {
@@ -46,8 +46,6 @@ function embedRows(norm: Norm, lookups: readonly Lookup[]): void {
   });
 }
 
-const embedding = unchecked(embedRows);
-
 function takeIds(call: Call, name: string, value: unknown, shape?: readonly number[]): Tensor {
   const isListed = Array.isArray(value) && value.every((id) => typeof id === 'number' && id === (id | 0));
   const ids = call.input(name, isListed ? Int32Array.from(value) : value, shape);
@@ -72,14 +70,12 @@ const repeatOver = (ids: Tensor, shape: readonly number[]): boolean =>
   ids.size === 1 ||
   shape.some((_, axis) => fits(ids, shape.slice(axis)) || fits(ids, [...shape].fill(1, 0, axis)));
 
-function plan(call: Call, givenIds: unknown, givenTables: unknown, given?: EmbeddingOptions): Tensor {
+function plan(call: Call, someIds: unknown, someTables: unknown, given?: EmbeddingOptions): Tensor {
+  const [givenIds, givenTables] = Array.isArray(someTables)
+    ? [someIds, someTables]
+    : [[someIds], [someTables]];
   const options = call.options(given, OPTIONS);
-  if (
-    !Array.isArray(givenIds) ||
-    !Array.isArray(givenTables) ||
-    givenIds.length !== givenTables.length ||
-    !NAMES[givenIds.length - 1]
-  )
+  if (!Array.isArray(givenIds) || givenIds.length !== givenTables.length || !NAMES[givenIds.length - 1])
     throw new TypeError(
       `\`${call.name}\` needs a list of 1 to ${NAMES.length} arrays of ids, and a list of as many tables.`,
     );
@@ -106,7 +102,7 @@ function plan(call: Call, givenIds: unknown, givenTables: unknown, given?: Embed
     table: keptFrom(call, out, table).data,
     entries,
   }));
-  call.launch(embedding, norm, lookups);
+  call.launch(embedRows, norm, lookups);
   return out;
 }
 

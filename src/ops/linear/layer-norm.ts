@@ -7,7 +7,6 @@ import type { Gives, Input, Like, Mode, Operator, OutOptions, ShapeOptions } fro
 import { firstInput, keptFrom, nextInput, numberOption, optionalInput, typesLike } from './operands.ts';
 import { type Rows, rowsOf } from './row-plans.ts';
 import { type Passes, passRows } from './rows.ts';
-import { unchecked } from './unchecked.ts';
 
 export interface NormOptions extends OutOptions {
   /** The scale and the shift of each column. By default 1 and 0. */
@@ -88,14 +87,12 @@ export function normalise({ rows, gamma, beta, epsilon, out }: Norm, read: Passe
   });
 }
 
-function normaliseRows(norm: Norm, x: Flat, residual: Flat | undefined): void {
+export function normaliseRows(norm: Norm, x: Flat, residual: Flat | undefined): void {
   normalise(
     norm,
     (_, start) => (offset) => (residual ? x[start + offset] + residual[start + offset] : x[start + offset]),
   );
 }
-
-export const normalising = unchecked(normaliseRows);
 
 /** A flat array that is given no shape is rows as long as `gamma` or `beta`. */
 function widthOf(call: Call, x: Tensor, { shape, gamma, beta }: LayerNormOptions): number {
@@ -111,7 +108,7 @@ function plan(call: Call, givenX: unknown, given?: LayerNormOptions): Tensor {
   const { out, norm } = takeNorm(call, x, x.shape, options, widthOf(call, x, options));
   if (norm)
     call.launch(
-      normalising,
+      normaliseRows,
       norm,
       keptFrom(call, out, x, true).data,
       keptFrom(call, out, residual, true)?.data,

@@ -5,7 +5,7 @@ import { operator } from '../core/operator.ts';
 import { sizeOf, type Tensor } from '../core/tensor.ts';
 import type { Gives, Input, Like, Mode, Operator, OutOptions, ShapeOptions } from '../core/types.ts';
 import { type Activation, ACTIVATIONS } from './activations.ts';
-import { NORM_OPTIONS, normalising, type NormOptions, takeNorm } from './layer-norm.ts';
+import { NORM_OPTIONS, normaliseRows, type NormOptions, takeNorm } from './layer-norm.ts';
 import { matrixOf, productOf, transposed } from './matrix.ts';
 import {
   firstInput,
@@ -119,7 +119,7 @@ function planLinearLayerNorm(
   if (!norm) return out;
   const sums = out.type === f16 ? call.scratch(f32, out.size) : out;
   applyLayer(call, layer, sums);
-  call.launch(normalising, norm, sums.data, undefined);
+  call.launch(normaliseRows, norm, sums.data, undefined);
   return out;
 }
 

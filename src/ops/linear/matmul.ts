@@ -95,6 +95,7 @@ function planProduct(call: Call, left: Factor, right: Factor, options: ScalingOp
     call.inout('out', options.out);
   }
   const out = call.output(options.out, typesLike(a), shape);
+  if (out.size === 0) return out;
   const first = { ...left, tensor: keptFrom(call, out, a) };
   const second = { ...right, tensor: keptFrom(call, out, b) };
   for (const { count, starts, steps } of runsOf(left.batch, right.batch, batch)) {

@@ -2,7 +2,7 @@
 import { f16, f32, f64, type ScalarType } from 'isokernel';
 import type { Call } from '../core/call.ts';
 import { copyOf } from '../core/moves.ts';
-import { sizeOf, Tensor } from '../core/tensor.ts';
+import { isDeviceArray, sizeOf, Tensor } from '../core/tensor.ts';
 import type { Precision } from './parts.ts';
 
 type Shape = readonly number[];
@@ -67,7 +67,15 @@ export function optionalInput(
 }
 
 function isSameView({ data: a, type }: Tensor, { data: b, type: other }: Tensor): boolean {
-  return a === b || (type === other && a.byteOffset === b.byteOffset && a.length === b.length);
+  if (!ArrayBuffer.isView(a)) return a === b;
+  return type === other && a.byteOffset === b.byteOffset && a.length === b.length;
+}
+
+/** A device array and its views start at one place, so they share their `native`. */
+function sharesMemory(first: Tensor, second: Tensor): boolean {
+  const [a, b]: unknown[] = [first.data, second.data];
+  if (ArrayBuffer.isView(a) || !isDeviceArray(a) || !isDeviceArray(b)) return first.overlaps(second);
+  return a.native === b.native;
 }
 
 /**
@@ -80,7 +88,7 @@ export function keptFrom<Input extends Tensor | undefined>(
   input: Input,
   inPlace = false,
 ): Input {
-  if (!input?.overlaps(out) || (inPlace && isSameView(input, out))) return input;
+  if (!input || !sharesMemory(input, out) || (inPlace && isSameView(input, out))) return input;
   return new Tensor(input.name, input.type, input.shape, copyOf(call, input).data) as Input;
 }
 

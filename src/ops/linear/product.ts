@@ -7,7 +7,6 @@ import { blockingFor, multiplyPanels, prefersFlip } from './panels.ts';
 import { dots, fixed } from './parts.ts';
 import { multiplyTiles } from './tiles.ts';
 import { typeOfArray } from '../core/elements.ts';
-import { unchecked } from './unchecked.ts';
 import { multiplyByVendor } from './vendor.ts';
 
 /** With up to this many rows or columns, packing the other operand costs more than it saves. */
@@ -43,10 +42,6 @@ function copyByRows(from: Matrix, to: Flat, count: number, rows: number, columns
     to[(z * rows + i) * columns + j] = elementOf(from, z, i, j);
 }
 
-const directly = unchecked(multiplyDirectly);
-const inPanels = unchecked(multiplyPanels);
-const inTiles = unchecked(multiplyTiles);
-
 /** The same product, written for the transpose of the result. */
 function flipped(product: Product): Product {
   const { a, b, addend, residual, m, n } = product;
@@ -78,15 +73,16 @@ function withPlainRows(call: Call, product: Product): Product {
 /** `thin` has no more rows than columns. */
 function multiplyThin(call: Call, thin: Product): void {
   const { m, k, b } = thin;
-  if (call.isGpu || b.order === 'rows' || k === 0) call.launch(directly, thin, Math.min(m, THIN), 'none');
-  else if (k <= SHORT) call.launch(directly, flipped(thin), 1, 'n and k');
+  if (call.isGpu || b.order === 'rows' || k === 0)
+    call.launch(multiplyDirectly, thin, Math.min(m, THIN), 'none');
+  else if (k <= SHORT) call.launch(multiplyDirectly, flipped(thin), 1, 'n and k');
   // The long operand's own lines are the vectors, and several of them share each load of the short one.
-  else call.launch(directly, flipped(withPlainRows(call, thin)), THIN, 'n');
+  else call.launch(multiplyDirectly, flipped(withPlainRows(call, thin)), THIN, 'n');
 }
 
 function multiplyOnCpu(call: Call, given: Product): void {
   const product = prefersFlip(given) && !isHalf(given.b) ? flipped(given) : given;
-  call.launch(inPanels, withPlainRows(call, product), blockingFor(product, call.device.threads));
+  call.launch(multiplyPanels, withPlainRows(call, product), blockingFor(product, call.device.threads));
 }
 
 export function multiply(call: Call, given: Product): void {
@@ -95,7 +91,7 @@ export function multiply(call: Call, given: Product): void {
   if (count * m * n === 0 || multiplyByVendor(call, product)) return;
   if (Math.min(m, n) <= THIN || m * n <= TINY || k === 0)
     multiplyThin(call, m <= n ? product : flipped(product));
-  else if (call.isGpu) call.launch(inTiles, product);
+  else if (call.isGpu) call.launch(multiplyTiles, product);
   else multiplyOnCpu(call, product);
 }
 

@@ -9,7 +9,6 @@ import { firstInput, keptFrom, typesLike } from './operands.ts';
 import { lowest } from './parts.ts';
 import { type Rows, rowsOf } from './row-plans.ts';
 import { passRows } from './rows.ts';
-import { unchecked } from './unchecked.ts';
 
 export interface SoftmaxOptions extends OutOptions, ShapeOptions {
   /** By default the last, which is -1. */
@@ -33,15 +32,13 @@ function softmaxRows(rows: Rows, x: Flat, out: Flat): void {
   });
 }
 
-const ofRows = unchecked(softmaxRows);
-
 function plan(call: Call, given: unknown, options?: SoftmaxOptions): Tensor {
   const { shape, axis = -1, out: target } = call.options(options, ['axis', 'shape', 'out']);
   const x = firstInput(call, 'x', given, shape);
   const { length, inner } = linesOf(call, x, axis);
   const out = call.output(target, typesLike(x), x.shape);
   if (out.size === 0) return out;
-  call.launch(ofRows, rowsOf(call, out, length, inner), keptFrom(call, out, x, true).data, out.data);
+  call.launch(softmaxRows, rowsOf(call, out, length, inner), keptFrom(call, out, x, true).data, out.data);
   return out;
 }
 

@@ -20,7 +20,6 @@ import {
 } from './operands.ts';
 import { floats, type Precision } from './parts.ts';
 import { multiply } from './product.ts';
-import { unchecked } from './unchecked.ts';
 import { byVendor } from './vendor.ts';
 
 export interface TrsmOptions extends OutOptions, PairOptions {
@@ -67,8 +66,6 @@ function substitute({ precision, triangle, x, count, size, columns, upper, unitD
   }
 }
 
-const bySubstitution = unchecked(substitute);
-
 const partOf = (system: System, start: number, size: number): System => ({
   ...system,
   triangle: cornerOf(system.triangle, start, start),
@@ -78,7 +75,7 @@ const partOf = (system: System, start: number, size: number): System => ({
 
 function solve(call: Call, system: System): void {
   const { precision, triangle, count, size, columns, upper } = system;
-  if (size <= BLOCK) return call.launch(bySubstitution, system);
+  if (size <= BLOCK) return call.launch(substitute, system);
   const half = BLOCK * Math.ceil(size / 2 / BLOCK);
   const [early, late] = upper ? [size - half, 0] : [0, half];
   const [solved, rest] = [partOf(system, early, half), partOf(system, late, size - half)];
