@@ -61,6 +61,15 @@ export function linearCalls(use, { essential = false } = {}) {
     expectClose(await a.read(), expected, 1e-6);
   });
 
+  test('one sequence gives what it does in a batch, with several tasks and in place', async () => {
+    const [x, h] = [wholes(2, 7), wholes(2, 70)];
+    const [weightIh, weightHh, biasIh, biasHh] = [[210, 7], [210, 70], [210], [210]].map((shape) => wholes(...shape).data.map((value) => value / 16)); // prettier-ignore
+    const [gru, weights] = [ops.gruCell.on(use()), { weightIh, weightHh, biasIh, biasHh }];
+    const [{ data }, state] = [await gru(x, h, weights), h.data.slice(0, 70)];
+    await gru(x.data.slice(0, 7), state, { ...weights, out: state });
+    expectClose(state, data.subarray(0, 70), 1e-5);
+  });
+
   test('attention and a cell may overwrite their input', async () => {
     const [packed, h, x, weights] = [upload(use(), 5, 4), upload(use(), 1, 5), upload(use(), 1, 7), cell(3)];
     const weight = upload(use(), 12, 4);

@@ -1,12 +1,19 @@
 /** One step of a recurrent layer, with PyTorch's gates and weights. */
-import { library, parallel } from 'isokernel';
 import type { Call } from '../core/call.ts';
 import { operator } from '../core/operator.ts';
-import { type Flat, sizeOf, Tensor } from '../core/tensor.ts';
+import { sizeOf, Tensor } from '../core/tensor.ts';
 import type { Gives, Input, Like, Mode, Operator, OutOptions, Output, ShapeOptions } from '../core/types.ts';
-import { sigmoid } from './activations.ts';
+import { type Gates, type Products, updateGru, updateLstm } from './gates.ts';
 import { applyLayer, type Layer, takeLayer } from './linear.ts';
-import { firstInput, keptFrom, optionalInput, shapedInput, typesLike, workingType } from './operands.ts';
+import {
+  firstInput,
+  keptFrom,
+  optionalInput,
+  precisionOf,
+  shapedInput,
+  typesLike,
+  workingType,
+} from './operands.ts';
 
 export interface CellWeights extends ShapeOptions {
   /** `[gates * hidden, inputs]` and `[gates * hidden, hidden]`, as PyTorch's `weight_ih` and `weight_hh`. */
@@ -29,37 +36,6 @@ export interface GruCell<How extends Mode> {
 
 export interface LstmCell<How extends Mode> {
   <X extends Input>(x: X, h: Input, c: Input, options: LstmOptions): Gives<How, { h: Like<X>; c: Like<X> }>;
-}
-
-/** The two linear layers' results: `[2, batch, gates, hidden]`. */
-interface Gates {
-  readonly sums: Flat;
-  readonly batch: number;
-  readonly hidden: number;
-}
-
-/** In the order reset, update, new. */
-function updateGru({ sums, batch, hidden }: Gates, h: Flat, out: Flat): void {
-  for (const [z, j] of parallel(batch, hidden)) {
-    const [ofX, ofH] = [z, batch + z].map((row) =>
-      [0, 1, 2].map((gate) => sums[(row * 3 + gate) * hidden + j]),
-    );
-    const [reset, update] = [sigmoid(ofX[0] + ofH[0]), sigmoid(ofX[1] + ofH[1])];
-    const fresh = Math.tanh(ofX[2] + reset * ofH[2]);
-    out[z * hidden + j] = fresh + update * (h[z * hidden + j] - fresh);
-  }
-}
-
-/** In the order input, forget, cell, output. */
-function updateLstm({ sums, batch, hidden }: Gates, c: Flat, nextH: Flat, nextC: Flat): void {
-  for (const [z, j] of parallel(batch, hidden)) {
-    const [input, forget, fresh, output] = [0, 1, 2, 3].map(
-      (gate) => sums[(z * 4 + gate) * hidden + j] + sums[((batch + z) * 4 + gate) * hidden + j],
-    );
-    const cell = sigmoid(forget) * c[z * hidden + j] + sigmoid(input) * Math.tanh(fresh);
-    nextC[z * hidden + j] = cell;
-    nextH[z * hidden + j] = sigmoid(output) * Math.tanh(cell);
-  }
 }
 
 const WEIGHTS = ['weightIh', 'weightHh', 'biasIh', 'biasHh', 'shape', 'out'] as const;
@@ -91,19 +67,38 @@ function takeLayers(
   ];
 }
 
-function applyLayers(call: Call, ofX: Layer, ofH: Layer): Gates {
-  const size = sizeOf(ofX.shape);
+function productsOf(call: Call, { x, weight, bias }: Layer, outs: readonly Tensor[]): Products {
+  for (const out of outs) {
+    x = keptFrom(call, out, x);
+    weight = keptFrom(call, out, weight);
+    bias = keptFrom(call, out, bias);
+  }
+  return { x: x.data, weight: weight.data, bias: bias?.data };
+}
+
+/** One sequence on a CPU takes a few microseconds, so its products share the launch that writes `outs`. */
+function gatesOf(call: Call, ofX: Layer, ofH: Layer, ...outs: Tensor[]): Gates {
+  const [size, hidden] = [sizeOf(ofX.shape), ofH.x.shape.at(-1)!];
+  const [precision, batch] = [precisionOf(ofX.x), sizeOf(ofX.shape.slice(0, -1))];
+  if (batch === 1 && !call.isGpu)
+    return {
+      kind: 'products',
+      precision,
+      hidden,
+      ofX: productsOf(call, ofX, outs),
+      ofH: productsOf(call, ofH, outs),
+    };
   const sums = call.scratch(workingType(ofX.x), 2 * size);
   applyLayer(call, ofX, sums);
   applyLayer(call, ofH, sums, size);
-  return { sums: sums.data, batch: sizeOf(ofX.shape.slice(0, -1)), hidden: ofH.x.shape.at(-1)! };
+  return { kind: 'sums', sums: sums.data, batch, hidden };
 }
 
 function planGru(call: Call, x: unknown, givenH: unknown, given?: GruOptions): Tensor {
   const options = call.options(given, WEIGHTS);
   const [ofX, ofH] = takeLayers(call, 3, x, givenH, options);
   const out = call.output(options.out, typesLike(ofX.x), ofH.x.shape);
-  call.launch(updateGru, applyLayers(call, ofX, ofH), keptFrom(call, out, ofH.x, true).data, out.data);
+  call.launch(updateGru, gatesOf(call, ofX, ofH, out), keptFrom(call, out, ofH.x, true).data, out.data);
   return out;
 }
 
@@ -123,7 +118,7 @@ function planLstm(
   const c = call.output(targets.c, typesLike(ofX.x), shape, 'out.c');
   call.requireApart(h, c);
   const kept = keptFrom(call, h, keptFrom(call, c, old, true), true);
-  call.launch(updateLstm, applyLayers(call, ofX, ofH), kept.data, h.data, c.data);
+  call.launch(updateLstm, gatesOf(call, ofX, ofH, h, c), kept.data, h.data, c.data);
   return { h, c };
 }
 
@@ -142,5 +137,3 @@ export const gruCell: Operator<GruCell<'await'>, GruCell<'sync'>> = operator('gr
  * const next = await lstmCell(x, h, c, { weightIh, weightHh, biasIh, biasHh }); // { h, c }
  */
 export const lstmCell: Operator<LstmCell<'await'>, LstmCell<'sync'>> = operator('lstmCell', planLstm);
-
-library(() => ({ parallel, sigmoid, updateGru, updateLstm }));

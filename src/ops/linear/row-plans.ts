@@ -30,8 +30,8 @@ export interface Rows {
 const SHORT = 8;
 /** A workgroup's threads, the elements that each should have to keep enough loads in flight, and the most that it can hold. */
 const GROUP = { fewest: 32, most: 256, wanted: 16, room: 32 };
-/** Filling and draining the stages costs a few rows. */
-const STAGES = { fewestRows: 16, mostRows: 128, rooms: [256, 1024, 4096, 16384] };
+/** Filling and draining the stages costs a few rows, so elements too few for a second core are not divided. */
+const STAGES = { fewestRows: 16, mostRows: 128, fewestShared: 2 ** 14, rooms: [256, 1024, 4096, 16384] };
 /** A row this long gets the whole device, if there are too few to keep that busy. */
 const LONG = { cpu: 2 ** 14, gpu: 2 ** 18, rowsOnGpu: 32 };
 
@@ -47,7 +47,8 @@ function wayOnGpu(count: number, width: number): Way {
   return { way: 'workgroups', threads, each: capacity / threads };
 }
 
-function wayOnCpu(count: number, width: number, cores: number): Way {
+function wayOnCpu(count: number, width: number, threads: number): Way {
+  const cores = count * width < STAGES.fewestShared ? 1 : threads;
   const room = STAGES.rooms.find((size) => width <= size);
   if (!room || count < STAGES.fewestRows * cores)
     return { way: width >= LONG.cpu && count < cores ? 'device' : 'groups' };
