@@ -99,6 +99,8 @@ export class Context {
   readonly entry: Statement[] = [];
   /** Loops that layout trees are owed, after the outermost parallel loop or before the kernel returns. */
   readonly chores = { afterLoop: new Map<string, () => void>(), atEnd: new Map<string, () => void>() };
+  /** How many reads so far are of a tile at a fixed distance from a loop's own. */
+  neighbours = 0;
   /** The key and the counter of `Math.random`. */
   random: { readonly key: Cell; readonly counter: Cell } | undefined;
   /** Images count as f32 data, whatever their memory is held as. */

@@ -20,8 +20,11 @@ export const UNROLLING = {
   needed: { statements: 10_000, parallel: true },
 } satisfies Record<string, Allowance>;
 
-/** The rounds of a loop over a pixel's channels share their loads once unrolled, so it may be larger. */
-const CHANNEL_STATEMENTS = 2400;
+/**
+ * Two kinds of loop gain more, and so may be larger. The rounds of one over a pixel's channels share their loads, and
+ * those of one over a cell's neighbours know which tile each is in.
+ */
+const GAINFUL_STATEMENTS = 2400;
 
 /** Copies of an inner loop cost the C compiler much and save little, so there are no more than this. */
 const NESTED_ROUNDS = 4;
@@ -48,14 +51,14 @@ export function unroll(
   const { builder } = context;
   const { rolled } = context.frame.path;
   if (rolled.has(node)) return false;
-  const start = builder.count;
+  const [start, { neighbours }] = [builder.count, context];
   let fits = true;
   let { statements } = allowance;
   const all = (): void => {
     for (let n = 0; n < count && fits; n++) {
       round(n);
-      if (n === 0 && isOverChannels(count, builder.body))
-        statements = Math.max(statements, CHANNEL_STATEMENTS);
+      if (n === 0 && (context.neighbours > neighbours || isOverChannels(count, builder.body)))
+        statements = Math.max(statements, GAINFUL_STATEMENTS);
       if (n === 0 && allowance === UNROLLING.cheap && count > NESTED_ROUNDS && some(builder.body, isLoop))
         statements = 0;
       // The rounds so far foretell the rest.

@@ -70,6 +70,19 @@ test('a loop over `active` has reductions, any number of extents, parts of field
   expect((await k(x, y)).best).toBe(561);
 });
 
+test('neighbours can be reached by inner loops', async () => {
+  const { a, b } = sparse({ a: f32, b: f32 }, cpu);
+  a.write(Array.from({ length: 256 }, (_, n) => (n % 37 < 3 ? n : 0)));
+  const k = kernel((a, b) => {
+    for (const [i, j] of active(a))
+      for (let y = -1; y <= 1; y++)
+        for (let x = -1; x <= 1; x++)
+          if (Math.min(i + y, j + x) >= 0 && Math.max(i + y, j + x) < 16)
+            b[i][j] += (3 * y + x) * a[i + y][j + x];
+  });
+  expect((await k.check(a, b)).message).toMatch(/agree/);
+});
+
 test('`Atomics`, array methods and a deactivation between a read and a write mean what they do in JavaScript', async () => {
   const { n } = sparse({ n: i32 }, cpu);
   const k = kernel((n) => {

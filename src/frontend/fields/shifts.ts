@@ -86,13 +86,16 @@ export function shiftOf(
 
 /** Gives what `read` does for the run that the cell is in, or with none where the shift does not hold. */
 export function readShifted(
-  { context: { builder }, naturals }: TreeBuffer,
+  { context, naturals }: TreeBuffer,
   { sweep, by, isCertain }: Shift,
   indices: readonly Value[],
   like: Value,
   read: (run?: Run) => Value,
 ): Value {
+  const { builder } = context;
   const { axis, extents, digits } = sweep;
+  if (by.every(({ kind }) => kind === 'constant') && by.some((one) => numberOf(one) !== 0))
+    context.neighbours++;
   const along = (n: number, tile: readonly Value[], cell: Value): Value[] => {
     if (n === extents.length) return [read({ axis, tile, cell })];
     const tiles = naturals.quotient(by[n], extents[n]);
