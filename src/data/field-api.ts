@@ -33,20 +33,31 @@ export interface DeviceField<
   deactivateAll(): void;
 }
 
-type RankIn<Field> = Field extends {
+/** An item for each extent of a field. */
+type AxesIn<Field> = Field extends {
   axes: infer Axes extends readonly unknown[];
   rest: infer Rest extends readonly unknown[];
 }
   ? [...Axes, ...Rest] extends readonly []
-    ? 1
-    : [...Axes, ...Rest]['length']
-  : number;
+    ? [number]
+    : [...Axes, ...Rest]
+  : unknown[];
+
+type DataIn<Field> = Field extends { type: infer Type } ? Extract<DataOf<Type>, ArrayData> : never;
+
+type Rows<Item, Axes> = Axes extends readonly [unknown, ...infer Inner] ? Rows<Item, Inner>[] : Item;
+
+/** A field's cells, which only a kernel that captures it can reach. */
+type Cells<Item, Axes> = Axes extends readonly [unknown, ...infer Inner]
+  ? { [index: number]: Rows<Item, Inner> }
+  : unknown;
+
+type FieldFor<Field> = DeviceField<DataIn<Field>, AxesIn<Field>['length']> &
+  Cells<DataIn<Field>[number], AxesIn<Field>>;
 
 /** What `device.fields` gives: each field by its name. `free` frees them all, unless a field has that name. */
-export type DeviceFields<Declared> = {
-  readonly [Name in keyof Declared]: DeviceField<
-    Declared[Name] extends { type: infer Type } ? Extract<DataOf<Type>, ArrayData> : never,
-    RankIn<Declared[Name]>
-  >;
-} & Omit<{ free(): void }, keyof Declared> &
+export type DeviceFields<Declared> = { readonly [Name in keyof Declared]: FieldFor<Declared[Name]> } & Omit<
+  { free(): void },
+  keyof Declared
+> &
   Disposes;

@@ -45,13 +45,16 @@ type Longer<A extends Axes, B extends Axes> = number extends A['length'] | B['le
     ? A
     : B;
 
+/** Without the extents, so that two trees with the same fields have one type. */
+type AxesOf<Extents> = Extents extends Axes ? { -readonly [Axis in keyof Extents]: number } : [number];
+
 type Under<Extents extends Shape, Fields> = {
   [Name in keyof Fields]: Fields[Name] extends {
     type: infer Type;
     axes: infer Own extends Axes;
     rest: infer Rest;
   }
-    ? { type: Type; axes: Longer<Extents extends Axes ? Extents : [Extents], Own>; rest: Rest }
+    ? { type: Type; axes: Longer<AxesOf<Extents>, Own>; rest: Rest }
     : never;
 };
 
