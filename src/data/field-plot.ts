@@ -39,6 +39,7 @@ export class FieldPlot implements Plot {
 
   get placement(): BoundField {
     const { block, engine } = this.store;
+    this.store.takers++;
     if (this.known?.block !== block) {
       const { arrangement, parts } = block;
       const extents = { shape: arrangement.pools.map(({ step }) => step) };
@@ -78,7 +79,7 @@ export class FieldPlot implements Plot {
       return copyBetween(into.end, place.offset, outOf.end, stretch, this.field.bytes);
     };
     const [here, there] = [to, from].map(({ end }) => end.whole.engine);
-    if (here === there) return here.perform(make);
+    if (here === there && here.isRecording) return here.perform(make);
     for (const engine of [here, there]) engine.refuseRecording('A copy to another device');
     return make().run();
   }
@@ -88,7 +89,10 @@ function describeEnd(array: unknown): { end: End; size: number; type: Field['typ
   const { size, type } = (array ?? {}) as { size: number; type: unknown };
   const described = (end: End): ReturnType<typeof describeEnd> => ({ end, size, type: findType(type)! });
   const [plot, tenancy] = [plots.get(array as object) as FieldPlot | undefined, tenancyOf(array)];
-  if (plot) return described(endOf(plot.require().block, plot.field));
+  if (plot) {
+    plot.require();
+    return described(endOf(plot.store, plot.field));
+  }
   if (array instanceof ArrayHandle) {
     const whole = ArrayHandle.require(array);
     const bytes = new Contents(whole.engine, codecOfElement('u8'), [array.byteLength], { whole, start: 0 });

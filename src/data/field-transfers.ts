@@ -7,14 +7,14 @@ import type { Command } from '../device/command.ts';
 import type { Job } from '../device/engine.ts';
 import type { Stream } from '../device/stream.ts';
 import type { Steps } from '../device/task.ts';
-import { blocksTouched, type Elements, gather, isContiguous, isDense, scatter } from '../layouts/elements.ts';
+import { type Elements, gather, isContiguous, isDense, scatter } from '../layouts/elements.ts';
 import type { TreeImage } from '../layouts/image.ts';
-import { type Field, isSparse, offsetOf, pathTo, WORD } from '../layouts/plan.ts';
+import { type Field, isSparse, type Level, offsetOf, pathTo, poolOf, productOf } from '../layouts/plan.ts';
 import { regionOf } from '../layouts/regions.ts';
 import type { Contents } from './contents.ts';
 import type { Stretch } from './options.ts';
 import { copy, fill, write, writeNow } from './transfers.ts';
-import type { TreeBlock, TreeStore } from './tree-store.ts';
+import type { TreeBlock, TreeStore, Witness } from './tree-store.ts';
 
 /** The bytes of its tree that a field's elements and their activity are in. */
 function stretchOf(block: TreeBlock, field: Field): Stretch {
@@ -46,32 +46,59 @@ function edit(block: TreeBlock, field: Field, change: (image: TreeImage) => void
   return { run: () => void engine.detach(block.edit(engine.stream, stretchOf(block, field), change)) };
 }
 
+const scattering =
+  (field: Field, elements: Elements, witness?: Witness) =>
+  (image: TreeImage): void => {
+    try {
+      scatter(image, field, elements);
+    } finally {
+      witness?.(image);
+    }
+  };
+
 export const startOf = (field: Field, position: number): number => offsetOf(field) + position * field.bytes;
 
 export function writeField(store: TreeStore, field: Field, elements: Elements): void {
   const { engine } = store;
   if (isContiguous(field)) return write(store.block.whole, startOf(field, elements.offset), elements.bytes);
-  store.expect(blocksTouched(store.block.arrangement.plan, field, elements));
+  const witness = store.expect(field, elements);
   const claims = [claimOf(elements.bytes, false)];
   const [rivals, { block }] = [rivalsOf(claims), store];
   const isBorrowed = rivals.length > 0 || (block.inPlace && !engine.held);
   const kept = isBorrowed ? elements : { ...elements, bytes: elements.bytes.slice() };
-  const steps = block.edit(engine.stream, stretchOf(block, field), (image) => scatter(image, field, kept));
+  const steps = block.edit(engine.stream, stretchOf(block, field), scattering(field, kept, witness));
   hold(engine.detach(steps, rivals), isBorrowed ? claims : []);
 }
 
-export function fillField(block: TreeBlock, field: Field, elements: Elements): Command {
-  if (!isContiguous(field)) return edit(block, field, (image) => scatter(image, field, elements));
-  const start = offsetOf(field);
+const zeroing = ({ whole }: TreeBlock, stretch: Stretch): Command => fill(whole, stretch, Uint8Array.of(0));
+
+/** True if the cells of a level hold the field and nothing else: no other field, and no word of a sparse node. */
+function isAloneIn(level: Level, field: Field): boolean {
+  const path = pathTo(field.parent);
+  const inner = path.slice(path.indexOf(level) + 1);
+  return (
+    !inner.some(isSparse) && level.cellBytes === field.bytes * productOf(inner.map(({ cells }) => cells))
+  );
+}
+
+/** The driver fills a whole field that has its tiles to itself, and zeroes one that has its blocks to itself. */
+export function fillField(block: TreeBlock, field: Field, elements: Elements, witness?: Witness): Command {
+  const { length, bytes } = elements;
+  const [start, pointer] = [offsetOf(field), poolOf(field.parent)];
+  const [isWhole, isZero] = [length === productOf(field.shape), !bytes.some(Boolean)];
+  if (isWhole && isZero && pointer && isAloneIn(pointer, field))
+    return zeroing(block, block.arrangement.blocksOf(pointer));
+  const isOneRun =
+    isContiguous(field) || (isWhole && isDense(field) && isAloneIn(pathTo(field.parent)[0], field));
   // A driver repeats a pattern only from a multiple of its length.
-  return start % 8 === 0 || elements.bytes.length % 8 !== 0 || !elements.bytes.some(Boolean)
-    ? fill(block.whole, elements, elements.bytes, start)
-    : edit(block, field, (image) => scatter(image, field, elements));
+  return isOneRun && (isZero || start % 8 === 0 || bytes.length % 8 !== 0)
+    ? fill(block.whole, elements, bytes, start)
+    : edit(block, field, scattering(field, elements, witness));
 }
 
 /** The commands that empty the outermost sparse node around a field. */
 export function emptying(block: TreeBlock, field: Field): Command[] {
-  const { arrangement, whole } = block;
+  const { arrangement } = block;
   const path = pathTo(field.parent);
   const level = path.find(isSparse)!;
   const around = path.slice(0, path.indexOf(level));
@@ -79,24 +106,23 @@ export function emptying(block: TreeBlock, field: Field): Command[] {
     return [edit(block, field, (image) => image.deactivateAll(level))];
   const pools = arrangement.plan.pointers
     .filter((pointer) => pathTo(pointer).includes(level))
-    .flatMap((pointer) => {
-      const { owners, blocks, capacity } = arrangement.poolFor(pointer);
-      return [
-        { offset: owners, length: (capacity + 1) * WORD },
-        { offset: blocks, length: (capacity + 1) * pointer.cellBytes },
-      ];
-    });
+    .flatMap((pointer) => [arrangement.ownersOf(pointer), arrangement.blocksOf(pointer)]);
   const stretches = [{ offset: path[0].offset, length: path[0].bytes }, ...pools];
-  return stretches.map((stretch) => fill(whole, stretch, Uint8Array.of(0)));
+  return stretches.map((stretch) => zeroing(block, stretch));
 }
 
 /** One end of a copy: bytes that lie end to end from `start`, or else a field. */
 export type End =
   | { readonly whole: Contents; readonly start: number }
-  | { readonly whole: Contents; readonly block: TreeBlock; readonly field: Field };
+  | { readonly whole: Contents; readonly store: TreeStore; readonly block: TreeBlock; readonly field: Field };
 
-export const endOf = (block: TreeBlock, field: Field): End =>
-  isContiguous(field) ? { whole: block.whole, start: offsetOf(field) } : { whole: block.whole, block, field };
+export function endOf(store: TreeStore, field: Field): End {
+  const { block } = store;
+  return {
+    whole: block.whole,
+    ...(isContiguous(field) ? { start: offsetOf(field) } : { store, block, field }),
+  };
+}
 
 /** `size` is the bytes of an element. A copy that goes through the host gives a promise of its end. */
 export function copyBetween(
@@ -130,12 +156,17 @@ export function copyBetween(
       finish();
     })();
   }
+  const takers = 'store' in to && to.store.takers;
   function* deliver(stream: Stream, fetched: Steps, bytes: Uint8Array): Steps {
     yield* fetched;
     if ('start' in to) return writeNow(stream, to.whole, to.start + toOffset * size, bytes);
-    yield* to.block.edit(stream, stretchOf(to.block, to.field), (image) =>
-      scatter(image, to.field, { offset: toOffset, length, bytes }),
-    );
+    const [{ store, block, field }, elements] = [to, { offset: toOffset, length, bytes }];
+    if (store.takers === takers && store.live === 0) return;
+    // Only now is it known what room the values need. A tree that grows is copied after this turn, and they follow it.
+    const isLatest = store.takers === takers && !target.closed;
+    const change = scattering(field, elements, isLatest ? store.expect(field, elements) : undefined);
+    if (isLatest && store.block !== block) edit(store.block, field, change).run();
+    else yield* block.edit(stream, stretchOf(block, field), change);
   }
   const run = (): Promise<void> => {
     const bytes = new Uint8Array(length * size);

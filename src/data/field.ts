@@ -4,14 +4,7 @@ import { type Command, note } from '../device/command.ts';
 import type { Job } from '../device/engine.ts';
 import { DeviceError } from '../diagnostics/errors.ts';
 import { MAX_LENGTH } from '../ir/types.ts';
-import {
-  activePositions,
-  blocksTouched,
-  countActive,
-  gather,
-  isContiguous,
-  isDense,
-} from '../layouts/elements.ts';
+import { activePositions, countActive, gather, isContiguous, isDense } from '../layouts/elements.ts';
 import { indicesAt, type TreeImage } from '../layouts/image.ts';
 import { pathTo } from '../layouts/plan.ts';
 import { plots } from '../layouts/plots.ts';
@@ -164,13 +157,17 @@ export class FieldHandle {
     const { store, field } = this.#plot;
     const stretch = checkRange(checkOptions('fill', range, ['offset', 'length']), this.size);
     const elements = { ...stretch, bytes: encodeItem(field, value), repeat: true };
-    store.expect(blocksTouched(this.#plot.require().arrangement.plan, field, elements));
-    this.#perform((block) => [fillField(block, field, elements)]);
+    this.#plot.require();
+    const witness = store.expect(field, elements);
+    this.#perform((block) => [fillField(block, field, elements, witness)]);
   }
 
   deactivateAll(): void {
     if (note(this, 'deactivateAll')) return;
-    const { field } = this.#plot;
+    const { store, field } = this.#plot;
+    this.#plot.require();
+    // The next launch will find the pools empty, and is likely to need what they hold now.
+    store.tend();
     const zeros = { offset: 0, length: this.size, bytes: new Uint8Array(field.bytes), repeat: true };
     this.#perform((block) => (isDense(field) ? [fillField(block, field, zeros)] : emptying(block, field)));
   }

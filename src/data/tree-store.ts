@@ -5,14 +5,17 @@ import type { Steps } from '../device/task.ts';
 import type { Tended } from '../device/tending.ts';
 import { DeviceError } from '../diagnostics/errors.ts';
 import { type Arrangement, limitOf } from '../layouts/arrangement.ts';
+import { blocksTouched, type Elements } from '../layouts/elements.ts';
 import { TreeImage } from '../layouts/image.ts';
-import { WORD } from '../layouts/plan.ts';
+import { type Field, WORD } from '../layouts/plan.ts';
 import { regionsOf } from '../layouts/regions.ts';
 import { Contents } from './contents.ts';
 import type { Stretch } from './options.ts';
 import { unwatch, watch } from './reclaim.ts';
 import { clear, copy, write, writeNow } from './transfers.ts';
 import { codecOfElement } from './types.ts';
+
+export type Witness = (image: TreeImage) => void;
 
 /** One buffer, whose arrangement never changes. Queued work keeps this, so the store can grow or be freed. */
 export class TreeBlock {
@@ -71,9 +74,13 @@ export class TreeStore implements Tended {
   block: TreeBlock;
   /** How many of its fields have not been freed. */
   live: number;
+  /** Counts the calls that have taken `block`. It cannot be replaced before one that is queued. */
+  takers = 0;
   /** On a GPU: how many blocks of each pool were in use at the latest reading, and the readings that are on their way. */
   private used: readonly number[];
   private readings: { readonly epoch: Epoch; readonly used: Int32Array }[] = [];
+  /** For each write from the host that is still queued, the blocks of each pool that it touches. */
+  private readonly promised = new Set<readonly number[]>();
   /** The size that the device last had no memory for. */
   private refused = Infinity;
   private readonly stopTending: (() => void) | undefined;
@@ -110,7 +117,7 @@ export class TreeStore implements Tended {
   }
 
   /** Never waits. While launches are queued with no wait, it keeps one reading on its way. */
-  private usage(): readonly number[] {
+  private reading(): readonly number[] {
     const { whole, inPlace } = this.block;
     if (inPlace) return inPlace.used;
     const { writer } = whole.allocation;
@@ -121,18 +128,28 @@ export class TreeStore implements Tended {
     return this.used;
   }
 
+  private usage(): readonly number[] {
+    let used = this.reading();
+    for (const blocks of this.promised) used = used.map((count, n) => count + blocks[n]);
+    return used;
+  }
+
   tend(): void {
     if (!this.engine.closed) this.provide(this.usage());
   }
 
-  /** Before a write from the host that touches so many blocks of each pool. */
-  expect(blocks: readonly number[]): void {
-    if (!blocks.some(Boolean)) return;
-    const usage = this.usage();
-    const { pools } = this.block.arrangement;
-    this.used = usage.map((used, n) => used + blocks[n]);
+  /** Makes room for a write from the host. What it gives is to be shown the image that the write leaves. */
+  expect(field: Field, elements: Elements): Witness | undefined {
+    const { plan, pools } = this.block.arrangement;
+    const blocks = blocksTouched(plan, field, elements);
+    if (!blocks.some(Boolean)) return undefined;
+    this.promised.add(blocks);
     // Those may be active already, so this is only for a pool that could not hold them all.
-    this.provide(this.used.map((most, n) => (most > pools[n].capacity ? most : 0)));
+    this.provide(this.usage().map((most, n) => (most > pools[n].capacity ? most : 0)));
+    return ({ used }) => {
+      this.promised.delete(blocks);
+      [this.used, this.readings] = [used, []];
+    };
   }
 
   /** A device with no memory to spare keeps what it has, and a launch that needs more says so. */
@@ -151,12 +168,11 @@ export class TreeStore implements Tended {
       this.refused = (grown.bytes + old.arrangement.bytes) / 2;
       return;
     }
-    const move = (to: number, offset: number, length: number): void =>
-      copy(this.block.whole, to, old.whole, { offset, length }).run();
-    move(0, 0, grown.plan.bytes);
-    old.arrangement.pools.forEach(({ capacity, owners, blocks }, n) => {
-      move(grown.pools[n].owners, owners, (capacity + 1) * WORD);
-      move(grown.pools[n].blocks, blocks, (capacity + 1) * grown.plan.pointers[n].cellBytes);
+    const move = (to: number, stretch: Stretch): void => copy(this.block.whole, to, old.whole, stretch).run();
+    move(0, { offset: 0, length: grown.plan.bytes });
+    grown.plan.pointers.forEach((pointer, n) => {
+      move(grown.pools[n].owners, old.arrangement.ownersOf(pointer));
+      move(grown.pools[n].blocks, old.arrangement.blocksOf(pointer));
     });
     unwatch(old.whole);
     old.whole.free();

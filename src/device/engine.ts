@@ -132,6 +132,10 @@ export class Engine implements StreamOwner {
     this.review();
   }
 
+  get isRecording(): boolean {
+    return this.recorder !== undefined;
+  }
+
   perform(step: Step): void {
     if (noting.isDry)
       throw new DeviceError("A module's graph can hold only `enqueue`, `fill`, `copyTo` and `clear`.");

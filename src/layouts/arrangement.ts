@@ -19,7 +19,7 @@ export const DEFAULT_CAPACITY = 2 ** 22;
 const GROWTH = 3;
 
 export const FULL_POOL_HINT =
-  'A pool grows only between launches. Start it larger, with `device.fields(tree, { capacity: bytes })`.';
+  'A pool grows only between launches, and on a GPU only after a wait. Start it larger, with `device.fields(tree, { capacity: bytes })`.';
 
 export interface Pool {
   /** In blocks, not counting block 0. */
@@ -92,6 +92,18 @@ export class Arrangement {
     return this.pools[this.plan.pointers.indexOf(pointer)];
   }
 
+  /** The bytes of a pool's table of owners. */
+  ownersOf(pointer: Level): { offset: number; length: number } {
+    const { owners, capacity } = this.poolFor(pointer);
+    return { offset: owners, length: (capacity + 1) * WORD };
+  }
+
+  /** The bytes of a pool's blocks. */
+  blocksOf(pointer: Level): { offset: number; length: number } {
+    const { blocks, capacity } = this.poolFor(pointer);
+    return { offset: blocks, length: (capacity + 1) * pointer.cellBytes };
+  }
+
   regionAt(number: number): { element: Element; start: number; length: number } {
     const region = regionsOf(this.plan)[number];
     const { holds, pool: pointer, from, to } = region;
@@ -101,7 +113,7 @@ export class Arrangement {
     const pool = this.poolFor(pointer);
     if (holds === 'owners' || holds === 'listed')
       return { element, start: pool[holds], length: pool.capacity + 1 };
-    return { element, start: pool.blocks, length: ((pool.capacity + 1) * pointer.cellBytes) / bytes };
+    return { element, start: pool.blocks, length: this.blocksOf(pointer).length / bytes };
   }
 
   /** What holds so many blocks in each pool with room to spare, as far as `mostBytes` allows. This one, if it does. */

@@ -6,6 +6,7 @@ import {
   holdsChunks,
   isSparse,
   type Level,
+  listAlong,
   pathTo,
   type Plan,
   productOf,
@@ -66,15 +67,24 @@ export function gather(image: TreeImage, field: Field, { offset, length, bytes }
   );
 }
 
-/** Visits the indices of the elements that are not all zero bytes. */
+/** How many elements along the last axis become active together. */
+function runOf(field: Field): number {
+  const [path, axis] = [pathTo(field.parent), field.shape.length - 1];
+  const inner = listAlong(path, axis) ? [] : path.slice(path.findLastIndex(isSparse) + 1);
+  return productOf(inner.map((level) => extentOf(level, axis)));
+}
+
+/** In each such run, visits the indices of the first element that is not all zero bytes. */
 function eachNonZero(field: Field, elements: Elements, visit: (indices: readonly number[]) => void): void {
   const { offset, length, bytes, repeat } = elements;
-  const [size, indices] = [field.bytes, [0]];
+  const [size, run, indices] = [field.bytes, runOf(field), [0]];
   if (repeat && !bytes.some(Boolean)) return;
   for (let n = 0; n < length; n++) {
     let any = repeat ? 1 : 0;
     for (let at = n * size; !any && at < (n + 1) * size; at++) any = bytes[at];
-    if (any) visit(indicesAt(field.shape, offset + n, indices));
+    if (!any) continue;
+    visit(indicesAt(field.shape, offset + n, indices));
+    n += run - 1 - ((offset + n) % run);
   }
 }
 

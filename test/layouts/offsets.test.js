@@ -68,6 +68,17 @@ test('the offsets of a small tree', () => {
   expect([tree.shapeOf('time'), tree.shapeOf('stress')]).toEqual([[1], [2, 4]]);
 });
 
+test('a `place` is one child, whose element is all of its fields', () => {
+  const offsetsOf = (tree) => [...tree.names.map((name) => tree.offsetOf(name)), tree.byteLength];
+  const [a, b] = [f32, mat(2, 3)];
+  expect(offsetsOf(layout(place({ a, b })))).toEqual([0, 4, 28]);
+  expect(offsetsOf(layout(place({ a }), place({ b })))).toEqual([0, 24, 48]);
+  expect(offsetsOf(layout(place({ flag: u8 }), dense(2, place({ a, b }))))).toEqual([0, 28, 32, 84]);
+  expect(offsetsOf(layout(place({ a }), dense(2, place({ x: u8, y: f64, z: i16 }))))).toEqual([
+    0, 24, 32, 40, 72,
+  ]);
+});
+
 test('fields that are placed together interleave, those placed apart do not, and nested nodes give blocks', async () => {
   const device = await openDevice('js');
   const numbersIn = (tree) => {

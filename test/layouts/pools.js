@@ -65,6 +65,33 @@ export function pools(use) {
     expect(await census(fields.mass)).toEqual({ blocks: span.to, total: 2 * span.to });
   });
 
+  test('a pool grows though it is emptied before each launch, and after one has exhausted it', async () => {
+    const { mass } = use().fields(tree, { capacity: 64 * BLOCK });
+    await expect(move(mass, { from: 0, to: 100, keep: 0 })).rejects.toThrow('`capacity`');
+    for (const to of [100, 200, 400]) {
+      mass.deactivateAll();
+      await move(mass, { from: 0, to, keep: 0 });
+    }
+    expect(await census(mass)).toEqual({ blocks: 400, total: 800 });
+    mass.free();
+  });
+
+  test('writes from the host and copies make the room that they need', async () => {
+    const [{ mass }, { mass: other }] = [0, 1].map(() => use().fields(tree, { capacity: 8 * BLOCK }));
+    for (let row = 0; row < 12; row++) {
+      mass.write(new Float32Array(64).fill(1), { offset: row * 8 * 4096 });
+      await new Promise((resolve) => setTimeout(resolve, row % 3));
+    }
+    await mass.copyTo(other, { length: 96 * 4096 });
+    expect(await census(other)).toEqual({ blocks: 96, total: 768 });
+    const row = use().from(new Float32Array(4096).fill(1));
+    await row.copyTo(other, { targetOffset: 100 * 4096 });
+    expect(await census(other)).toEqual({ blocks: 96 + 512, total: 768 + 4096 });
+    other.fill(0);
+    expect(await census(other)).toEqual({ blocks: 96 + 512, total: 0 });
+    for (const array of [mass, other, row]) array.free();
+  });
+
   test('deactivated blocks are zeroed and reused', async () => {
     const fields = use().fields(tree, { capacity: 128 * BLOCK });
     const { used } = use().memory();

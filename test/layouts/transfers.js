@@ -8,6 +8,8 @@ const LAYOUTS = {
   apart: [{ odd: u8 }, ['dense', [12, 10], { x: i16 }], ['dense', [3], { y: f64 }]],
   interleaved: [['dense', [12, 10], { y: u8, x: i16 }]],
   tiled: [['dense', [3, 2], ['dense', [4, 5], { x: i16 }], { y: f32 }]],
+  'tiled alone': [{ y: u8 }, ['dense', [3, 2], ['dense', [4, 5], { x: i16 }]]],
+  'sparse blocks': [['pointer', [4, 2], ['dense', [3, 5], { x: i16 }]], { y: u8 }],
   sparse: [['dense', [2], { y: f32 }, ['pointer', [2, 5], ['bitmasked', [3, 2], { x: i16 }]]]],
   lists: [['dense', [12], ['dynamic', 10, { x: i16 }], { y: i16 }]],
 };
@@ -40,6 +42,10 @@ export function transfers(use) {
     const far = other.fields(treeOf(LAYOUTS.tiled)).x;
     await x.copyTo(far);
     expect(far.readSync()).toEqual(expected);
+    for (const value of [6, 0, 7]) {
+      x.fill(value);
+      expect(await x.read()).toEqual(new Int16Array(120).fill(value));
+    }
     x.deactivateAll();
     expect(await x.read()).toEqual(new Int16Array(120));
     expect(new Set(await y.read())).toEqual(new Set([9]));
