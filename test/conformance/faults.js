@@ -26,6 +26,18 @@ export const faults = {
     error: { array: 'x', index: 37, iteration: [36] },
   },
 
+  'a load one past the end of the last block': {
+    fn: (x, y) => {
+      for (const block of parallel(y.length)) {
+        const start = 16 * block;
+        for (let j = 0; j <= Math.min(15, x.length - start); j++) y[block] += x[start + j];
+      }
+    },
+    args: (guarded) => [guarded(new Float32Array(37)), guarded(new Float32Array(3))],
+    at: 'x[start + j]',
+    error: { array: 'x', index: 37, iteration: [2] },
+  },
+
   'a load before the start': {
     fn: (x, y) => {
       for (const i of parallel(x.length)) {

@@ -62,3 +62,13 @@ test('a short loop leaves no loop behind, and rows share one memory', () => {
 test('a local array of which only the length is used takes no memory', () => {
   expect(kernelOf('s += new Uint8Array(77).length;').source('ir:cuda', ...args())).not.toContain('allocate');
 });
+
+test('a loop over the blocks of an array has no checks, unless it can pass the end', () => {
+  const isChecked = (end) =>
+    kernelOf(
+      `for (let at = 0; at < x.length; at += 64) for (let j = 0; j < Math.min(64, ${end} - at); j++) s += x[at + j];`,
+    )
+      .source('ir:cpu', new Int32Array(100), new Float64Array(100))
+      .includes('= index');
+  expect([isChecked('x.length'), isChecked('x.length + 1')]).toEqual([false, true]);
+});

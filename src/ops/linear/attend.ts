@@ -38,9 +38,6 @@ export interface Heads {
 const KEYS = 64;
 const SUMS = 8;
 
-/** Past the last key, that key is read again. The bound also lets the compiler prove the index, so that it needs no check. */
-const keyAt = (key: number, length: number): number => Math.min(key, length - 1);
-
 function masked(
   score: number,
   mask: Mask | undefined,
@@ -83,7 +80,10 @@ export function attend({
       const count = Math.min(KEYS, length - first);
       for (let part = 0; part < Math.ceil(count / SUMS); part++) {
         const j = part * SUMS;
-        const rows = Array.from({ length: SUMS }, (_, n) => keys + keyAt(first + j + n, length) * 3 * width);
+        const rows = Array.from(
+          { length: SUMS },
+          (_, n) => keys + Math.min(first + j + n, length - 1) * 3 * width,
+        );
         const scores = dots(
           SUMS,
           size,
@@ -94,7 +94,7 @@ export function attend({
       }
       const before = most;
       for (let j = 0; j < count; j++) {
-        const key = keyAt(first + j, length);
+        const key = first + j;
         const score = masked(masked(weights[j], mask, z, head, i, key), keyMask, z, head, i, key);
         const seen = (weights[j] = reach === 'all' || key <= i ? score : -Infinity);
         if (seen > most) most = seen;
@@ -109,10 +109,7 @@ export function attend({
           count,
           (n, j) =>
             packed[
-              keys +
-                width +
-                keyAt(first + j, length) * 3 * width +
-                (size % SUMS === 0 ? c + n : Math.min(c + n, size - 1))
+              keys + width + (first + j) * 3 * width + (size % SUMS === 0 ? c + n : Math.min(c + n, size - 1))
             ],
           (j) => weights[j],
         );
@@ -125,4 +122,4 @@ export function attend({
   }
 }
 
-library(() => ({ parallel, dots, fixed, floats, lowest, KEYS, SUMS, keyAt, masked, attend }));
+library(() => ({ parallel, dots, fixed, floats, lowest, KEYS, SUMS, masked, attend }));

@@ -28,7 +28,7 @@ type Visit = (place: number, ofX: number[], ofH: number[]) => void;
 /** The units of the state that a task owns. */
 const UNITS = 64;
 
-/** Gives `[gates, UNITS]`. The bound on `unit` lets the compiler prove the indices. */
+/** Gives `[gates, UNITS]`. */
 function sumUnits(
   { x, weight, bias }: Products,
   precision: Precision,
@@ -38,7 +38,7 @@ function sumUnits(
 ): Flat {
   const sums = floats(precision, gates * UNITS);
   for (let j = 0; j < Math.min(UNITS, hidden - first); j++) {
-    const unit = Math.min(first + j, hidden - 1);
+    const unit = first + j;
     const totals = dots(
       gates,
       x.length,

@@ -54,16 +54,15 @@ export function multiplyPanels(product: Product, blocking: Blocking): void {
       const steps = Math.min(depth, k - first);
       for (const j of parallel(columns))
         for (let p = 0; p < steps; p++) panel[p * width + j] = elementOf(b, z, first + p, left + j);
-      for (let i = 0; i < rows; i += ROWS) {
+      for (let part = 0; part < Math.ceil(rows / ROWS); part++) {
+        const i = part * ROWS;
         // Past the last row, that row is done again.
-        const starts = Array.from({ length: ROWS }, (_, r) =>
-          placeIn(a, z, Math.min(top + i + r, m - 1), first),
-        );
+        const starts = Array.from({ length: ROWS }, (_, r) => placeIn(a, z, Math.min(top + i + r, m - 1), 0));
         for (const j of parallel(width)) {
           const sums = dots(
             ROWS,
             steps,
-            (r, p) => a.data[starts[r] + p],
+            (r, p) => a.data[starts[r] + (first + p)],
             (p) => panel[p * width + j],
           );
           for (let r = 0; r < ROWS; r++) totals[(i + r) * width + j] += sums[r];

@@ -28,6 +28,10 @@ function scaled(value: Value): [rest: Value, factor: number] {
   return isOp(value, 'mul') && factor > 0 && factor <= 1024 ? [value.args[0], factor] : [value, 1];
 }
 
+/** The differences that a bound is at most: itself, or those of a minimum's arguments. */
+const differencesIn = (bound: Value): Operation[] =>
+  isOp(bound, 'sub') ? [bound] : isOp(bound, 'min') ? bound.args.flatMap(differencesIn) : [];
+
 /** Called for each statement, with the intervals that hold just there. */
 export type Observer = (statement: Statement, at: (value: Value) => Interval) => void;
 
@@ -40,6 +44,8 @@ export class Ranges {
   private readonly used = new Map<Statement, Interval[]>();
   private readonly refined = new Map<Value, Interval>();
   private readonly undo: [Value, Interval | undefined][] = [];
+  /** Facts of the form `offset < end - start` that hold here, as in a loop over one block of an array. */
+  private readonly offsets: { readonly offset: Value; readonly rest: Operation }[] = [];
   private readonly jumps = new Map<Label, Jump[]>();
   private readonly labels = new Map<Value, Label>();
   /** For a loop's parameter: its interval for the next pass, and how far it can move from its first value. */
@@ -120,8 +126,9 @@ export class Ranges {
   }
 
   private scoped<Result>(inside: () => Result): Result {
-    const mark = this.undo.length;
+    const [mark, known] = [this.undo.length, this.offsets.length];
     const result = inside();
+    this.offsets.length = known;
     while (this.undo.length > mark) {
       const [value, before] = this.undo.pop()!;
       if (before) this.refined.set(value, before);
@@ -169,6 +176,23 @@ export class Ranges {
     );
   }
 
+  private noteBelow(offset: Value, bound: Value): void {
+    for (const rest of differencesIn(bound)) if (this.isWhole(rest)) this.offsets.push({ offset, rest });
+  }
+
+  /** If `offset < end - start`, then `start + offset` is below `end`. Rounding keeps order, so it cannot undo that. */
+  private sum(node: Operation): Interval {
+    const { math } = this;
+    const [a, b] = node.args;
+    let interval = math.add(this.at(node, 0), this.at(node, 1));
+    for (const { offset, rest } of this.offsets) {
+      const [end, start] = rest.args;
+      if (!((a === start && b === offset) || (a === offset && b === start)) || !this.isWhole(end)) continue;
+      interval = math.meet(interval, math.of(-Infinity, math.apply('add', this.here(end).high, -1), true));
+    }
+    return interval;
+  }
+
   private exclude(value: Value, excluded: number): void {
     const { math } = this;
     const { low, high } = this.here(value);
@@ -195,6 +219,7 @@ export class Ranges {
       return;
     }
     const gap = (test.op === 'lt') === truth ? 1 : 0;
+    if (truth && gap) this.noteBelow(a, b);
     // A comparison is also false when either side is NaN.
     if (truth || !right.nan)
       this.restrict(a, math.of(-Infinity, math.apply('add', right.high, -gap), !truth));
@@ -230,7 +255,7 @@ export class Ranges {
     const b = node.args.length > 1 ? this.at(node, 1) : a;
     switch (node.op) {
       case 'add':
-        return math.add(a, b);
+        return this.sum(node);
       case 'sub':
         return math.add(a, math.neg(b));
       case 'mul':
@@ -331,7 +356,7 @@ export class Ranges {
         return;
       case 'loop':
       case 'parallel':
-        return this.loop(node);
+        return this.scoped(() => this.loop(node));
     }
   }
 
@@ -365,6 +390,7 @@ export class Ranges {
     const rank = node.indices.length;
     return node.indices.reduce((count, index, n) => {
       const [from, to] = [n, rank + n].map((at) => math.meet(this.at(node, at), math.of(...SAFE)));
+      this.noteBelow(index, node.args[rank + n]);
       this.defined.set(index, math.of(from.low, math.apply('add', to.high, -1)));
       return math.apply('mul', count, math.apply('max', math.apply('sub', to.high, from.low), 0));
     }, math.host.constant(1));
