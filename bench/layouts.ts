@@ -81,7 +81,7 @@ const SPARSE: Record<string, () => Grid[]> = {
 };
 
 console.log(`${side} by ${side} on ${device.description}`);
-row('1% occupied', 'sparse ms', 'dense ms', 'speed-up', 'sparse MiB', 'dense MiB');
+row('1% occupied', 'sparse ms', 'dense ms', 'in turns', 'apart', 'sparse MiB', 'dense MiB');
 for (const [pattern, isOccupied] of Object.entries(PATTERNS)) {
   const data = dataOf(side, isOccupied);
   const full = measured(() => arrays(side), data);
@@ -96,12 +96,12 @@ for (const [pattern, isOccupied] of Object.entries(PATTERNS)) {
       values.map((_, n) => expected[indices[2 * n] * side + indices[2 * n + 1]]),
     );
     if (values.length < OCCUPANCY * side * side * 0.9) throw new Error('Too few cells were visited.');
-    const [ours, theirs] = await race(
-      device,
-      [() => overActive.enqueue(...grids), () => overAll.enqueue(...full.grids)],
-      ROUNDS,
-    );
-    row(`${pattern}, ${title}`, ours, theirs, theirs / ours, mebibytes, full.mebibytes);
+    const launches = [() => overActive.enqueue(...grids), () => overAll.enqueue(...full.grids)];
+    const [ours, theirs] = await race(device, launches, ROUNDS);
+    // In turns, the dense stencil empties the caches every few launches. A simulation runs only one of the two.
+    const apart: number[] = [];
+    for (const launch of launches) apart.push(...(await race(device, [launch], ROUNDS)));
+    row(`${pattern}, ${title}`, ours, theirs, theirs / ours, apart[1] / apart[0], mebibytes, full.mebibytes);
     for (const grid of grids) grid.free();
   }
   for (const grid of full.grids) grid.free();
