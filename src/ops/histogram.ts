@@ -5,7 +5,7 @@ import type { Call } from './core/call.ts';
 import { isFloat, NUMBER_TYPES } from './core/elements.ts';
 import { fill } from './core/moves.ts';
 import { operator } from './core/operator.ts';
-import { computingIn, floatFor } from './core/precision.ts';
+import { computingIn, floatFor, isRounded } from './core/precision.ts';
 import type { Flat, Tensor } from './core/tensor.ts';
 import type { Gives, Input, Like, Mode, Operator, OutOptions, Output } from './core/types.ts';
 
@@ -53,13 +53,20 @@ function countBytes(x: Flat, weights: Flat | null, out: Flat): void {
   for (const i of parallel(x.length)) out[x[i]] += weights ? weights[i] : 1;
 }
 
-/** A first guess at the bin is mended against the edges, so that an element on one counts to its right. */
-function countBetween(x: Flat, weights: Flat | null, out: Flat, low: number, high: number): void {
+/** A first guess at the bin is mended against the edges, so that an element on one counts to its right. With an `origin`, the edges are distances from it. */
+function countBetween(
+  x: Flat,
+  weights: Flat | null,
+  out: Flat,
+  low: number,
+  high: number,
+  origin: bigint | null,
+): void {
   const last = out.length - 1;
   const width = (high - low) / out.length;
   const scale = out.length / (high - low);
   for (const i of parallel(x.length)) {
-    const value = Number(x[i]);
+    const value = origin === null ? x[i] : Number(BigInt(x[i]) - origin);
     if (!(value >= low && value <= high)) continue;
     const guess = ((value - low) * scale) | 0;
     const bin =
@@ -78,7 +85,7 @@ function countWithinData(x: Flat, weights: Flat | null, out: Flat, largest: numb
     high = Math.max(high, x[i]);
   }
   const margin = low === high ? 0.5 : 0;
-  countBetween(x, weights, out, low - margin, high + margin);
+  countBetween(x, weights, out, low - margin, high + margin, null);
 }
 
 function rangeOf({ min, max, range }: HistogramOptions): readonly [number, number] | undefined {
@@ -111,8 +118,13 @@ function plan(
   fill(call, out, 0);
   const precision = floatFor(call, x.type === f64 ? f64 : i32);
   const arrays = [x.data, weights?.data ?? null, out.data] as const;
-  if (range) call.launch(computingIn(precision, countBetween), ...arrays, ...range);
-  else if (isFloat(x.type))
+  if (range) {
+    const [low, high] = range;
+    // Integers that would be rounded as floats are first brought near zero.
+    const origin = Math.abs(low) < 2 ** 63 && isRounded(call, x.type) ? Math.floor(low) : 0;
+    const exact = isRounded(call, x.type) ? BigInt(origin) : null;
+    call.launch(computingIn(precision, countBetween), ...arrays, low - origin, high - origin, exact);
+  } else if (isFloat(x.type))
     call.launch(
       computingIn(precision, countWithinData),
       ...arrays,

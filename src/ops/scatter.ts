@@ -1,8 +1,8 @@
 /** Writes elements, or rows, at given indices. */
-import { i32, library, parallel } from 'isokernel';
+import { i32, library, parallel, u32 } from 'isokernel';
 import { requireChoice, requireCount } from './core/axes.ts';
 import type { Call } from './core/call.ts';
-import { isBig } from './core/elements.ts';
+import { isBig, isSigned } from './core/elements.ts';
 import { bitsIn, fill } from './core/moves.ts';
 import { operator } from './core/operator.ts';
 import { type Flat, sizeOf, type Tensor } from './core/tensor.ts';
@@ -48,6 +48,32 @@ function accumulate(
     update(out, indexAt(indices, n, length) * width + i, values[n * width + i]);
 }
 
+const highOf = (item: number): number => Number((item as unknown as bigint) >> 32n);
+const lowOf = (item: number): number => Number(BigInt.asUintN(32, item as never));
+
+/** For `min` and `max` of bigints, which have no atomic: the upper halves compete, then the lower halves of those that tie. */
+function chooseByHalves(
+  update: Update,
+  values: Flat,
+  indices: Flat,
+  out: Flat,
+  highs: Flat,
+  lows: Flat,
+  length: number,
+  width: number,
+): void {
+  for (const at of parallel(out.length)) highs[at] = highOf(out[at]);
+  for (const [n, i] of parallel(indices.length, width))
+    update(highs, indexAt(indices, n, length) * width + i, highOf(values[n * width + i]));
+  for (const at of parallel(out.length))
+    lows[at] = highOf(out[at]) === highs[at] ? lowOf(out[at]) : update === lowerAt ? 0xffffffff : 0;
+  for (const [n, i] of parallel(indices.length, width)) {
+    const [at, value] = [indexAt(indices, n, length) * width + i, values[n * width + i]];
+    if (highOf(value) === highs[at]) update(lows, at, lowOf(value));
+  }
+  for (const at of parallel(out.length)) out[at] = ((BigInt(highs[at]) << 32n) | BigInt(lows[at])) as never;
+}
+
 function storeInOrder(values: Flat, indices: Flat, out: Flat): void {
   for (let n = 0; n < indices.length; n++) out[Number(indices[n])] = values[n];
 }
@@ -72,8 +98,6 @@ function plan(call: Call, given: Input, places: Input, third?: ScatterOptions | 
   } = call.options(isArray(third) ? { out: third } : third, ['op', 'length', 'shape', 'out']);
   const [values, indices] = [call.input('values', given, options.shape), call.input('indices', places)];
   const update = op === undefined ? undefined : requireChoice(call, 'op', op, UPDATES);
-  if (update && update !== addAt && isBig(values.type))
-    throw new TypeError(`\`scatter\` has no '${op}' for bigints.`);
   const hasRows = indices.shape.every((extent, n) => extent === values.shape[n]);
   call.requireShapes(
     hasRows || values.size === indices.size,
@@ -98,7 +122,23 @@ function plan(call: Call, given: Input, places: Input, third?: ScatterOptions | 
     call.requireApart(out, values, indices);
   }
   if (width === 0) return out;
-  if (update) call.launch(accumulate, update, values.data, indices.data, out.data, out.size / width, width);
+  if (update && update !== addAt && isBig(out.type)) {
+    const [highs, lows] = [isSigned(out.type) ? i32 : u32, u32].map(
+      (type) => call.scratch(type, out.size).data,
+    );
+    call.launch(
+      chooseByHalves,
+      update,
+      values.data,
+      indices.data,
+      out.data,
+      highs,
+      lows,
+      out.size / width,
+      width,
+    );
+  } else if (update)
+    call.launch(accumulate, update, values.data, indices.data, out.data, out.size / width, width);
   else if (!call.isGpu && width === 1) call.launch(storeInOrder, bitsIn(values), indices.data, bitsIn(out));
   else
     call.launch(
@@ -121,4 +161,16 @@ function plan(call: Call, given: Input, places: Input, third?: ScatterOptions | 
  */
 export const scatter: Operator<Scatter<'await'>, Scatter<'sync'>> = operator('scatter', plan);
 
-library(() => ({ parallel, indexAt, addAt, lowerAt, raiseAt, accumulate, storeInOrder, storeWinners }));
+library(() => ({
+  parallel,
+  indexAt,
+  addAt,
+  lowerAt,
+  raiseAt,
+  accumulate,
+  highOf,
+  lowOf,
+  chooseByHalves,
+  storeInOrder,
+  storeWinners,
+}));

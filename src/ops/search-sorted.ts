@@ -58,8 +58,9 @@ function plan(call: Call, haystack: Input, needles: Input, options?: SearchSorte
   const out = call.output(target, INDEX_TYPES, values.shape);
   call.requireApart(out, sorted);
   const [length, each] = [sorted.shape.at(-1) ?? 1, values.shape.at(-1) ?? 1];
-  if (batch.length === 0) call.launch(searchAll, search, sorted.data, values.data, out.data);
-  else call.launch(searchRows, search, sorted.data, values.data, out.data, sizeOf(batch), length, each);
+  const sought = call.sourceFor(out, values).data;
+  if (batch.length === 0) call.launch(searchAll, search, sorted.data, sought, out.data);
+  else call.launch(searchRows, search, sorted.data, sought, out.data, sizeOf(batch), length, each);
   return out;
 }
 

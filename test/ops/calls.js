@@ -1,6 +1,6 @@
 /** The ways of calling an operator, with the kernels that the fixtures have compiled. */
 import { DeviceError, i32, KernelError } from 'isokernel';
-import { compact, scan, scatter, sort, sum } from 'isokernel/ops';
+import { compact, scan, scatter, sort, sortByKey, sum } from 'isokernel/ops';
 import { expect, test } from 'vitest';
 
 const floats = (...values) => Float32Array.from(values);
@@ -43,6 +43,16 @@ export function calls(use, { essential = false } = {}) {
     const step = () => scan.on(use())(x, { exclusive: true, out: x });
     await Promise.all([step(), step()]);
     expect(x).toEqual(ints(0, 0, 1, 3));
+  });
+
+  test('`out` may be another view of all of the input, but not of a part', async () => {
+    const [x, resident] = [ints(1, 2, 3, 4), use().from(ints(1, 2, 3, 4))];
+    await scan(resident, { exclusive: true, out: resident.view({ shape: 4 }) });
+    await scan.on(use())(x, { exclusive: true, out: x.subarray(0) });
+    expect([x, await resident.read()]).toEqual([ints(0, 1, 3, 6), ints(0, 1, 3, 6)]);
+    const [head, tail] = [x.subarray(0, 3), x.subarray(1)];
+    await expect(scan.on(use())(head, { out: tail })).rejects.toThrow('`out` over `x`');
+    await expect(sortByKey.on(use())(head, tail)).rejects.toThrow('`values` over `keys`');
   });
 
   test('sync works where the device can block', () => {

@@ -61,6 +61,7 @@ test('a result is of the kind that was given', async () => {
     data: floats(6, 15),
     shape: [2, 1],
   });
+  expect(ops.compact(floats(1, 2), [false, true])).toEqual(floats(2));
   expect(ops.scan([1, 2, 3])).toEqual(Float64Array.of(1, 3, 6));
   expect(await ops.gather(js.from(data), [5, 0]).read()).toEqual(floats(6, 1));
   expect(await unpinned.max.enqueue(js.from(data)).read()).toEqual(floats(6));
@@ -85,6 +86,13 @@ test('`out` is written and given back, and a part of it is given for a counted r
   expect(ops.scatter(floats(7), ints(1), out)).toEqual(floats(3, 7, 3));
   expect(ops.scatter(ints(5, 4), ints(1, 1), { op: 'min' })).toEqual(ints(2 ** 31 - 1, 4));
   expect(() => ops.compact(x, undefined, { out: floats(0) })).toThrow(KernelError);
+});
+
+test('a sort that is refused has written nothing', () => {
+  const [keys, values, out] = [ints(3, 1), ints(7, 8), ints(0, 0)];
+  expect(() => ops.sortByKey(keys, values, { out: { keys: values, values: keys } })).toThrow('over `values`');
+  expect(() => ops.sortByKey(keys, ints(1), { out: { keys: out } })).toThrow(RangeError);
+  expect([keys, values, out]).toEqual([ints(3, 1), ints(7, 8), ints(0, 0)]);
 });
 
 test('empty arrays', () => {
@@ -138,6 +146,8 @@ test.each([
   [() => ops.scan(x, { exclusiv: true }), TypeError, '`scan` has no option `exclusiv`'],
   [() => ops.scan(x, 'constructor'), TypeError, "`op` to be 'sum' or 'product'"],
   [() => ops.scan(x, { out: new Int32Array(6) }), TypeError, 'but it holds i32'],
+  [() => ops.scan(ints(-1), { op: 'max', out: Uint8Array.of(0) }), TypeError, 'but it holds u8'],
+  [() => ((y) => ops.unique(y, { count: y.subarray(1) }))(ints(1, 2)), TypeError, '`count` over `x`'],
   [() => ops.sort([2, 1]), TypeError, '`keys` to be a typed array'],
   [() => ops.sum(js.array(vec3, 2)), TypeError, 'a device array of numbers'],
   [() => ops.reduce(floats(), Math.max), TypeError, 'an `initial` value'],

@@ -89,6 +89,39 @@ export function sizes(use, { essential = false } = {}) {
     expect(await on('reduce')(x, latest, -1)).toBe(expected.at(-1));
   });
 
+  test('a scan of integers may start outside their type', async () => {
+    const x = make(Int32Array, length(), (u) => 5 + 1e6 * u);
+    for (const initial of [Infinity, 2 ** 40])
+      expectClose(await on('scan')(x, { op: 'min', initial }), running(x, Math.min));
+  });
+
+  test('integers far from zero keep their variance and their bins', async () => {
+    const x = make(Int32Array, 400, (_, n) => 2 ** 30 + (n % 4));
+    expect(await on('variance')(x)).toBeCloseTo(1.25, 5);
+    expect(await on('variance')(BigUint64Array.from(x, (value) => BigInt(value) + 2n ** 63n))).toBeCloseTo(
+      1.25,
+      5,
+    );
+    expectClose(await on('histogram')(x, { bins: 4, range: [2 ** 30, 2 ** 30 + 4] }), [100, 100, 100, 100]);
+  });
+
+  test('a scatter keeps the least or the greatest bigint', async () => {
+    const indices = make(Int32Array, 300, (u) => 40 * u);
+    for (const [op, Type] of [
+      ['min', BigInt64Array],
+      ['max', BigUint64Array],
+    ]) {
+      const item = (u, n) => (BigInt((n % 3) - 1) << 32n) + BigInt(Math.floor(2 ** 32 * u));
+      const [values, out] = [make(Type, 300, item), make(Type, 41, item)];
+      const expected = out.map((first, at) =>
+        Type.of(first, ...values.filter((_, n) => indices[n] === at))
+          .sort()
+          .at(op === 'min' ? 0 : -1),
+      );
+      expectClose(await on('scatter')(values, indices, { op, out }), expected);
+    }
+  });
+
   test('a float scan stays accurate', async () => {
     const x = make(Float32Array, length(), () => 0.1);
     expectClose(

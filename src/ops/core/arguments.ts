@@ -18,7 +18,14 @@ export function flatViewOf(array: DeviceArray): DeviceArray {
 export const isHostTensor = (value: unknown): value is HostTensor =>
   typeof value === 'object' && value !== null && 'data' in value && 'shape' in value;
 
+/** The typed array that an argument is, or has. */
+export function hostArrayOf(value: unknown): ArrayBufferView | undefined {
+  const array = isHostTensor(value) ? value.data : value;
+  return ArrayBuffer.isView(array) ? array : undefined;
+}
+
 export function copyOfList(list: readonly unknown[]): Typed | undefined {
   if (list.every((item) => typeof item === 'number')) return Float64Array.from(list);
+  if (list.every((item) => typeof item === 'boolean')) return Uint8Array.from(list, Number);
   return list.every((item) => typeof item === 'bigint') ? BigInt64Array.from(list) : undefined;
 }

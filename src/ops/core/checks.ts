@@ -1,6 +1,7 @@
 /** The refusals that operators share. Each message starts with the operator's name. */
 import type { ScalarType } from 'isokernel';
-import { showShape, sizeOf, type Tensor } from './tensor.ts';
+import { hostArrayOf } from './arguments.ts';
+import { showShape, sizeOf, Tensor } from './tensor.ts';
 
 export class Checks {
   readonly name: string;
@@ -46,6 +47,15 @@ export class Checks {
       throw new TypeError(
         `\`${this.name}\` cannot write \`${out.name}\` over \`${other.name}\`. Pass another array.`,
       );
+  }
+
+  /** What to read `x` through while `out` is written, which may be all of `x` but not a part of it. */
+  sourceFor(out: Tensor, x: Tensor): Tensor {
+    // A launch takes two views of a device array for two arrays. Two of a host array may each have a copy there.
+    if (out.coincides(x))
+      return hostArrayOf(x.own) ? x : new Tensor(x.name, x.type, x.shape, out.data, x.own);
+    this.requireApart(out, x);
+    return x;
   }
 
   /** A shape that the user gives must have as many elements as the array's own. */

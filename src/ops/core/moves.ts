@@ -1,7 +1,7 @@
 /** The smallest kernels, which many operators need. */
-import { library, parallel } from 'isokernel';
+import { library, parallel, type ScalarType } from 'isokernel';
 import type { Call } from './call.ts';
-import { bitsOf, isBig } from './elements.ts';
+import { bitsOf, isBig, limitsOf } from './elements.ts';
 import type { Flat, Tensor } from './tensor.ts';
 
 function copyElements(from: Flat, to: Flat): void {
@@ -18,6 +18,10 @@ export const bitsIn = (tensor: Tensor): Flat => tensor.as(bitsOf(tensor.type)).d
 /** A whole number as an element of this array. */
 export const itemFor = ({ type }: Pick<Tensor, 'type'>, value: number | bigint): number =>
   (isBig(type) ? BigInt(value) : Number(value)) as number;
+
+/** The same, where an infinity becomes the nearest that a type has. */
+export const heldAs = (type: ScalarType, value: number): number =>
+  value === Infinity || value === -Infinity ? limitsOf(type)[value > 0 ? 1 : 0] : itemFor({ type }, value);
 
 export const copy = (call: Call, from: Tensor, to: Tensor): void =>
   call.launch(copyElements, bitsIn(from), bitsIn(to));

@@ -1,5 +1,6 @@
 /** An array as an operator sees it: flat for its kernels, with the shape beside it. */
 import type { DeviceArray, ScalarType } from 'isokernel';
+import { hostArrayOf } from './arguments.ts';
 import { constructorOf } from './elements.ts';
 import type { Typed } from './types.ts';
 
@@ -55,12 +56,24 @@ export class Tensor {
   }
 
   /** Whether the two share bytes. The views of a device array all begin where it does. */
-  overlaps({ data }: Tensor): boolean {
-    const own = this.data;
+  overlaps(other: Tensor): boolean {
+    const [own, data] = [this.#origin(), other.#origin()];
     if (isDeviceArray(own) && isDeviceArray(data)) return own.native === data.native;
     if (!ArrayBuffer.isView(own) || !ArrayBuffer.isView(data) || own.buffer !== data.buffer) return false;
     return (
       own.byteOffset < data.byteOffset + data.byteLength && data.byteOffset < own.byteOffset + own.byteLength
     );
+  }
+
+  /** Whether the two are the very same elements. */
+  coincides(other: Tensor): boolean {
+    if (this.type !== other.type || this.size !== other.size || !this.overlaps(other)) return false;
+    const [own, data] = [this.#origin(), other.#origin()];
+    return isDeviceArray(own) || own.byteOffset === data.byteOffset;
+  }
+
+  /** The host array, if `data` is a device's copy of one, so that every device refuses the same calls. */
+  #origin(): ArrayBufferView {
+    return (!ArrayBuffer.isView(this.data) && hostArrayOf(this.own)) || this.data;
   }
 }

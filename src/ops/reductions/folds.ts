@@ -134,6 +134,14 @@ export class Variance implements Fold {
     this.correction = correction;
   }
 
+  distance(item: number, from: number): number {
+    return item - from;
+  }
+
+  moved(from: number, distance: number): number {
+    return from + distance;
+  }
+
   /**
    * The mean of one element from each stretch of the line. They are taken at uneven places, and the least and the greatest
    * are left out, so that no period or outlier misleads it.
@@ -141,15 +149,18 @@ export class Variance implements Fold {
   centreOf(line: Line): number {
     const count = Math.min(SAMPLES, line.length);
     const stretch = Math.floor(line.length / count);
-    const origin = Number(line.at(0));
+    const origin = line.at(0);
     let [total, least, most] = [0, 0, 0];
     for (let n = 0; n < count; n++) {
-      const sample = Number(line.at(n * stretch + ((Math.imul(n + 1, 0x9e3779b1) >>> 1) % stretch))) - origin;
+      const sample = this.distance(
+        line.at(n * stretch + ((Math.imul(n + 1, 0x9e3779b1) >>> 1) % stretch)),
+        origin,
+      );
       total += sample;
       least = n === 0 ? sample : Math.min(least, sample);
       most = n === 0 ? sample : Math.max(most, sample);
     }
-    return count > 2 ? origin + (total - least - most) / (count - 2) : origin;
+    return this.moved(origin, count > 2 ? (total - least - most) / (count - 2) : 0);
   }
 
   fold(line: Line, from: number, to: number): State {
@@ -157,7 +168,7 @@ export class Variance implements Fold {
     let value = 0;
     let extra = 0;
     for (const k of parallel([from, to])) {
-      const distance = Number(line.at(k)) - centre;
+      const distance = this.distance(line.at(k), centre);
       value += distance;
       extra += distance * distance;
     }
@@ -179,6 +190,17 @@ export class Variance implements Fold {
   }
 }
 
+/** For integers that would be rounded as floats: it subtracts them first. */
+export class WholeVariance extends Variance {
+  override distance(item: number, from: number): number {
+    return Number(BigInt(item) - BigInt(from));
+  }
+
+  override moved(from: number, distance: number): number {
+    return (BigInt(from) + BigInt(Math.round(distance))) as never;
+  }
+}
+
 library(() => ({
   parallel,
   SAMPLES,
@@ -190,4 +212,5 @@ library(() => ({
   IndexOfLeast,
   IndexOfGreatest,
   Variance,
+  WholeVariance,
 }));

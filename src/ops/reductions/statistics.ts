@@ -2,10 +2,10 @@
 import { f32, f64, i32, type ScalarType } from 'isokernel';
 import { linesOf } from '../core/axes.ts';
 import type { Call } from '../core/call.ts';
-import { FLOAT_TYPES, INDEX_TYPES, isBig, isFloat, limitsOf } from '../core/elements.ts';
-import { fill, itemFor } from '../core/moves.ts';
+import { FLOAT_TYPES, INDEX_TYPES, isBig, isFloat } from '../core/elements.ts';
+import { fill, heldAs } from '../core/moves.ts';
 import { operator } from '../core/operator.ts';
-import { floatFor } from '../core/precision.ts';
+import { floatFor, isRounded } from '../core/precision.ts';
 import type {
   DataOf,
   Gives,
@@ -19,7 +19,16 @@ import type {
   Output,
   ShapeOptions,
 } from '../core/types.ts';
-import { Greatest, IndexOfGreatest, IndexOfLeast, Least, Mean, Sum, Variance } from './folds.ts';
+import {
+  Greatest,
+  IndexOfGreatest,
+  IndexOfLeast,
+  Least,
+  Mean,
+  Sum,
+  Variance,
+  WholeVariance,
+} from './folds.ts';
 import { type Reduction, reduceLines, reduceToValue } from './lines.ts';
 
 export interface ReductionOptions extends OutOptions, ShapeOptions {
@@ -71,10 +80,6 @@ interface Recipe extends Reduction {
 type Chef = (call: Call, type: ScalarType, options: VarianceOptions) => Recipe;
 
 const OPTIONS = ['axis', 'keepDims', 'shape', 'out'] as const;
-
-/** An infinity becomes the nearest that a type has. */
-const heldAs = (type: ScalarType, value: number): number =>
-  Math.abs(value) === Infinity ? limitsOf(type)[value > 0 ? 1 : 0] : itemFor({ type }, value);
 
 function reducer<Signatures>(
   name: string,
@@ -147,7 +152,7 @@ function averaging(call: Call, type: ScalarType, fold: Mean | Variance): Recipe 
 const spreading: Chef = (call, type, { ddof = 0, correction = ddof }) => {
   if (!Number.isFinite(correction))
     throw new TypeError('`variance` needs `correction` to be a finite number.');
-  return averaging(call, type, new Variance(correction));
+  return averaging(call, type, new (isRounded(call, type) ? WholeVariance : Variance)(correction));
 };
 
 /**

@@ -53,13 +53,12 @@ export function scanInBlocks(
   totals: Flat | null,
   { initial, hasInitial, exclusive }: Start,
 ): void {
-  let carry = hasInitial ? initial : x[0];
-  if (!hasInitial) out[0] = carry;
-  const start = hasInitial ? 0 : 1;
-  const blocks = totals ? Math.floor((x.length - start) / BLOCK) : 0;
+  // `initial` may be more than `totals` can hold, until it has met an element.
+  let carry = hasInitial ? combine(initial, x[0]) : x[0];
+  out[0] = exclusive ? initial : carry;
+  const blocks = totals ? Math.floor((x.length - 1) / BLOCK) : 0;
   if (totals) {
-    for (const n of parallel(Math.min(totals.length, blocks)))
-      totals[n] = totalOf(combine, x, start + n * BLOCK);
+    for (const n of parallel(Math.min(totals.length, blocks))) totals[n] = totalOf(combine, x, 1 + n * BLOCK);
     for (let done = 0; done < blocks; done += totals.length) {
       const count = Math.min(totals.length, blocks - done);
       for (let n = 0; n < count; n++) {
@@ -69,14 +68,14 @@ export function scanInBlocks(
       }
       // The `min`s change nothing, and let the compiler prove the indices.
       for (const n of parallel(count)) {
-        const from = start + Math.min(done + n, blocks - 1) * BLOCK;
+        const from = 1 + Math.min(done + n, blocks - 1) * BLOCK;
         const later = done + n + totals.length;
-        const next = later < blocks ? start + Math.min(later, blocks - 1) * BLOCK : from;
+        const next = later < blocks ? 1 + Math.min(later, blocks - 1) * BLOCK : from;
         totals[n] = scanBlock(combine, x, out, from, BLOCK, totals[n], exclusive, next);
       }
     }
   }
-  const rest = start + blocks * BLOCK;
+  const rest = 1 + blocks * BLOCK;
   if (rest < x.length) scanBlock(combine, x, out, rest, x.length - rest, carry, exclusive, rest);
 }
 

@@ -3,7 +3,7 @@ import { f16, f32, i32, i64, library, type ScalarType, u32, u64 } from 'isokerne
 import { requireChoice } from '../core/axes.ts';
 import type { Call } from '../core/call.ts';
 import { isBig, isFloat, isSigned, limitsOf } from '../core/elements.ts';
-import { itemFor } from '../core/moves.ts';
+import { heldAs, itemFor } from '../core/moves.ts';
 
 /** It must be associative, and need not commute. It is compiled as a kernel's helper is. */
 export type Combine<Item = number> = (a: Item, b: Item) => Item;
@@ -55,8 +55,8 @@ export const widened = (type: ScalarType): ScalarType =>
   type === f16 ? f32 : type.bytes >= 4 ? type : isSigned(type) ? i32 : u32;
 
 export function requireItem(call: Call, name: string, value: unknown, type: ScalarType): number {
-  if (typeof value === (isBig(type) ? 'bigint' : 'number')) return value as number;
-  if (isBig(type) && Number.isInteger(value)) return itemFor({ type }, value as number);
+  const isWhole = Number.isInteger(value) || value === Infinity || value === -Infinity;
+  if (isWhole || typeof value === (isBig(type) ? 'bigint' : 'number')) return heldAs(type, value as number);
   throw new TypeError(
     `\`${call.name}\` needs \`${name}\` to be a ${isBig(type) ? 'bigint' : 'number'}, but it is of type ${typeof value}.`,
   );

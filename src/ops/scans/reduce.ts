@@ -1,8 +1,8 @@
 /** Combines all the elements with a user's function. */
-import { library } from 'isokernel';
+import { f64, library } from 'isokernel';
 import type { Call } from '../core/call.ts';
-import { kinOf } from '../core/elements.ts';
-import { fill, itemFor } from '../core/moves.ts';
+import { isBig, kinOf } from '../core/elements.ts';
+import { fill, heldAs, itemFor } from '../core/moves.ts';
 import { operator } from '../core/operator.ts';
 import type { Flat } from '../core/tensor.ts';
 import type { Gives, GivesOne, Input, ItemOf, Mode, Operator, OutOptions, Output } from '../core/types.ts';
@@ -69,7 +69,7 @@ function plan(
   if (x.size === 0 && !hasInitial && typeof op === 'function')
     throw new TypeError('`reduce` needs an `initial` value for an empty array.');
   const first = hasInitial
-    ? requireItem(call, 'initial', initial, type)
+    ? requireItem(call, 'initial', initial, isBig(type) ? type : f64)
     : x.size > 0
       ? itemFor(x, 0)
       : identityOf(op, type);
@@ -77,7 +77,7 @@ function plan(
     return x.size > 0 ? call.evaluate(reduceAll, pyramid, run, hasInitial, first, null) : first;
   const out = call.output(target, [type, ...kinOf(type)], []);
   if (x.size > 0) call.launch(reduceAll, pyramid, run, hasInitial, first, out.data);
-  else fill(call, out, first);
+  else fill(call, out, heldAs(out.type, first));
   return out;
 }
 

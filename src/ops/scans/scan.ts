@@ -1,8 +1,8 @@
 /** Running totals. */
-import { library, parallel } from 'isokernel';
+import { library, parallel, type ScalarType } from 'isokernel';
 import { type Lines, linesOf } from '../core/axes.ts';
 import type { Call } from '../core/call.ts';
-import { FLOAT_TYPES, isFloat, kinOf } from '../core/elements.ts';
+import { FLOAT_TYPES, isFloat, kinOf, limitsOf } from '../core/elements.ts';
 import { itemFor } from '../core/moves.ts';
 import { operator } from '../core/operator.ts';
 import { type Flat, makerOf, type Tensor } from '../core/tensor.ts';
@@ -130,6 +130,14 @@ export const countsToOffsets = (call: Call, counts: Tensor): void =>
     exclusive: true,
   });
 
+/** Sums and products come to the same whenever they wrap. Other results are carried in `out`'s type, which must hold them. */
+function resultTypesOf(op: Combiner<never>, type: ScalarType): readonly ScalarType[] {
+  if (isFloat(type)) return [type, ...FLOAT_TYPES];
+  if (!chooses(op) && typeof op !== 'function') return [widened(type), ...kinOf(type)];
+  const [least, most] = limitsOf(type);
+  return [type, ...kinOf(type).filter((one) => limitsOf(one)[0] <= least && limitsOf(one)[1] >= most)];
+}
+
 function plan(call: Call, given: Input, settings?: ScanOptions<never> | Combiner<never>): Tensor {
   const isOp = typeof settings === 'function' || typeof settings === 'string';
   const options = call.options(isOp ? { op: settings } : settings, [
@@ -142,10 +150,9 @@ function plan(call: Call, given: Input, settings?: ScanOptions<never> | Combiner
     'out',
   ]);
   const { op = 'sum', inclusive = true, exclusive = !inclusive, initial, axis } = options;
-  const x = call.input('x', given, options.shape);
-  const keepsType = chooses(op) || typeof op === 'function' || isFloat(x.type);
-  const others = isFloat(x.type) ? FLOAT_TYPES : kinOf(x.type);
-  const out = call.output(options.out, [keepsType ? x.type : widened(x.type), ...others], x.shape);
+  const input = call.input('x', given, options.shape);
+  const out = call.output(options.out, resultTypesOf(op, input.type), input.shape);
+  const x = call.sourceFor(out, input);
   const combine = combineOf(call, op, out.type);
   const hasInitial = !!exclusive || initial !== undefined;
   const first =

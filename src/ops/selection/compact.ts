@@ -13,7 +13,11 @@ export interface CompactOptions extends OutOptions, CountOptions {}
 export type Predicate<Item = number> = (value: Item, index: number) => unknown;
 
 export interface Compact<How extends Mode> {
-  <X extends Input>(x: X, keep?: Input | Predicate<ItemOf<X>>, options?: CompactOptions): Gives<How, Like<X>>;
+  <X extends Input>(
+    x: X,
+    keep?: Input | readonly boolean[] | Predicate<ItemOf<X>>,
+    options?: CompactOptions,
+  ): Gives<How, Like<X>>;
 }
 
 const itself = (value: number): number => value;
@@ -54,7 +58,7 @@ function plan(
   call.requireShapes(flags.size === x.size, 'a flag for each element', x, flags);
   const counted = new Counted(call, options.count, x.size);
   const out = counted.output(options.out, [x.type]);
-  call.requireApart(out, x, flags);
+  for (const written of [out, counted.count]) call.requireApart(written, x, flags);
   select(
     call,
     new Filter(typeof keep === 'function' ? keep : itself, flags.data, x.data, out.data),

@@ -48,6 +48,7 @@ export class Counted {
     const call = this.#call;
     const out = given === undefined ? call.output(given, types, [this.#most], name) : call.inout(name, given);
     call.requireType(out, ...types);
+    call.requireApart(this.count, out);
     if (given === undefined) this.#own.add(out);
     return out;
   }

@@ -96,6 +96,7 @@ function planUnique(call: Call, given: Input, settings?: UniqueOptions): unknown
   let x = call.input('x', given);
   const counted = new Counted(call, options.count, x.size);
   const out = counted.output(options.out, [x.type]);
+  call.requireApart(counted.count, x);
   if (options.consecutive) call.requireApart(out, x);
   else sortFlat(call, (x = copyOf(call, x)), undefined, false);
   select(call, new Heads(x.data, out.data, null), x.size, counted.count);
@@ -125,6 +126,7 @@ function planByKey(
     [resultTypeOf(op, values.type), ...kinOf(values.type)],
     'out.values',
   );
+  call.requireApart(counted.count, keys, values);
   if (sort) sortFlat(call, (keys = copyOf(call, keys)), (values = copyOf(call, values)), false);
   call.requireApart(heads, keys, values, totals);
   call.requireApart(totals, values);

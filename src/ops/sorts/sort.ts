@@ -44,19 +44,25 @@ function numberColumns(order: Flat, out: Flat, length: number): void {
   for (const i of parallel(order.length)) out[i] = order[i] % length;
 }
 
-/** The array to sort in place: the user's own, or `target` with a copy of it. */
+/** An array to sort, and where that is done: in the array itself, or in `target`. */
 function subjectOf(
   call: Call,
   name: string,
   given: Input,
   target: Output | undefined,
   shape?: readonly number[],
-): Tensor {
-  if (target === undefined || target === given) return call.inout(name, given, shape);
+): [source: Tensor, subject: Tensor] {
+  if (target === undefined) {
+    const own = call.inout(name, given, shape);
+    return [own, own];
+  }
   const source = call.input(name, given, shape);
   const out = call.output(target, source.type, source.shape);
-  copy(call, source, out);
-  return out;
+  return [call.sourceFor(out, source), out];
+}
+
+function bring(call: Call, source: Tensor, subject: Tensor): void {
+  if (source.data !== subject.data) copy(call, source, subject);
 }
 
 const isOneRow = (keys: Tensor): boolean => rowLengthOf(keys) >= keys.size;
@@ -72,7 +78,8 @@ function rearrange(call: Call, x: Tensor, order: Tensor): void {
 
 function planSort(call: Call, given: Input, options?: SortOptions): Tensor {
   const { descending, shape, out } = call.options(options, ['descending', 'shape', 'out']);
-  const keys = subjectOf(call, 'keys', given, out, shape);
+  const [source, keys] = subjectOf(call, 'keys', given, out, shape);
+  bring(call, source, keys);
   if (isOneRow(keys)) sortFlat(call, keys, undefined, !!descending);
   else rearrange(call, keys, orderRows(call, keys, !!descending));
   return keys;
@@ -81,16 +88,20 @@ function planSort(call: Call, given: Input, options?: SortOptions): Tensor {
 function planByKey(call: Call, givenKeys: Input, givenValues: Input, options?: SortByKeyOptions): object {
   const { descending, shape, out } = call.options(options, ['descending', 'shape', 'out']);
   const targets = call.options(out, ['keys', 'values']);
-  const keys = subjectOf(call, 'keys', givenKeys, targets.keys, shape);
-  const values = subjectOf(call, 'values', givenValues, targets.values);
+  const [sourceKeys, keys] = subjectOf(call, 'keys', givenKeys, targets.keys, shape);
+  const [sourceValues, values] = subjectOf(call, 'values', givenValues, targets.values);
   const hasRows = keys.shape.every((extent, n) => extent === values.shape[n]);
   call.requireShapes(
     hasRows || `${values.shape}` === `${keys.size}`,
     'a value, or a row of values, for each key',
-    keys,
-    values,
+    sourceKeys,
+    sourceValues,
   );
   call.requireApart(values, keys);
+  call.requireApart(keys, sourceValues);
+  call.requireApart(values, sourceKeys);
+  bring(call, sourceKeys, keys);
+  bring(call, sourceValues, values);
   if (isOneRow(keys) && values.size === keys.size) sortFlat(call, keys, values, !!descending);
   else {
     const order = orderRows(call, keys, !!descending);
