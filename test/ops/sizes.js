@@ -81,6 +81,24 @@ export function sizes(use, { essential = false } = {}) {
     expectClose(await on('sort')(x), expected);
   });
 
+  test('each row is sorted, at lengths on both sides of each change of method', async () => {
+    const special = [NaN, -0, 0, -Infinity];
+    for (const columns of use().lanes >= 16 ? [3, 9, 33, 256, 257, 512, 513, 1024, 5000] : [3, 33]) {
+      const shape = [columns > 1000 ? 3 : 37, columns];
+      const x = make(Float32Array, shape[0] * columns, (u, n) =>
+        n % 7 ? Math.floor(900 * u) - 450 : special[n % 4],
+      );
+      const rows = Array.from({ length: shape[0] }, (_, n) => x.slice(n * columns, (n + 1) * columns));
+      const order = await on('argsort')(x, { shape });
+      const ordered = Array.from(order, (column, n) => rows[Math.floor(n / columns)][column]);
+      const expected = rows.flatMap((row) => [...row.toSorted()]);
+      expectClose(ordered, expected);
+      const isTied = (n) => n % columns > 0 && Object.is(ordered[n - 1], ordered[n]);
+      expect(order.every((column, n) => !isTied(n) || order[n - 1] < column)).toBe(true);
+      expectClose(await on('sort')(x, { shape }), expected);
+    }
+  });
+
   test('a function that does not commute is applied in order', async () => {
     const x = make(Int32Array, length(), (u, n) => (u < 0.001 ? n : 0));
     const latest = (a, b) => (b === 0 ? a : b);

@@ -53,6 +53,12 @@ export function codingOf(type: ScalarType, descending: boolean): Coding {
 
 export const codeTypeOf = ({ bytes }: ScalarType): ScalarType => (bytes === 8 ? i64 : i32);
 
+/** A 32-bit code with its index below it is one of a kind, so that any sort of those is stable. */
+export const pairAt = (coding: Coding, bits: Flat, index: number): number =>
+  ((BigInt(coding.encode(bits[index])) << 32n) | BigInt(index)) as never;
+
+export const indexIn = (pair: number): number => Number(BigInt.asIntN(32, pair as never));
+
 export function encodeAll(coding: Coding, bits: Flat, codes: Flat): void {
   for (const i of parallel(bits.length)) codes[i] = coding.encode(bits[i]);
 }
@@ -61,4 +67,4 @@ export function decodeAll(coding: Coding, codes: Flat, bits: Flat): void {
   for (const i of parallel(bits.length)) bits[i] = coding.decode(codes[i]);
 }
 
-library(() => ({ parallel, Coding, encodeAll, decodeAll }));
+library(() => ({ parallel, Coding, pairAt, indexIn, encodeAll, decodeAll }));

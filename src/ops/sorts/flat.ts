@@ -4,7 +4,7 @@ import type { Call } from '../core/call.ts';
 import { bitsOf } from '../core/elements.ts';
 import { bitsIn, copyOf } from '../core/moves.ts';
 import type { Flat, Tensor } from '../core/tensor.ts';
-import { codeTypeOf, type Coding, codingOf, decodeAll, encodeAll } from './codes.ts';
+import { codeTypeOf, type Coding, codingOf, decodeAll, encodeAll, indexIn, pairAt } from './codes.ts';
 import { quickSort, suitsQuickSort } from './quick.ts';
 import { radixSort } from './radix.ts';
 
@@ -12,13 +12,9 @@ function countUp(order: Flat): void {
   for (const i of parallel(order.length)) order[i] = i;
 }
 
-/** A code with its index below it is one of a kind, so that any sort of those is stable. */
 function encodeWithIndices(coding: Coding, bits: Flat, codes: Flat): void {
-  for (const i of parallel(bits.length))
-    codes[i] = ((BigInt(coding.encode(bits[i])) << 32n) | BigInt(i)) as never;
+  for (const i of parallel(bits.length)) codes[i] = pairAt(coding, bits, i);
 }
-
-const indexIn = (code: number): number => Number(BigInt.asIntN(32, code as never));
 
 function takeIndices(codes: Flat, order: Flat): void {
   for (const i of parallel(order.length)) order[i] = indexIn(codes[i]);
@@ -69,4 +65,4 @@ export function orderFlat(call: Call, keys: Tensor, order: Tensor, descending: b
   radixSort(call, codes, spare, keys.type.bytes, order);
 }
 
-library(() => ({ parallel, countUp, encodeWithIndices, indexIn, takeIndices, takePairs }));
+library(() => ({ parallel, countUp, encodeWithIndices, indexIn, pairAt, takeIndices, takePairs }));

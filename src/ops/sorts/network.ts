@@ -74,6 +74,10 @@ function sortWindowsBody(
   for (const n of parallel(Math.floor((codes.length - start) / width))) {
     const window = new Codes(WIDEST);
     for (let k = 0; k < width; k++) window[k] = codes[start + n * width + k];
+    // Where keys have few values, the partitions have left most windows in order.
+    let isSorted = window[(width >> 1) - 1] <= window[width >> 1];
+    for (let k = 1; isSorted && k < (hasHalves ? 0 : width); k++) isSorted = window[k - 1] <= window[k];
+    if (isSorted) continue;
     for (let first = 0; first < (hasHalves ? 0 : width); first += 16) {
       const held = take(window, first, 1, 16);
       mergeSort(held, 0, 16);

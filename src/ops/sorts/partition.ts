@@ -104,6 +104,21 @@ export function partition(codes: Flat, spare: Flat, bounds: Flat, first: number,
   }
 }
 
+/** Splits `length` codes from `start` on in each row, of which there is one at every `stride`. */
+export function partitionRows(
+  codes: Flat,
+  spare: Flat,
+  start: number,
+  length: number,
+  stride: number,
+  settings: Settings,
+): void {
+  for (const row of parallel(Math.floor(codes.length / stride))) {
+    const from = (row * stride + start) | 0;
+    splitAll(codes, spare, from, (from + length) | 0, false, settings);
+  }
+}
+
 library(() => ({
   parallel,
   DEPTH,
@@ -116,4 +131,5 @@ library(() => ({
   successorOf,
   splitAll,
   partition,
+  partitionRows,
 }));

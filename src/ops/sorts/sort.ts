@@ -2,13 +2,12 @@
 import { library, parallel } from 'isokernel';
 import type { Call } from '../core/call.ts';
 import { INDEX_TYPES } from '../core/elements.ts';
-import { copy, copyOf } from '../core/moves.ts';
+import { copy } from '../core/moves.ts';
 import { operator } from '../core/operator.ts';
 import type { Flat, Tensor } from '../core/tensor.ts';
 import type { Gives, Input, Like, Mode, Operator, OutOptions, Output, ShapeOptions } from '../core/types.ts';
-import { gatherInto } from '../gather.ts';
 import { orderFlat, sortFlat } from './flat.ts';
-import { orderRows, rowLengthOf } from './rows.ts';
+import { orderRows, rearrange, rowLengthOf, sortRows } from './rows.ts';
 
 interface OrderOptions extends ShapeOptions {
   /** Puts the greatest first, after any NaN. Equal keys still keep their order. */
@@ -67,21 +66,12 @@ function bring(call: Call, source: Tensor, subject: Tensor): void {
 
 const isOneRow = (keys: Tensor): boolean => rowLengthOf(keys) >= keys.size;
 
-function rearrange(call: Call, x: Tensor, order: Tensor): void {
-  gatherInto(call, copyOf(call, x), order, x, {
-    axis: 0,
-    outer: 1,
-    length: order.size,
-    inner: x.size / order.size,
-  });
-}
-
 function planSort(call: Call, given: Input, options?: SortOptions): Tensor {
   const { descending, shape, out } = call.options(options, ['descending', 'shape', 'out']);
   const [source, keys] = subjectOf(call, 'keys', given, out, shape);
   bring(call, source, keys);
   if (isOneRow(keys)) sortFlat(call, keys, undefined, !!descending);
-  else rearrange(call, keys, orderRows(call, keys, !!descending));
+  else sortRows(call, keys, !!descending);
   return keys;
 }
 
