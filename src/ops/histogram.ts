@@ -3,7 +3,7 @@ import { f32, f64, i32, library, parallel, u32 } from 'isokernel';
 import { requireCount } from './core/axes.ts';
 import type { Call } from './core/call.ts';
 import { isFloat, NUMBER_TYPES } from './core/elements.ts';
-import { fill } from './core/moves.ts';
+import { convert, fill } from './core/moves.ts';
 import { operator } from './core/operator.ts';
 import { computingIn, floatFor, isRounded } from './core/precision.ts';
 import type { Flat, Tensor } from './core/tensor.ts';
@@ -115,9 +115,11 @@ function plan(
     bins,
   ]);
   call.requireApart(out, x, weights ?? x);
-  fill(call, out, 0);
+  // A bin of f32 would soon be too great for a weight to change it.
+  const totals = out.type === f32 && call.device.capabilities.f64 ? call.scratch(f64, bins) : out;
+  fill(call, totals, 0);
   const precision = floatFor(call, x.type === f64 ? f64 : i32);
-  const arrays = [x.data, weights?.data ?? null, out.data] as const;
+  const arrays = [x.data, weights?.data ?? null, totals.data] as const;
   if (range) {
     const [low, high] = range;
     // Integers that would be rounded as floats are first brought near zero.
@@ -131,6 +133,7 @@ function plan(
       precision === f64 ? Number.MAX_VALUE : 2 ** 128 - 2 ** 104,
     );
   else call.launch(x.type.name.startsWith('u8') && bins >= 256 ? countBytes : countValues, ...arrays);
+  if (totals !== out) convert(call, totals, out);
   return out;
 }
 

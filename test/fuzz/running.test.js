@@ -96,3 +96,12 @@ test('a prefix sum and a filter run in lanes', () => {
   if (/x64\b/.test(sums.source('ir:cpu', x, y)))
     expect(filter.source('cpu', x, Int32Array.of(0))).toContain('vpcompress');
 });
+
+test('a running product of floats overflows only where JavaScript does', () => {
+  const products = kernel((from, to) => {
+    for (let i = 0, product = 1e-35; i < from.length; i++) to[i] = product *= from[i];
+  });
+  const [x, y] = [new Float32Array(128).fill(1).fill(1e5, 0, 14), new Float32Array(128)];
+  products.sync(x, y);
+  expect(y[127] / 1e35).toBeCloseTo(1, 4);
+});

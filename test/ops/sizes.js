@@ -149,6 +149,23 @@ export function sizes(use, { essential = false } = {}) {
     );
   });
 
+  test('a scan of each long row, in place', async () => {
+    const x = make(Int32Array, 3 * 9001, (u) => 2 ** 32 * u);
+    const rows = [0, 1, 2].map((row) =>
+      running([7, ...x.subarray(row * 9001, (row + 1) * 9001 - 1)], (a, b) => (a + b) | 0),
+    );
+    await on('scan')(x, { shape: [3, 9001], axis: 1, exclusive: true, initial: 7, out: x });
+    expectClose(x, rows.flat());
+  });
+
+  test('a long column, and the weights in one bin, add up accurately', async () => {
+    const x = make(Float32Array, 2 * length(), () => 0.1);
+    const sums = await on('scan')(x, { shape: [length(), 2], axis: 0 });
+    expectClose(sums.slice(-1), [0.1 * length()], 1e-4);
+    if (use().capabilities.f64)
+      expectClose(await on('histogram')(x, { bins: 1, weights: x }), [0.2 * length()], 1e-6);
+  });
+
   test('compact with a predicate', async () => {
     const x = make(Float32Array, length(), (u) => u);
     const keeps = (value, index) => value < 0.25 || index % 1000 > 900;

@@ -26,6 +26,10 @@ export const heldAs = (type: ScalarType, value: number): number =>
 export const copy = (call: Call, from: Tensor, to: Tensor): void =>
   call.launch(copyElements, bitsIn(from), bitsIn(to));
 
+/** The same between arrays of two types. */
+export const convert = (call: Call, from: Tensor, to: Tensor): void =>
+  call.launch(copyElements, from.data, to.data);
+
 /** A copy in scratch memory. */
 export function copyOf(call: Call, from: Tensor): Tensor {
   const spare = call.scratch(from.type, from.size);

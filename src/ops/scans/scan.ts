@@ -1,11 +1,11 @@
 /** Running totals. */
-import { library, parallel, type ScalarType } from 'isokernel';
-import { type Lines, linesOf } from '../core/axes.ts';
+import { type ScalarType } from 'isokernel';
+import { linesOf } from '../core/axes.ts';
 import type { Call } from '../core/call.ts';
 import { FLOAT_TYPES, isFloat, kinOf, limitsOf } from '../core/elements.ts';
 import { itemFor } from '../core/moves.ts';
 import { operator } from '../core/operator.ts';
-import { type Flat, makerOf, type Tensor } from '../core/tensor.ts';
+import { makerOf, type Tensor } from '../core/tensor.ts';
 import type {
   DataOf,
   Gives,
@@ -28,6 +28,7 @@ import {
   requireItem,
   widened,
 } from './combiners.ts';
+import { scanLines } from './lines.ts';
 import { scanTiles, TILE, totalTiles } from './tiles.ts';
 
 export interface ScanOptions<Item = number> extends OutOptions, ShapeOptions {
@@ -58,39 +59,6 @@ export interface Scan<How extends Mode> {
 
 /** A thread's share of the blocks that are taken at once fits its own cache. */
 const BYTES_A_THREAD = 2 ** 19;
-
-function scanLine(
-  combine: Combine,
-  x: Flat,
-  out: Flat,
-  first: number,
-  length: number,
-  step: number,
-  { initial, hasInitial, exclusive }: Start,
-): void {
-  let running = hasInitial ? combine(initial, x[first]) : x[first];
-  out[first] = exclusive ? initial : running;
-  for (let k = 1; k < length; k++) {
-    const earlier = running;
-    running = combine(running, x[first + k * step]);
-    out[first + k * step] = exclusive ? earlier : running;
-  }
-}
-
-function scanRows(combine: Combine, x: Flat, out: Flat, { outer, length }: Lines, start: Start): void {
-  for (const row of parallel(outer)) scanLine(combine, x, out, row * length, length, 1, start);
-}
-
-function scanColumns(
-  combine: Combine,
-  x: Flat,
-  out: Flat,
-  { outer, length, inner }: Lines,
-  start: Start,
-): void {
-  for (const [o, i] of parallel(outer, inner))
-    scanLine(combine, x, out, o * length * inner + i, length, inner, start);
-}
 
 /** Scans all of `x`, which is not empty, into `out`, which may be the same array. */
 export function scanInto(call: Call, combine: Combine, x: Tensor, out: Tensor, start: Start): void {
@@ -159,8 +127,7 @@ function plan(call: Call, given: Input, settings?: ScanOptions<never> | Combiner
     initial === undefined ? identityOf(op, out.type) : requireItem(call, 'initial', initial, out.type);
   const start = { initial: first, hasInitial, exclusive: !!exclusive };
   const lines = axis === undefined ? undefined : linesOf(call, x, axis);
-  if (lines && lines.length < x.size)
-    call.launch(lines.inner === 1 ? scanRows : scanColumns, combine, x.data, out.data, lines, start);
+  if (lines && lines.length < x.size) scanLines(call, combine, x, out, lines, start);
   else if (x.size > 0) scanInto(call, combine, x, out, start);
   return out;
 }
@@ -173,5 +140,3 @@ function plan(call: Call, given: Input, settings?: ScanOptions<never> | Combiner
  * await scan(counts, { exclusive: true, out: counts });
  */
 export const scan: Operator<Scan<'await'>, Scan<'sync'>> = operator('scan', plan);
-
-library(() => ({ parallel, scanLine, scanRows, scanColumns }));

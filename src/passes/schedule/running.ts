@@ -16,6 +16,7 @@ import {
   type Value,
 } from '../../ir/nodes.ts';
 import { Rewriter } from '../../ir/rewriter.ts';
+import { isFloat } from '../../ir/types.ts';
 import { bodiesOf, definedBy, nextOf, partsOf, some, usersOf } from '../../ir/walk.ts';
 
 /** The one place at which a round changes a running value. */
@@ -117,6 +118,8 @@ function changeOf(loop: Parallel, position: number): Change | undefined {
   const ops = new Set<Combiner>();
   const chain: Value[] | undefined = change && !second ? chainTo(change.value, carried, ops) : undefined;
   if (!chain || ops.size !== 1) return undefined;
+  // Some floats alone may multiply to an infinity or to zero where the running product never does.
+  if (ops.has('mul') && isFloat(carried.type)) return undefined;
 
   // Once it is changed, no way leads on with the old value, and nothing reads it on the way.
   const users = usersOf(loop.body);
