@@ -38,8 +38,9 @@ function candidatesOf({ signature, artifact }: Compiled): Candidate[] {
     const type = typeOf(path);
     const uses = artifact.arrays.filter(({ binding }) => signature.bindings[binding].path === path);
     const isRecords = typeof type === 'object';
-    if (!type || isCaptured(path) || (uses.length === 0 && !isRecords)) return [];
-    return { path, type, matters: isRecords || uses.some(({ written }) => written) };
+    const isCompared = signature.relations.some(({ left, right }) => left === path || right === path);
+    if (!type || isCaptured(path) || (uses.length === 0 && !isRecords && !isCompared)) return [];
+    return { path, type, matters: isRecords || isCompared || uses.some(({ written }) => written) };
   });
 }
 

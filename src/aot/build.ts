@@ -32,10 +32,10 @@ function storeTarget(
   const variants = served.flat().flatMap((one) => one.variants);
   const { codes, pool } = backend.store(variants, writer);
   const kernels = served.map((lists, n) => {
-    const parts = lists.flatMap(({ sampled, variants: own }) =>
+    const parts = lists.flatMap(({ sampled, isEmpty, variants: own }) =>
       own.map((variant, at) => {
         const call = callOf(sampled.fn, variant, gathered.owned);
-        const form = at === own.length - 1 && formOf(call);
+        const form = !isEmpty && at === own.length - 1 && formOf(call);
         if (form && !forms[n].has(form.parameters)) forms[n].set(form.parameters, form);
         return writer.addJson({ ...call, ...codes[variants.indexOf(variant)] });
       }),

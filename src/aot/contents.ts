@@ -10,7 +10,7 @@ import { kernel, variantsOf } from '../runtime/kernel.ts';
 import type { Variants } from '../runtime/variants.ts';
 import { callsIn, callsMadeBy, stepsOf } from './graphs.ts';
 import { isOwnable, Owned } from './owned.ts';
-import { twinsOf } from './twins.ts';
+import { emptyTwinsOf, twinsOf } from './twins.ts';
 import { sampleText } from './typescript.ts';
 import { Sampled, type Served } from './variants.ts';
 
@@ -39,8 +39,15 @@ const ALIASINGS = 15;
 export interface Entry {
   readonly name: string;
   readonly hidden?: boolean;
-  /** `isOptional` is set where the user did not give the samples. */
-  readonly forms: readonly { readonly sampled: Sampled; readonly isOptional: boolean }[];
+  readonly forms: readonly Form[];
+}
+
+interface Form {
+  readonly sampled: Sampled;
+  /** Set where the user did not give the samples. */
+  readonly isOptional: boolean;
+  /** Set where it only serves empty lists, and so adds nothing to the kernel's types or limits. */
+  readonly isEmpty?: boolean;
 }
 
 function entriesOf<Value>(
@@ -78,11 +85,7 @@ export class Gathered {
   private readonly looks = new Map<number, readonly unknown[]>();
 
   /** `device` holds any samples that have to be made. */
-  constructor(
-    { kernels, layouts, graphs, arrays, aliasings = ALIASINGS }: Contents,
-    device: Device,
-    withTwins = true,
-  ) {
+  constructor({ kernels, layouts, graphs, arrays, aliasings = ALIASINGS }: Contents, device: Device) {
     if (!Number.isInteger(aliasings) || aliasings < 0)
       throw new TypeError('The option `aliasings` must be a whole number, zero or more.');
     this.aliasings = aliasings;
@@ -97,11 +100,17 @@ export class Gathered {
         );
       this.owned.add(array, name, false);
     }
-    const formsOf = ([{ fn, options }, samples]: [Variants, readonly unknown[]]): Entry['forms'] =>
-      [samples, ...(withTwins ? twinsOf(samples, device) : [])].map((one, n) => ({
+    const formsOf = ([{ fn, options }, samples]: [Variants, readonly unknown[]]): Form[] => {
+      const twin = (one: readonly unknown[]): Form => ({
         sampled: new Sampled(fn, options, one),
-        isOptional: n > 0,
-      }));
+        isOptional: true,
+      });
+      return [
+        { ...twin(samples), isOptional: false },
+        ...twinsOf(samples, device).map(twin),
+        ...emptyTwinsOf(samples).map((one) => ({ ...twin(one), isEmpty: true })),
+      ];
+    };
     for (const [name, given] of entriesOf('kernels', kernels)) {
       const lists: readonly unknown[] = Array.isArray(given) && Array.isArray(given[0]) ? given : [given];
       const forms = lists.flatMap((one) => formsOf(sampledOf(name, one)));
@@ -140,12 +149,13 @@ export class Gathered {
   }
 
   /** For each list of samples that compiles. */
-  serve({ forms }: Entry, target: Target, rare = target): (Served & { readonly sampled: Sampled })[] {
-    return forms.flatMap(({ sampled, isOptional }) => {
+  serve({ forms }: Entry, target: Target, rare = target): (Served & Form)[] {
+    return forms.flatMap((form) => {
       try {
-        return { ...sampled.serve(target, rare, this.aliasings), sampled };
+        if (!form.isEmpty) return { ...form, ...form.sampled.serve(target, rare, this.aliasings) };
+        return { ...form, variants: [form.sampled.serveSlowly(rare)], limits: [] };
       } catch (error) {
-        if (isOptional && error instanceof CompileError) return [];
+        if (form.isOptional && error instanceof CompileError) return [];
         throw error;
       }
     });

@@ -9,6 +9,7 @@ import { RecordedGraph, recording } from '../runtime/graph.ts';
 import { Variants } from '../runtime/variants.ts';
 import { classOf } from './classes.ts';
 import { isOwnable, type Owned } from './owned.ts';
+import { refuseTests } from './parameter-tests.ts';
 import { isPlainObject } from './twins.ts';
 import { literalOf } from './writer.ts';
 
@@ -29,12 +30,16 @@ const isArray = (value: unknown): boolean =>
 /** Stands for a parameter, and can only be passed on. What the function did with its value would be fixed to the sample's. */
 function standIn(graph: string, origin: Origin): object {
   const { parameter, keys, sample } = origin;
+  const name = [parameter + 1, ...keys].join('.');
   const refuse = (): never => {
     throw new TypeError(
-      `The graph \`${graph}\` uses the value of its parameter ${[parameter + 1, ...keys].join('.')}, which is not known until it is loaded.\n` +
+      `The graph \`${graph}\` uses the value of its parameter ${name}, which is not known until it is loaded.\n` +
         '  Pass it to a kernel as it is, and work with it there.',
     );
   };
+  // It would hide a default value.
+  if (sample === undefined)
+    throw new TypeError(`The graph \`${graph}\` has no sample for its parameter ${name}.`);
   const fields = new Map<string, object>();
   const get = (_: object, key: string | symbol): unknown => {
     if (isArray(sample) && (key === 'fill' || key === 'copyTo' || key === 'clear' || key === 'deactivateAll'))
@@ -59,7 +64,13 @@ export function callsMadeBy(
   samples: readonly unknown[],
   engine: Engine,
 ): Call[] {
+  refuseTests(name, fn, samples.length);
   const calls: Call[] = [];
+  if (samples.length < fn.length)
+    throw new TypeError(
+      `The graph \`${name}\` has ${fn.length} parameters, and ${samples.length} samples are given.\n` +
+        '  Give it as `[function, ...sampleArguments]`.',
+    );
   const args = samples.map((sample, parameter) => standIn(name, { parameter, keys: [], sample }));
   [recording.engine, noting.calls, noting.isDry] = [engine, calls, true];
   try {

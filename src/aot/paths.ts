@@ -10,6 +10,7 @@ import { follow } from '../runtime/paths.ts';
 import { isLibrary } from '../std/library.ts';
 import { classOf, hasMethods, schemaOf } from './classes.ts';
 import { isOwnable, type Owned } from './owned.ts';
+import { emptied } from './twins.ts';
 import type { Variant } from './variants.ts';
 import { wantedBy } from './wanted.ts';
 import { literalOf } from './writer.ts';
@@ -56,8 +57,9 @@ export class Paths {
 
   /** Nothing, if both values are fixed. */
   relationOf(left: Path, right: Path, same: boolean): StoredCall['relations'] {
+    if (!this.isLive(left) && !this.isLive(right)) return [];
     const [a, b] = [left, right].map((path) =>
-      this.isLive(path) && typeof this.valueOf(path) !== 'function' ? this.numbers.get(path) : undefined,
+      typeof this.valueOf(path) === 'function' ? undefined : this.numbers.get(path),
     );
     if (a !== undefined && b !== undefined) return [[a, b, same]];
     if (a === b) return [];
@@ -178,8 +180,9 @@ export class Paths {
           schema: schemaOf(field.name, describeField(arrangement.plan, number), this.isTested),
         };
       }
-      case 'list':
       case 'numbers':
+        return emptied.has(value as object) ? { ...expectation, empty: true } : expectation;
+      case 'list':
       case 'rows':
         return expectation;
       default:

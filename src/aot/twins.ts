@@ -7,7 +7,7 @@ import type { Device } from '../runtime/device.ts';
 /** More than the few that a launch binds one by one, which fixes their number. */
 const MANY_ROWS = 16;
 
-const MOST_SWAPS = 3;
+const MOST_OF_A_KIND = 3;
 
 export const isPlainObject = (value: unknown): value is Record<string, unknown> =>
   typeof value === 'object' && value !== null && Object.getPrototypeOf(value) === Object.prototype;
@@ -47,7 +47,25 @@ function swapped(samples: readonly unknown[]): unknown[][] {
         : [];
     }),
   );
-  return pairs.slice(0, MOST_SWAPS);
+  return pairs.slice(0, MOST_OF_A_KIND);
+}
+
+/** The lists that stand for empty ones of rows, vectors or objects. */
+export const emptied = new WeakSet<object>();
+
+/** An empty list has no item to tell its type, and is compiled as one of numbers. Gives each alone, then all at once. */
+export function emptyTwinsOf(samples: readonly unknown[]): (readonly unknown[])[] {
+  const lists: unknown[] = [];
+  const without = (isChosen: (list: unknown) => boolean): readonly unknown[] =>
+    mapLists(samples, (list) => {
+      if (typeof list[0] !== 'object' || !isChosen(list)) return list;
+      const empty: never[] = [];
+      emptied.add(empty);
+      return empty;
+    });
+  const all = without((list) => lists.push(list) > 0);
+  if (lists.length < 2) return lists.map(() => all);
+  return [...lists.slice(0, MOST_OF_A_KIND).map((one) => without((list) => list === one)), all];
 }
 
 /** The other lists of samples that go with this one. `device` holds their arrays. */

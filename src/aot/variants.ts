@@ -2,6 +2,7 @@
 import type { Compiled, CompileOptions } from '../compiler/compile.ts';
 import type { Target } from '../device/driver.ts';
 import { CompileError } from '../diagnostics/errors.ts';
+import { LIMITS } from '../frontend/limits.ts';
 import type { Breadth } from '../ir/breadth.ts';
 import type { HostExpression } from '../ir/host.ts';
 import { hostText } from '../ir/print.ts';
@@ -23,6 +24,9 @@ export interface Served {
 }
 
 const SEPARATE: Aliases = new Map();
+
+/** For local arrays whose lengths come from the launch. All the room is cleared, so the least that will do is fastest. */
+const ROOMS = [32, 1024, LIMITS.localLength];
 
 /** One kernel with one list of samples. It remembers its compiles, which the levels of a processor share. */
 export class Sampled {
@@ -94,6 +98,23 @@ export class Sampled {
     });
   }
 
+  /** Those that let a variant serve more lengths than the sample's, and that the target has. */
+  private roomsFor(target: Target): number[] {
+    const pinned = this.compile(target, { relies: 'types', aliases: SEPARATE });
+    if (pinned instanceof CompileError || pinned.compiled.assumptions.length === 0) return [];
+    return ROOMS.filter((room) => {
+      const roomy = this.compile(target, { relies: 'types', aliases: SEPARATE, room });
+      return !(roomy instanceof CompileError) && !this.covers(pinned, roomy);
+    });
+  }
+
+  /** The one variant that serves the most, for separate arrays. */
+  serveSlowly(target: Target): Variant {
+    const variant = this.compile(target, { relies: 'types', aliases: SEPARATE });
+    if (variant instanceof CompileError) throw variant;
+    return variant;
+  }
+
   /** Variants that few launches need are compiled for `rare`. At most `aliasings` ways of aliasing are served. */
   serve(target: Target, rare: Target, aliasings: number): Served {
     const first = this.compile(target, { relies: 'sizes', aliases: SEPARATE });
@@ -102,11 +123,13 @@ export class Sampled {
     const hasBigints = first.compiled.signature.paths.some(
       ({ expectation: one }) => one.kind === 'typeof' && one.type === 'bigint',
     );
-    const general = (aliases: Aliases, where: Target): (Variant | CompileError)[] => [
+    const rooms = this.roomsFor(rare);
+    const general = (aliases: Aliases, where: Target, sizes = rooms): (Variant | CompileError)[] => [
       this.compile(where, { relies: 'types', aliases }),
+      ...sizes.map((room) => this.compile(rare, { relies: 'types', aliases, room })),
       ...(hasBigints ? [this.compile(rare, { relies: 'types', aliases, unsigned: true })] : []),
     ];
-    const [broadest] = general(SEPARATE, target);
+    const broadest = general(SEPARATE, target)[rooms.length];
     const pins = broadest instanceof CompileError ? [] : broadest.compiled.assumptions;
     if (broadest instanceof CompileError)
       limits.add(`values like the sample's, since for others: ${broadest.reason}`);
@@ -134,7 +157,7 @@ export class Sampled {
         break;
       }
       if (`${[...aliases]}` === `${[...own]}`) continue;
-      const tried = general(aliases, rare);
+      const tried = general(aliases, rare, rooms.slice(-1));
       if (tried[0] instanceof CompileError) limits.add(`separate arrays for ${names}: ${tried[0].reason}`);
       const isPair = aliases.size === 2;
       variants.push(

@@ -34,6 +34,18 @@ export function lengthOf(context: Context, value: Single): Value | undefined {
   return length === undefined ? undefined : constant(length);
 }
 
+/**
+ * For a number that is used as a row or an object. An empty list of those looks like one of numbers, so if that is where it
+ * comes from, there is no mistake: no launch of this variant gets here.
+ */
+export function stopIfNoItem(context: Context, item: Single): void {
+  const { host } = context.builder;
+  const memory = item.kind === 'scalar' && item.value.kind === 'load' ? item.value.memory : undefined;
+  if (memory?.length.kind !== 'input' || memory.length.expression.sample !== 0) return;
+  host.require(host.apply('eq', memory.length.expression, 0));
+  context.fail([`\`${memory.name}\` is empty.`]);
+}
+
 /** A length that must be known now. One that comes from the launch is fixed for this variant. */
 export function fixedLength(context: Context, length: Value, limit: number, what: string): number {
   const { host } = context.builder;

@@ -3,7 +3,7 @@ import type { ForInStatement, ForOfStatement, Node } from 'acorn';
 import { parameterLike } from '../ir/builder.ts';
 import { constant, numberOf } from '../ir/constants.ts';
 import { parameter, type Value } from '../ir/nodes.ts';
-import { lengthOf } from './arrays.ts';
+import { lengthOf, stopIfNoItem } from './arrays.ts';
 import type { Context } from './context.ts';
 import { block, branch, dispatch, leave } from './control.ts';
 import { evaluate, labelOf } from './expressions.ts';
@@ -186,6 +186,7 @@ export function runEach(context: Context, node: Each, outer: Scope, labels: read
     }
     const length = lengthOf(context, source);
     if (!length) {
+      stopIfNoItem(context, source);
       context.mistake(
         `A loop can run over \`parallel(...)\` or an array, but this is ${describe(source)}.`,
         whyMissing(source) ?? 'To count, write `for (const i of parallel(n))`. Keep data in typed arrays.',

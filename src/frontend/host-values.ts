@@ -184,6 +184,21 @@ export class HostValues {
     return same;
   }
 
+  /** As `same`, for values in different memories. Arrays that are only read may otherwise be one in a later launch. */
+  sameArray(...sides: [Single, Single]): boolean {
+    const [left, right] = sides.map((side) =>
+      this.arrays.find(
+        ({ value }) =>
+          value === side || ('memory' in value && 'memory' in side && value.memory === side.memory),
+      ),
+    );
+    if (!left || !right || left === right) return false;
+    // Only empty arrays get here as one, but for the samples of a variant that takes them to be apart.
+    const same = !this.context.builder.host.breadth && sameView(left.sample, right.sample);
+    this.signature.relations.push({ left: left.path, right: right.path, same });
+    return same;
+  }
+
   /** Requires this very object of every launch. */
   pin(value: HostValue): HostValue {
     value.path.expectation = { kind: 'is', value: value.sample };

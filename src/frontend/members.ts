@@ -9,7 +9,7 @@ import { parseFunction, textOf } from '../reflect/parse.ts';
 import { classesWith, nameIn } from '../reflect/privates.ts';
 import { ARRAY_METHODS } from '../std/arrays.ts';
 import type { Stored } from './accumulations.ts';
-import { lengthOf, loadElement, rowOf, storeElement } from './arrays.ts';
+import { lengthOf, loadElement, rowOf, storeElement, stopIfNoItem } from './arrays.ts';
 import { call } from './calls.ts';
 import { privateMember } from './classes.ts';
 import type { Context } from './context.ts';
@@ -173,16 +173,12 @@ function objectOf(context: Context, target: Single): AnyObject | undefined {
 }
 
 function checkTarget(context: Context, target: Single, label: string): void {
-  const { host } = context.builder;
   if (isNullish(target))
     context.mistake(`\`${label}\` is ${target.kind}, so it has no fields or elements.`, whyMissing(target));
   if (target.kind === 'range')
     context.refuse(`\`${label}\` can only be looped over.`, 'Write `for (const i of parallel(n)) { ... }`.');
   if (target.kind === 'text') refuseString(context);
-  const memory = target.kind === 'scalar' && target.value.kind === 'load' ? target.value.memory : undefined;
-  // An empty list of rows looks like an empty list of numbers, and has no element to read.
-  if (memory?.length.kind === 'input' && host.assume(host.apply('eq', memory.length.expression, 0)))
-    context.fail([`\`${memory.name}\` is empty.`]);
+  stopIfNoItem(context, target);
   if (target.kind === 'scalar')
     context.mistake(
       `\`${label}\` is ${describe(target)}, so it has no fields or elements.`,

@@ -135,7 +135,8 @@ function equalSingles(context: Context, a: Single, b: Single, loose: boolean): V
   if (a.kind === 'host' && b.kind === 'host') return context.hostValues.same(a, b);
   if (isListed(a) || isListed(b)) return isSameHandle(context, a, b);
   if ('offset' in a && 'offset' in b) {
-    if (a.memory !== b.memory || rankOf(a) !== rankOf(b)) return false;
+    if (rankOf(a) !== rankOf(b)) return false;
+    if (a.memory !== b.memory) return context.hostValues.sameArray(a, b);
     return builder.op('both', [
       builder.op('eq', [a.offset, b.offset]),
       builder.op('eq', [a.length, b.length]),
@@ -143,7 +144,7 @@ function equalSingles(context: Context, a: Single, b: Single, loose: boolean): V
   }
   if ('place' in a && 'place' in b) {
     if (a.kind !== b.kind || a.graph !== b.graph || a.place !== b.place || rankOf(a) !== rankOf(b))
-      return false;
+      return context.hostValues.sameArray(a, b);
     for (const one of [a, b]) if (one.kind === 'record') context.replacements.noteUse(one);
     const [left, right] = [a, b].map(scalarsOf);
     return left.reduce<Value>(
@@ -154,7 +155,7 @@ function equalSingles(context: Context, a: Single, b: Single, loose: boolean): V
   const records = [a, b].filter((one) => one.kind === 'object' || one.kind === 'host');
   if (a !== b && records.length === 2 && records.some((one) => one.kind === 'object' && aliases.isCopy(one)))
     aliases.noteComparison(records, context.state.now(), context.span);
-  return a === b;
+  return a === b || context.hostValues.sameArray(a, b);
 }
 
 export function equals(context: Context, left: Known, right: Known, loose = false): Value {

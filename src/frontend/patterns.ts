@@ -2,7 +2,7 @@
 import type { Expression, Identifier, Pattern } from 'acorn';
 import { constant } from '../ir/constants.ts';
 import type { Stored } from './accumulations.ts';
-import { fixedLength, lengthOf } from './arrays.ts';
+import { fixedLength, lengthOf, stopIfNoItem } from './arrays.ts';
 import type { Context } from './context.ts';
 import { branch, dispatch, narrow } from './control.ts';
 import { evaluate, evaluateKey, keyName, labelOf } from './expressions.ts';
@@ -86,6 +86,7 @@ export function withPlace(
 function iterable(context: Context, value: Single): Single {
   if (value.kind === 'text') refuseString(context);
   if (!lengthOf(context, value)) {
+    stopIfNoItem(context, value);
     context.mistake(
       `An array is needed here, but this is ${describe(value)}.`,
       value.kind === 'scalar'

@@ -120,7 +120,8 @@ export type StoredExpectation =
   | { readonly kind: 'list'; readonly length: number }
   /** A device array. A typed array will do too if the type is a scalar and the rank is 1. */
   | { readonly kind: 'array'; readonly type: string; readonly rank: number }
-  | { readonly kind: 'numbers'; readonly sparse: boolean }
+  /** `empty` is set where it stands for an empty list of other things. */
+  | { readonly kind: 'numbers'; readonly sparse: boolean; readonly empty?: boolean }
   | { readonly kind: 'rows'; readonly element: Element | 'plain' }
   | {
       readonly kind: 'records';

@@ -61,6 +61,7 @@ function expectationOf(
       return fits && { kind: 'resident', item: item!, rank };
     }
     case 'numbers':
+      if (expects.empty && (value as unknown[] | undefined)?.length) return false;
       return (expects.sparse ? isSparse(value) : isNumbers(value)) && expects;
     case 'rows':
       return Array.isArray(value) && elementOfRows(value) === expects.element && expects;

@@ -52,14 +52,42 @@ describe('a launch that the samples do not cover', () => {
     expect(y[0]).toBe(0.1 + 0.2);
   });
 
-  test("is refused if it would change a local array's length, which the module lists", async () => {
-    const fn = (n) => new Float32Array(n).fill(2).reduce((a, b) => a + b, 0);
+  test('may give a local array any length up to the limit, which the module lists', async () => {
+    const fn = (n) => {
+      const [typed, plain] = [new Float32Array(n).fill(2), Array.from({ length: n }, (_, i) => i)];
+      return typed.reduce((sum, one, i) => sum + one * plain[i], plain.length);
+    };
     const bytes = await build({ kernels: { k: [fn, 4] } });
-    expect(inspectModule(bytes).kernels[0].limits).toEqual(['n === 4']);
+    expect(inspectModule(bytes).kernels[0].limits).toContain('n <= 65536');
     const { k } = (await loadModule(bytes, device)).kernels;
-    expect(await k(4)).toBe(8);
-    await expect(k(5)).rejects.toThrow(/requires:\s+- n === 4/);
+    for (const n of [4, 0, 5, 32, 33, 1025, 2000]) expect(await k(n)).toBe(n * n);
+    for (const n of [-1, 65_537]) await expect(k(n)).rejects.toThrow(/requires:[^]+- n <= 65536/);
   });
+
+  test('may have an empty list where the sample has rows or objects', async () => {
+    class Body extends struct({ mass: f32 }) {}
+    const fn = (rows, bodies) => {
+      let sum = 0;
+      for (const row of rows) for (const one of row) sum += one;
+      for (const [first] of rows) sum -= first - 1;
+      for (const body of bodies) sum += body.mass;
+      return sum;
+    };
+    const [rows, bodies] = [[[1, 2]], [new Body({ mass: 4 })]];
+    const k = await loadOne(fn, rows, bodies);
+    expect([await k([], bodies), await k(rows, []), await k([], [])]).toEqual([4, 3, 0]);
+    await expect(k([1], [])).rejects.toThrow(TypeError);
+  });
+
+  test.each([() => floats(1), () => floats(), () => [1], () => [[1]], () => device.array(vec2, 1)])(
+    'tells one array from two that it only compares: %s',
+    async (make) => {
+      const same = kernel((a, b) => a === b);
+      const one = make();
+      for (const k of [same.on(device), await loadOne(same, make(), make())])
+        expect([await k(one, make()), await k(one, one), await k(make(), one)]).toEqual([false, true, false]);
+    },
+  );
 
   test('is right for every way to pass one array twice, whichever way the samples were', async () => {
     const fn = (a, b, c, d) => {
@@ -310,6 +338,34 @@ describe('graphs', () => {
     await expect(graphOf((_, x) => saxpy.enqueue(x.length, x, x))).rejects.toThrow(
       'uses the value of its parameter 2',
     );
+  });
+
+  const launch = (a, x) => saxpy.enqueue(a, x, x);
+  const helpers = { unlessFive: (x, a) => a === 5 || launch(a, x) };
+
+  test.each([
+    [(a, x) => a && launch(a, x), 'a && launch'],
+    [(a, x) => launch(a === 5 ? 1 : 2, x), 'a === 5'],
+    [(a, x) => [{ a }].forEach(({ a: on }) => launch(on ? 1 : 2, x)), 'on ? 1 : 2'],
+    [(a, x) => launch(Number([5, 6].includes(a)), x), 'includes(a)'],
+    [(...args) => launch(args[0] ?? 1, args[1]), 'args[0] ?? 1'],
+    [(a, x) => helpers.unlessFive(x, a), 'a === 5'],
+    [(a, x, y) => saxpy.enqueue(a, x, y), 'has 3 parameters, and 2 samples'],
+  ])('cannot test their parameters: %s', (fn, message) =>
+    expect(build({ graphs: { step: [fn, 1, floats(0)] } })).rejects.toThrow(message),
+  );
+
+  test('may test other things, and pass their parameters through variables and functions', async () => {
+    const fn = (x, y) => {
+      const step = (from, to, n) => saxpy.enqueue(n === 0 ? 2 : 1, from, to);
+      [x, y] = [y, x].reverse();
+      for (let n = 0; n < 2; n++) step(n ? y : x, n ? x : y, n);
+      [x, y].forEach((one, n) => n === 1 && launch(1, one));
+    };
+    const { graphs } = await load({ graphs: { step: [fn, floats(0), floats(0)] } });
+    const [x, y] = [device.from(floats(1)), device.from(floats(3))];
+    graphs.step.enqueue(x, y);
+    expect([await x.read(), await y.read()]).toEqual([floats(6), floats(10)]);
   });
 });
 

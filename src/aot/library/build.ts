@@ -67,13 +67,15 @@ class Callees {
   of(entry: Entry, targets: readonly Target[]): { levels: Callee[][]; limits: readonly string[] } {
     const { gathered } = this;
     const rare = targets.at(-1)!;
-    const forms = gathered.serve(entry, rare).map((served) => {
-      const { call, samples } = this.describe(served.sampled, served.variants[0]);
-      return {
-        ...served,
-        obstacle: call.paths.map((path, n) => obstacleIn(path, samples[n])).find(Boolean),
-      };
-    });
+    const forms = gathered
+      .serve({ ...entry, forms: entry.forms.filter(({ isEmpty }) => !isEmpty) }, rare)
+      .map((served) => {
+        const { call, samples } = this.describe(served.sampled, served.variants[0]);
+        return {
+          ...served,
+          obstacle: call.paths.map((path, n) => obstacleIn(path, samples[n])).find(Boolean),
+        };
+      });
     const { sampled, limits, obstacle } = forms.find((form) => !form.obstacle) ?? forms[0];
     if (obstacle) throw new TypeError(`The kernel \`${entry.name}\` cannot be in a C library: ${obstacle}.`);
     const only: Entry = { ...entry, forms: [{ sampled, isOptional: false }] };

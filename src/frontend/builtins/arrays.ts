@@ -1,4 +1,5 @@
 /** What makes arrays, and the parts of their methods that the kernel language cannot express. */
+import { InternalError } from '../../diagnostics/errors.ts';
 import { constant, isFixed, numberOf } from '../../ir/constants.ts';
 import type { Value } from '../../ir/nodes.ts';
 import type { Element } from '../../ir/types.ts';
@@ -30,8 +31,22 @@ import { type Builtin, type Entry, numbers } from './builtin.ts';
 const UNROLLED_KEYS = 16;
 
 function makeArray(context: Context, element: Element, length: Value): Known {
-  const count = fixedLength(context, length, LIMITS.localLength, 'a local array');
-  return element === 'number' ? makeEmptyList(context, count) : allocate(context, element, count);
+  const { host } = context.builder;
+  const room = host.breadth?.room;
+  const make = (count: number): Known =>
+    element === 'number' ? makeEmptyList(context, count) : allocate(context, element, count);
+  if (!room || length.kind !== 'input' || context.pinned.has(length))
+    return make(fixedLength(context, length, LIMITS.localLength, 'a local array'));
+  // A shorter plain list is held as fields, which fixes their number.
+  const array = make(element === 'number' ? Math.max(room, LIMITS.listLength + 1) : room);
+  if (array.kind !== 'array') throw new InternalError('A long local array is not in memory.');
+  const { expression } = length;
+  host.require(
+    host.apply('le', 0, expression),
+    host.apply('le', expression, room),
+    ...(expression.whole ? [] : [host.apply('eq', host.apply('floor', expression), expression)]),
+  );
+  return { ...array, length: host.input(host.known(expression, 0, room), 'number') };
 }
 
 const isDense = (context: Context, items: Single): boolean =>
