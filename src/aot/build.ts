@@ -32,10 +32,10 @@ function storeTarget(
   const variants = served.flat().flatMap((one) => one.variants);
   const { codes, pool } = backend.store(variants, writer);
   const kernels = served.map((lists, n) => {
-    const parts = lists.flatMap(({ sampled, isEmpty, variants: own }) =>
+    const parts = lists.flatMap(({ sampled, isRare, variants: own }) =>
       own.map((variant, at) => {
         const call = callOf(sampled.fn, variant, gathered.owned);
-        const form = !isEmpty && at === own.length - 1 && formOf(call);
+        const form = !isRare && at === own.length - 1 && formOf(call);
         if (form && !forms[n].has(form.parameters)) forms[n].set(form.parameters, form);
         return writer.addJson({ ...call, ...codes[variants.indexOf(variant)] });
       }),
@@ -76,7 +76,7 @@ export async function buildModule(options: ModuleOptions): Promise<Uint8Array<Ar
         hidden,
         forms: [...forms[n].values()],
       })),
-      ...(await gathered.owned.store(writer)),
+      ...(await gathered.owned.store(writer, true)),
       graphs: gathered.graphs,
       layouts: gathered.layouts,
       targets: stored,

@@ -10,7 +10,7 @@ import { kernel, variantsOf } from '../runtime/kernel.ts';
 import type { Variants } from '../runtime/variants.ts';
 import { callsIn, callsMadeBy, stepsOf } from './graphs.ts';
 import { isOwnable, Owned } from './owned.ts';
-import { emptyTwinsOf, twinsOf } from './twins.ts';
+import { rareTwinsOf, twinsOf } from './twins.ts';
 import { sampleText } from './typescript.ts';
 import { Sampled, type Served } from './variants.ts';
 
@@ -46,8 +46,8 @@ interface Form {
   readonly sampled: Sampled;
   /** Set where the user did not give the samples. */
   readonly isOptional: boolean;
-  /** Set where it only serves empty lists, and so adds nothing to the kernel's types or limits. */
-  readonly isEmpty?: boolean;
+  /** Set where one general variant will do, which adds nothing to the kernel's types or limits. */
+  readonly isRare?: boolean;
 }
 
 function entriesOf<Value>(
@@ -107,8 +107,8 @@ export class Gathered {
       });
       return [
         { ...twin(samples), isOptional: false },
-        ...twinsOf(samples, device).map(twin),
-        ...emptyTwinsOf(samples).map((one) => ({ ...twin(one), isEmpty: true })),
+        ...twinsOf(samples, fn.length, device).map(twin),
+        ...rareTwinsOf(samples).map((one) => ({ ...twin(one), isRare: true })),
       ];
     };
     for (const [name, given] of entriesOf('kernels', kernels)) {
@@ -152,7 +152,7 @@ export class Gathered {
   serve({ forms }: Entry, target: Target, rare = target): (Served & Form)[] {
     return forms.flatMap((form) => {
       try {
-        if (!form.isEmpty) return { ...form, ...form.sampled.serve(target, rare, this.aliasings) };
+        if (!form.isRare) return { ...form, ...form.sampled.serve(target, rare, this.aliasings) };
         return { ...form, variants: [form.sampled.serveSlowly(rare)], limits: [] };
       } catch (error) {
         if (form.isOptional && error instanceof CompileError) return [];

@@ -42,6 +42,15 @@ function shareMemory(a: unknown, b: unknown): boolean {
   return first === second;
 }
 
+/** True for two device arrays that are views of just the same bytes. */
+function areOneMemory(a: unknown, b: unknown): boolean {
+  if (!(a instanceof ArrayHandle) || !(b instanceof ArrayHandle)) return false;
+  const [first, second] = [a, b].map((one) => ArrayHandle.require(one));
+  return (
+    first.allocation === second.allocation && first.start === second.start && a.byteLength === b.byteLength
+  );
+}
+
 async function describe(value: object): Promise<[Omit<StoredArray, 'part'>, bytes: Uint8Array]> {
   if (value instanceof ArrayHandle) {
     const bytes = await (value as unknown as DeviceArray).view({ type: u8, shape: value.byteLength }).read();
@@ -93,12 +102,15 @@ export class Owned {
     return at;
   }
 
-  /** Each becomes an array of its own, so a write to one would no longer show in another. */
-  private requireSeparate(): void {
+  /** Each that is not kept as a view becomes an array of its own, so a write to one would no longer show in another. */
+  private requireSeparate(keepsViews: boolean): void {
     for (const one of this.entries.filter(({ isWritten }) => isWritten)) {
       const rows = rowsOf(one.value);
       const other = this.entries.find(
-        (each) => each !== one && rowsOf(each.value).some((a) => rows.some((b) => shareMemory(a, b))),
+        (each) =>
+          each !== one &&
+          !(keepsViews && areOneMemory(each.value, one.value)) &&
+          rowsOf(each.value).some((a) => rows.some((b) => shareMemory(a, b))),
       );
       if (other)
         throw new TypeError(
@@ -107,8 +119,8 @@ export class Owned {
     }
   }
 
-  async store(writer: Pick<Writer, 'add'>): Promise<Pick<Manifest, 'arrays' | 'trees'>> {
-    this.requireSeparate();
+  async store(writer: Pick<Writer, 'add'>, keepsViews: boolean): Promise<Pick<Manifest, 'arrays' | 'trees'>> {
+    this.requireSeparate(keepsViews);
     const [arrays, trees]: [(StoredArray | StoredField)[], Map<TreeStore, StoredTree>] = [[], new Map()];
     const withPart = <Stored>([stored, bytes]: [Stored, Uint8Array]): Stored => ({
       ...stored,
@@ -116,7 +128,9 @@ export class Owned {
     });
     for (const { value, name } of this.entries) {
       const field = plots.get(value)?.placement.field.name;
-      if (field === undefined) arrays.push({ name, ...withPart(await describe(value)) });
+      const viewOf = this.entries.slice(0, arrays.length).findIndex((one) => areOneMemory(one.value, value));
+      if (keepsViews && viewOf >= 0) arrays.push({ name, ...(await describe(value))[0], viewOf });
+      else if (field === undefined) arrays.push({ name, ...withPart(await describe(value)) });
       else {
         if (!trees.has(storeOf(value))) trees.set(storeOf(value), withPart(await describeTree(value)));
         arrays.push({ name, kind: 'field', tree: [...trees.keys()].indexOf(storeOf(value)), field });

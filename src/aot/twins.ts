@@ -31,30 +31,32 @@ function mapLists(samples: readonly unknown[], change: (list: unknown[]) => unkn
   return twin.some((one, n) => !Object.is(one, samples[n])) ? twin : samples;
 }
 
-/** A step often reads one field of a tree and writes another, and the next step is the other way round. */
-function swapped(samples: readonly unknown[]): unknown[][] {
+/** The positions of two fields that have one type and shape, in trees with one layout. */
+function alikeFields(samples: readonly unknown[]): [first: number, second: number][] {
   const placements = samples.map((sample) => plots.get(sample as object)?.placement);
   const pairs = placements.flatMap((a, second) =>
-    placements.slice(0, second).flatMap((b, first) => {
-      const areAlike =
-        a &&
-        b &&
-        a.arrangement === b.arrangement &&
-        a.field.type === b.field.type &&
-        `${a.field.shape}` === `${b.field.shape}`;
-      return areAlike && a.field !== b.field
-        ? [samples.with(first, samples[second]).with(second, samples[first])]
-        : [];
+    placements.slice(0, second).flatMap((b, first): [number, number][] => {
+      if (!a || !b || samples[first] === samples[second] || a.key !== b.key) return [];
+      const areAlike = a.field.type === b.field.type && `${a.field.shape}` === `${b.field.shape}`;
+      return areAlike ? [[first, second]] : [];
     }),
   );
   return pairs.slice(0, MOST_OF_A_KIND);
+}
+
+/** A step often reads one field and writes another, and the next step is the other way round. */
+function swapped(samples: readonly unknown[]): unknown[][] {
+  const numberAt = (at: number): number => plots.get(samples[at] as object)!.placement.field.number;
+  return alikeFields(samples)
+    .filter(([first, second]) => numberAt(first) !== numberAt(second))
+    .map(([first, second]) => samples.with(first, samples[second]).with(second, samples[first]));
 }
 
 /** The lists that stand for empty ones of rows, vectors or objects. */
 export const emptied = new WeakSet<object>();
 
 /** An empty list has no item to tell its type, and is compiled as one of numbers. Gives each alone, then all at once. */
-export function emptyTwinsOf(samples: readonly unknown[]): (readonly unknown[])[] {
+function withEmptyLists(samples: readonly unknown[]): (readonly unknown[])[] {
   const lists: unknown[] = [];
   const without = (isChosen: (list: unknown) => boolean): readonly unknown[] =>
     mapLists(samples, (list) => {
@@ -68,8 +70,17 @@ export function emptyTwinsOf(samples: readonly unknown[]): (readonly unknown[])[
   return [...lists.slice(0, MOST_OF_A_KIND).map((one) => without((list) => list === one)), all];
 }
 
-/** The other lists of samples that go with this one. `device` holds their arrays. */
-export function twinsOf(samples: readonly unknown[], device: Device): (readonly unknown[])[] {
+/** The lists of samples for launches that are too few to need fast code: empty lists, and one field passed twice. */
+export const rareTwinsOf = (samples: readonly unknown[]): (readonly unknown[])[] => [
+  ...withEmptyLists(samples),
+  ...alikeFields(samples).flatMap(([first, second]) => [
+    samples.with(second, samples[first]),
+    samples.with(first, samples[second]),
+  ]),
+];
+
+/** The other lists of samples that go with this one. Those past `needed` may be left out. `device` holds their arrays. */
+export function twinsOf(samples: readonly unknown[], needed: number, device: Device): (readonly unknown[])[] {
   const lengthened = mapLists(samples, (list) =>
     elementOf(list[0]) && elementOfRows(list) && list.length < MANY_ROWS
       ? Array.from({ length: MANY_ROWS }, (_, n) => (list[n % list.length] as Int8Array).slice())
@@ -85,5 +96,9 @@ export function twinsOf(samples: readonly unknown[], device: Device): (readonly 
       throw error;
     }
   });
-  return [lengthened, uploaded, ...swapped(samples)].filter((twin) => twin !== samples);
+  const shortened = samples
+    .map((_, count) => samples.slice(0, count))
+    .slice(needed)
+    .slice(-MOST_OF_A_KIND);
+  return [lengthened, uploaded, ...swapped(samples), ...shortened].filter((twin) => twin !== samples);
 }

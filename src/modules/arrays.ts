@@ -1,4 +1,5 @@
 /** Makes the arrays that a module owns. */
+import type { DeviceArray } from '../data/api.ts';
 import { findCodecNamed, u8 } from '../data/types.ts';
 import { bytesOf, constructorOf, type TypedArray } from '../ir/views.ts';
 import type { Device } from '../runtime/device.ts';
@@ -6,12 +7,14 @@ import type { Container } from './container.ts';
 import type { StoredArray } from './manifest.ts';
 
 export function arrayOf(
-  { kind, type, shape, rows, part }: StoredArray,
+  { kind, type, shape, rows, part, viewOf }: StoredArray,
   file: Container,
   device: Device,
+  earlier: readonly object[],
 ): object {
   const bytes = part === undefined ? undefined : file.part(part);
   const codec = findCodecNamed(type)!;
+  if (viewOf !== undefined) return (earlier[viewOf] as DeviceArray).view({ type: codec.type, shape });
   if (kind === 'device') {
     const array = device.array(codec.type, shape);
     if (bytes) array.view({ type: u8, shape: bytes.length }).write(bytes);

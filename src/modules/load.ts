@@ -57,9 +57,9 @@ export async function loadModule<Module extends object = LoadedModule>(
   const trees = manifest.trees.map(({ nodes, capacity, part }) =>
     fieldsOf(device, treeFrom(nodes, classes), capacity, part === undefined ? part : file.part(part)),
   );
-  const arrays = manifest.arrays.map((one) =>
-    one.kind === 'field' ? trees[one.tree][one.field] : arrayOf(one, file, device),
-  );
+  const arrays: object[] = [];
+  for (const one of manifest.arrays)
+    arrays.push(one.kind === 'field' ? trees[one.tree][one.field] : arrayOf(one, file, device, arrays));
   const home: Home = { file, target, engine, classes, arrays };
   const kernels = manifest.kernels.map(({ name }, n) =>
     kernelOf(new StoredVariants(home, file.json(target.kernels[n]), name)),

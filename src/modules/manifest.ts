@@ -72,6 +72,8 @@ export interface StoredArray {
   readonly rows?: readonly number[];
   /** Its elements, unless every byte is zero. */
   readonly part?: Part;
+  /** For a device array that is a view of an earlier one: that one's position. */
+  readonly viewOf?: number;
 }
 
 /** A field that the module owns. */

@@ -2,12 +2,12 @@
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 import { buildModule } from 'isokernel/aot';
 import { build as vite } from 'vite';
 import { describe, expect, test } from 'vitest';
 import { sizesOf } from '../../scripts/browser/sizes.ts';
+import { readFixture } from '../modules/fixture.js';
 import { GRAPHS, SAMPLES } from '../modules/kernels.js';
 import { visit, withChromium } from './chromium.js';
 import { BROWSER_ENTRY } from './published.js';
@@ -51,7 +51,7 @@ test('nothing that it can fetch has the parser or the compiler', async () => {
 });
 
 const base64 = (bytes) => Buffer.from(bytes).toString('base64');
-const version1 = base64(readFileSync(new URL('../modules/version-1.isok', import.meta.url)));
+const version1 = base64(readFixture(1));
 
 test("Vite's chunks bring what a module with fields needs, though the page imports none of it", async () => {
   const [entry, outDir] = [join(project, 'fields.js'), join(project, 'out')];
@@ -71,7 +71,8 @@ test("Vite's chunks bring what a module with fields needs, though the page impor
     logLevel: 'error',
     build: { outDir, lib: { entry, formats: ['es'], fileName: () => 'page.js' } },
   });
-  const file = fileURLToPath(new URL('../modules/version-1.isok', import.meta.url));
+  const file = join(project, 'version-1.isok');
+  writeFileSync(file, readFixture(1));
   expect(execFileSync(process.execPath, [join(outDir, 'page.js'), file], { encoding: 'utf8' })).toBe(
     '37 3\n',
   );

@@ -16,6 +16,7 @@ import {
   vec3,
 } from 'isokernel';
 import { buildModule, inspectModule } from 'isokernel/aot';
+import { matmul } from 'isokernel/ops';
 import { loadModule } from 'isokernel/runtime';
 import { describe, expect, test } from 'vitest';
 import { saxpy } from './kernels.js';
@@ -62,6 +63,19 @@ describe('a launch that the samples do not cover', () => {
     const { k } = (await loadModule(bytes, device)).kernels;
     for (const n of [4, 0, 5, 32, 33, 1025, 2000]) expect(await k(n)).toBe(n * n);
     for (const n of [-1, 65_537]) await expect(k(n)).rejects.toThrow(/requires:[^]+- n <= 65536/);
+  });
+
+  test('may leave out an argument that has a default', async () => {
+    const k = await loadOne((a, b = 2) => a * b, 1, 1);
+    expect([await k(3, 5), await k(3)]).toEqual([15, 6]);
+  });
+
+  test('may have one field twice, where the samples have two', async () => {
+    const tree = layout(dense([1], place({ a: f32, b: f32 })));
+    const fn = (from, to) => ((to[0] = from[0] + 1), from[0]);
+    const [first, second, { a, b }] = [other.fields(tree), other.fields(tree), device.fields(tree)];
+    const [together, apart] = [await loadOne(fn, first.a, first.b), await loadOne(fn, first.a, second.a)];
+    expect([await together(a, a), await together(b, b), await apart(a, a)]).toEqual([1, 1, 2]);
   });
 
   test('may have an empty list where the sample has rows or objects', async () => {
@@ -315,6 +329,15 @@ describe('graphs', () => {
     graphs.step.enqueue();
     graphs.step.enqueue();
     expect([await arrays.y.read(), await y.read(), kernels]).toEqual([floats(6, 8), floats(0, 0), {}]);
+  });
+
+  test('may hold views of their arrays, as operators make', async () => {
+    const [x, out] = [other.from(floats(1, 2, 3, 4), { shape: [2, 2] }), other.array(f32, [2, 2])];
+    const square = other.graph(() => matmul.enqueue(x, x, { out }));
+    const { graphs, arrays } = await load({ graphs: { square }, arrays: { x, out } });
+    arrays.x.write(floats(1, 0, 3, 2));
+    graphs.square.enqueue();
+    expect(await arrays.out.read()).toEqual(floats(1, 0, 9, 4));
   });
 
   test("read an object's fields at each replay, and can be part of another graph", async () => {

@@ -1,12 +1,13 @@
 /** Files that must be refused, and the file of version 1, which every release must run. */
-import { readFileSync } from 'node:fs';
 import { crc32 } from 'node:zlib';
 import fc from 'fast-check';
 import { buildModule, inspectModule } from 'isokernel/aot';
 import { loadModule, ModuleError, openDevice } from 'isokernel/runtime';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { withDevice } from '../devices.js';
+import { withDouble } from '../doubles/suites.js';
 import { CHECKS } from './checks.js';
+import { readFixture } from './fixture.js';
 import { SAMPLES } from './kernels.js';
 
 const bytes = await buildModule({ targets: ['wasm:simd'], kernels: { saxpy: SAMPLES.saxpy } });
@@ -99,24 +100,36 @@ test('a table of parts that is wrong, under right checksums, is found at the loa
     expect(await problemOf(resealed(16, count))).toBe('altered');
 });
 
-// Never build this file again. If it fails, a change has broken the modules that users have.
-const VERSION_1 = readFileSync(new URL('version-1.isok', import.meta.url));
+// Never make these files again. If one fails, a change has broken the modules that users have.
+const [VERSION_1, FOR_CARDS] = [readFixture(1), readFixture('1-cards')];
 
-function runsVersion1(name) {
+function runsVersion1(name, file = VERSION_1, checks = Object.values(CHECKS)) {
   describe(`version 1 on ${name}`, () => {
     let loaded;
     beforeAll(async () => {
       const device = await openDevice(name);
-      loaded = { device, line: 19, ...(await loadModule(VERSION_1, device)) };
+      loaded = { device, line: 19, ...(await loadModule(file, device)) };
     });
     afterAll(() => loaded?.device.close());
-    for (const check of Object.values(CHECKS)) check(() => loaded);
+    for (const check of checks) check(() => loaded);
   });
 }
 
-test('the fixture is of version 1', () => expect(inspectModule(VERSION_1).version).toBe(1));
+test('the fixtures are of version 1', () =>
+  expect([VERSION_1, FOR_CARDS].map((file) => inspectModule(file).version)).toEqual([1, 1]));
 runsVersion1('js');
 runsVersion1('wasm');
 if (process.platform === 'linux' && process.arch === 'x64') runsVersion1('cpu');
 await withDevice('webgpu', () => runsVersion1('webgpu'));
 await withDevice('opengl', () => runsVersion1('opengl'));
+await withDevice('sycl', () => runsVersion1('sycl', FOR_CARDS, [CHECKS.saxpy]));
+
+for (const [name, target] of Object.entries({ cuda: 'cuda:compute_75', hip: 'hip:gfx90a' })) {
+  withDouble(name, () =>
+    test(`version 1 has code that ${name} picks, though only a card could run it`, async () => {
+      const device = await openDevice(name);
+      expect((await loadModule(FOR_CARDS, device)).target).toBe(target);
+      await device.close();
+    }),
+  );
+}

@@ -1,4 +1,4 @@
-/** The kernels of the module tests. `version-1.isok` was built from these, and `checks.js` runs both. */
+/** The kernels of the module tests. `make-fixture.js` builds from these, and `checks.js` runs both. */
 import {
   active,
   dense,

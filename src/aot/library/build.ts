@@ -68,7 +68,7 @@ class Callees {
     const { gathered } = this;
     const rare = targets.at(-1)!;
     const forms = gathered
-      .serve({ ...entry, forms: entry.forms.filter(({ isEmpty }) => !isEmpty) }, rare)
+      .serve({ ...entry, forms: entry.forms.filter(({ isRare }) => !isRare) }, rare)
       .map((served) => {
         const { call, samples } = this.describe(served.sampled, served.variants[0]);
         return {
@@ -117,7 +117,10 @@ export async function buildLibrary(options: LibraryOptions): Promise<BuiltLibrar
       ),
     }));
     const contents: Uint8Array[] = [];
-    const { arrays } = await gathered.owned.store({ add: (bytes) => contents.push(bytes as Uint8Array) - 1 });
+    const { arrays } = await gathered.owned.store(
+      { add: (bytes) => contents.push(bytes as Uint8Array) - 1 },
+      false,
+    );
     for (const [label, tree] of gathered.trees) header.addLayout(label, tree);
     const parts = [
       ...arrays.flatMap((array, n) =>
