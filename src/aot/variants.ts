@@ -2,7 +2,6 @@
 import type { Compiled, CompileOptions } from '../compiler/compile.ts';
 import type { Target } from '../device/driver.ts';
 import { CompileError } from '../diagnostics/errors.ts';
-import { LIMITS } from '../frontend/limits.ts';
 import type { Breadth } from '../ir/breadth.ts';
 import type { HostExpression } from '../ir/host.ts';
 import { hostText } from '../ir/print.ts';
@@ -26,7 +25,7 @@ export interface Served {
 const SEPARATE: Aliases = new Map();
 
 /** For local arrays whose lengths come from the launch. All the room is cleared, so the least that will do is fastest. */
-const ROOMS = [32, 1024, LIMITS.localLength];
+const ROOMS = [32, 1024, Infinity];
 
 /** One kernel with one list of samples. It remembers its compiles, which the levels of a processor share. */
 export class Sampled {

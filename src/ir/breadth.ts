@@ -13,7 +13,7 @@ export interface Breadth {
   readonly enlarged?: boolean;
   /** Takes bigints to have no sign, so that they can pass 2^63. */
   readonly unsigned?: boolean;
-  /** A local array whose length comes from the launch may have any up to this. It otherwise has the sample's. */
+  /** A local array whose length comes from the launch may have any up to this, or the limit. It otherwise has the sample's. */
   readonly room?: number;
   /** By the keys of their paths: arrays with one number are one array. Any other argument is an array of its own. */
   readonly aliases: ReadonlyMap<string, number>;

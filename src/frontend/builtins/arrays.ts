@@ -32,7 +32,7 @@ const UNROLLED_KEYS = 16;
 
 function makeArray(context: Context, element: Element, length: Value): Known {
   const { host } = context.builder;
-  const room = host.breadth?.room;
+  const room = Math.min(host.breadth?.room ?? 0, LIMITS.localLength);
   const make = (count: number): Known =>
     element === 'number' ? makeEmptyList(context, count) : allocate(context, element, count);
   if (!room || length.kind !== 'input' || context.pinned.has(length))
