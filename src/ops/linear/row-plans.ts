@@ -31,7 +31,13 @@ const SHORT = 8;
 /** A workgroup's threads, the elements that each should have to keep enough loads in flight, and the most that it can hold. */
 const GROUP = { fewest: 32, most: 256, wanted: 16, room: 32 };
 /** Filling and draining the stages costs a few rows, so elements too few for a second core are not divided. */
-const STAGES = { fewestRows: 16, mostRows: 128, fewestShared: 2 ** 14, rooms: [256, 1024, 4096, 16384] };
+const STAGES = {
+  fewestRows: 16,
+  mostRows: 128,
+  mostShortRows: 512,
+  fewestShared: 2 ** 14,
+  rooms: [256, 1024, 4096, 16384],
+};
 /** A row this long gets the whole device, if there are too few to keep that busy. */
 const LONG = { cpu: 2 ** 14, gpu: 2 ** 18, rowsOnGpu: 32 };
 
@@ -52,7 +58,8 @@ function wayOnCpu(count: number, width: number, threads: number): Way {
   const room = STAGES.rooms.find((size) => width <= size);
   if (!room || count < STAGES.fewestRows * cores)
     return { way: width >= LONG.cpu && count < cores ? 'device' : 'groups' };
-  const shares = cores * Math.ceil(count / cores / STAGES.mostRows);
+  const most = room === STAGES.rooms[0] ? STAGES.mostShortRows : STAGES.mostRows;
+  const shares = cores * Math.ceil(count / cores / most);
   return { way: 'stages', each: Math.ceil(count / shares), room };
 }
 
