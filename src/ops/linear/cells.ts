@@ -53,8 +53,8 @@ function takeLayers(
   const outputs = shape.at(-1)!;
   call.requireShapes(outputs % gates === 0, `${gates} gates of one size in \`weightIh\``, weight, x);
   const stateShape = shape.with(-1, outputs / gates);
-  const { type, data } = shapedInput(call, weight, 'h', givenH, stateShape);
-  const h = new Tensor('h', type, stateShape, data);
+  const { type, data, own } = shapedInput(call, weight, 'h', givenH, stateShape);
+  const h = new Tensor('h', type, stateShape, data, own);
   const recurrent = shapedInput(call, h, 'weightHh', options.weightHh, [outputs, outputs / gates]);
   return [
     { x, weight, shape, bias: optionalInput(call, weight, 'biasIh', options.biasIh, [outputs]) },

@@ -2,7 +2,7 @@
 import { f16, f32, f64, type ScalarType } from 'isokernel';
 import type { Call } from '../core/call.ts';
 import { copyOf } from '../core/moves.ts';
-import { isDeviceArray, sizeOf, Tensor } from '../core/tensor.ts';
+import { sizeOf, Tensor } from '../core/tensor.ts';
 import type { Precision } from './parts.ts';
 
 type Shape = readonly number[];
@@ -71,13 +71,6 @@ function isSameView({ data: a, type }: Tensor, { data: b, type: other }: Tensor)
   return type === other && a.byteOffset === b.byteOffset && a.length === b.length;
 }
 
-/** A device array and its views start at one place, so they share their `native`. */
-function sharesMemory(first: Tensor, second: Tensor): boolean {
-  const [a, b]: unknown[] = [first.data, second.data];
-  if (ArrayBuffer.isView(a) || !isDeviceArray(a) || !isDeviceArray(b)) return first.overlaps(second);
-  return a.native === b.native;
-}
-
 /**
  * An input as it is now, whatever is written to `out`: a copy, if they overlap. With `inPlace`, each element is read
  * before its place in `out` is written, so the two may be one array.
@@ -88,7 +81,7 @@ export function keptFrom<Input extends Tensor | undefined>(
   input: Input,
   inPlace = false,
 ): Input {
-  if (!input || !sharesMemory(input, out) || (inPlace && isSameView(input, out))) return input;
+  if (!input?.overlaps(out) || (inPlace && isSameView(input, out))) return input;
   return new Tensor(input.name, input.type, input.shape, copyOf(call, input).data) as Input;
 }
 

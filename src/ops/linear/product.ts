@@ -1,12 +1,12 @@
 /** Chooses how a product is computed. */
 import { f16, f32, f64, library, parallel } from 'isokernel';
 import type { Call } from '../core/call.ts';
+import { typeOfArray } from '../core/elements.ts';
 import { type Flat, isDeviceArray } from '../core/tensor.ts';
 import { conclude, elementOf, type Matrix, matrixOf, type Product, transposed } from './matrix.ts';
 import { blockingFor, multiplyPanels, prefersFlip } from './panels.ts';
 import { dots, fixed } from './parts.ts';
 import { multiplyTiles } from './tiles.ts';
-import { typeOfArray } from '../core/elements.ts';
 import { multiplyByVendor } from './vendor.ts';
 
 /** With up to this many rows or columns, packing the other operand costs more than it saves. */
