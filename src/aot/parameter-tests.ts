@@ -7,11 +7,19 @@ import type { AnyNode, CallExpression, NewExpression } from 'acorn';
 import { readCapture } from '../reflect/captures.ts';
 import type { Callable } from '../reflect/locate.ts';
 import { MissingCapture } from '../reflect/missing.ts';
-import { parseFunction, textOf } from '../reflect/parse.ts';
+import { type ParsedFunction, parseFunction, textOf } from '../reflect/parse.ts';
 import { childrenOf } from '../reflect/tree.ts';
 
 type FunctionNode = Extract<AnyNode, { params: unknown }>;
 type Invocation = CallExpression | NewExpression;
+
+/** One call of a function. */
+interface Entry {
+  readonly fn: Callable;
+  readonly self?: unknown;
+  /** True for an argument that may hold a parameter of the graph. */
+  readonly given: (position: number) => boolean;
+}
 
 /** Methods that record their arguments, or only move them. */
 const PASSING = new Set(
@@ -28,6 +36,13 @@ const nodesIn = (node: AnyNode): AnyNode[] => [node, ...childrenOf(node).flatMap
 
 const methodOf = (node: AnyNode): string =>
   node.type === 'MemberExpression' && !node.computed && 'name' in node.property ? node.property.name : '';
+
+/** Sees through what bundlers add: `__name(fn, 'step')` and `(0, module.step)`. */
+function unwrapped(node: AnyNode): AnyNode {
+  if (node.type === 'SequenceExpression') return node.expressions.at(-1)!;
+  const [fn, name] = node.type === 'CallExpression' ? node.arguments : [];
+  return name?.type === 'Literal' && typeof name.value === 'string' && isFunction(fn) ? fn : node;
+}
 
 /** The parts of a node whose values it tests. */
 function testedBy(node: AnyNode): (AnyNode | null | undefined)[] {
@@ -65,15 +80,15 @@ class Flow {
   /** The variables that may hold a parameter or a part of one, and the functions that may return one. */
   private readonly holders = new Set(['arguments']);
   private readonly fn: Callable;
+  private readonly self: unknown;
   private readonly offset: number;
   private readonly nodes: readonly AnyNode[];
   private readonly locals = new Map<string, FunctionNode>();
 
-  /** `given` says which of the function's arguments hold one. */
-  constructor(fn: Callable, root: AnyNode, offset: number, given: (position: number) => boolean) {
-    [this.fn, this.offset, this.nodes] = [fn, offset, nodesIn(root)];
+  constructor({ fn, self, given }: Entry, { node: root, offset }: ParsedFunction) {
+    [this.fn, this.self, this.offset, this.nodes] = [fn, self, offset, nodesIn(root)];
     for (const node of this.nodes) {
-      const value = node.type === 'VariableDeclarator' ? node.init : node;
+      const value = node.type === 'VariableDeclarator' ? node.init && unwrapped(node.init) : node;
       if ('id' in node && node.id?.type === 'Identifier' && value && isFunction(value))
         this.locals.set(node.id.name, value);
     }
@@ -89,7 +104,7 @@ class Flow {
     for (const name of targetsOf(pattern)) this.holders.add(name);
   }
 
-  private enter({ params }: FunctionNode, given: (position: number) => boolean): void {
+  private enter({ params }: FunctionNode, given: Entry['given']): void {
     for (const [n, one] of params.entries()) if (one.type === 'RestElement' || given(n)) this.hold(one);
   }
 
@@ -114,7 +129,7 @@ class Flow {
     }
   }
 
-  private givenBy({ arguments: args }: Invocation): (position: number) => boolean {
+  private givenBy({ arguments: args }: Invocation): Entry['given'] {
     const isSpread = args.some((one) => one.type === 'SpreadElement' && this.holds(one));
     return (position) => isSpread || this.holds(args[position]);
   }
@@ -138,6 +153,7 @@ class Flow {
 
   /** The value of a captured name, or of a chain of its fields. */
   private valueOf(node: AnyNode): unknown {
+    if (node.type === 'ThisExpression') return this.self;
     if (node.type === 'MemberExpression')
       return Reflect.get(Object(this.valueOf(node.object)), methodOf(node));
     try {
@@ -156,15 +172,16 @@ class Flow {
 
   /** A function that cannot be read is taken to test what it is given. */
   private testInCall(node: Invocation, callers: readonly Callable[]): string | undefined {
-    const { callee } = node;
+    const callee = unwrapped(node.callee);
     if (!node.arguments.some((one) => !isFunction(one) && this.holds(one))) return undefined;
     if (isFunction(callee) || (callee.type === 'Identifier' && this.locals.has(callee.name)))
       return undefined;
     const value = this.valueOf(callee) as Callable;
+    const self = callee.type === 'MemberExpression' ? this.valueOf(callee.object) : undefined;
     // A kernel that is called rather than queued has an error of its own.
     if (typeof value === 'function' && 'enqueue' in value) return undefined;
     if (methodOf(callee) !== 'enqueue' && typeof value === 'function' && parseFunction(value))
-      return testIn(value, this.givenBy(node), callers);
+      return testIn({ fn: value, self, given: this.givenBy(node) }, callers);
     return PASSING.has(methodOf(callee)) ? undefined : this.textOf(node);
   }
 
@@ -180,20 +197,16 @@ class Flow {
 }
 
 /** The text of the first test of an argument that is `given`, in the function or in those that it passes them to. */
-function testIn(
-  fn: Callable,
-  given: (position: number) => boolean,
-  callers: readonly Callable[],
-): string | undefined {
+function testIn(entry: Entry, callers: readonly Callable[]): string | undefined {
+  const { fn } = entry;
   if (callers.includes(fn)) return undefined;
   const parsed = parseFunction(fn);
-  if (!parsed) return textOf(fn);
-  return new Flow(fn, parsed.node, parsed.offset, given).findTest([...callers, fn]);
+  return parsed ? new Flow(entry, parsed).findTest([...callers, fn]) : textOf(fn);
 }
 
 /** `count` is the number of samples. Any further parameters have their defaults for good. */
 export function refuseTests(graph: string, fn: Callable, count: number): void {
-  const test = count > 0 && testIn(fn, (position) => position < count, []);
+  const test = count > 0 && testIn({ fn, given: (position) => position < count }, []);
   if (test)
     throw new TypeError(
       `The graph \`${graph}\` may test a parameter, which is not known until it is loaded, in: ${test}\n` +

@@ -379,8 +379,10 @@ describe('graphs', () => {
   );
 
   test('may test other things, and pass their parameters through variables and functions', async () => {
+    // As esbuild keeps a function's name.
+    const named = (inner) => inner;
     const fn = (x, y) => {
-      const step = (from, to, n) => saxpy.enqueue(n === 0 ? 2 : 1, from, to);
+      const step = named((from, to, n) => saxpy.enqueue(n === 0 ? 2 : 1, from, to), 'step');
       [x, y] = [y, x].reverse();
       for (let n = 0; n < 2; n++) step(n ? y : x, n ? x : y, n);
       [x, y].forEach((one, n) => n === 1 && launch(1, one));
