@@ -89,6 +89,15 @@ export const primitives: readonly OperatorCase[] = [
   ...sorting('sort-f64', SLOW_SIZES, (length) => uniform(Float64Array, length, [-1, 1], 1)),
   ...sorting('sort-few-values', { '1M': 1_000_000 }, (length) => integers(length, 100)),
   ...defineOperator({
+    name: 'sort-rows',
+    sizes: { '1M in 100s': 100, '1M in 10Ks': 10_000 },
+    inputs: (length) => [floats(1_000_000, 1), new Float32Array(1_000_000), length],
+    ours: (x: Float32Array, out: Float32Array, length: number) => () =>
+      ops.sort.sync(x, { shape: [x.length / length, length], out }),
+    targets: { [NUMPY]: 1 },
+    tolerance: exact,
+  }),
+  ...defineOperator({
     name: 'argsort',
     sizes: SLOW_SIZES,
     inputs: (length) => [distinct(length), new Int32Array(length)],

@@ -27,6 +27,15 @@ KERNELS["sort_u32"] = KERNELS["sort_f64"] = KERNELS["sort_few_values"] = sort_f3
 
 
 @operator
+def sort_rows(x, out, length):
+    def call():
+        np.copyto(out, x)
+        out.reshape(-1, int(length)).sort()
+
+    return call
+
+
+@operator
 def argsort(x, out):
     """The default kind is the quicker. It is not stable, so the keys all differ."""
     return lambda: np.argsort(x)

@@ -7,6 +7,7 @@ import { bitsIn } from '../core/moves.ts';
 import { operator } from '../core/operator.ts';
 import { type Flat, showShape, type Tensor } from '../core/tensor.ts';
 import type { Gives, Input, Like, Mode, Operator, Output, ShapeOptions } from '../core/types.ts';
+import { greater } from '../scans/combiners.ts';
 import { codeTypeOf, type Coding, codingOf } from './codes.ts';
 import { orderRows, rowLengthOf } from './rows.ts';
 
@@ -52,19 +53,23 @@ function keepBest(
     const first = (row * parts + part) * k;
     const from = row * length + part * size;
     const to = part === parts - 1 ? row * length + length : from + size;
-    let worst = coding.most;
+    // Nothing worse than the last `k` can be kept, which spares rising data an insertion for each element.
+    let worst = coding.encode(bits[indices ? indices[to - 1] : to - 1]);
+    for (let i = to - k; i < to; i++) worst = greater(worst, coding.encode(bits[indices ? indices[i] : i]));
+    let kept = 0;
     for (let i = from; i < to; i++) {
       const index = indices ? indices[i] : i;
       const code = coding.encode(bits[index]);
-      if (code >= worst && i >= from + k) continue;
-      let place = first + Math.min(i - from, k - 1);
+      if (code > worst || (code === worst && kept === k)) continue;
+      kept = Math.min(kept + 1, k);
+      let place = first + kept - 1;
       for (; place > first && codes[place - 1] > code; place--) {
         codes[place] = codes[place - 1];
         best[place] = best[place - 1];
       }
       codes[place] = code;
       best[place] = index;
-      worst = codes[first + Math.min(i - from, k - 1)];
+      if (kept === k) worst = codes[first + k - 1];
     }
   }
 }
@@ -131,4 +136,4 @@ function plan(call: Call, given: Input, k: number, options?: TopKOptions): objec
  */
 export const topK: Operator<TopK<'await'>, TopK<'sync'>> = operator('topK', plan);
 
-library(() => ({ parallel, keepBest, takeFirst }));
+library(() => ({ parallel, greater, keepBest, takeFirst }));
