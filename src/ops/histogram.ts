@@ -58,15 +58,18 @@ function countBetween(
   x: Flat,
   weights: Flat | null,
   out: Flat,
-  low: number,
-  high: number,
+  from: number,
+  to: number,
   origin: bigint | null,
 ): void {
   const last = out.length - 1;
+  // A power of two moves no element to another bin, and keeps the width of a huge range finite.
+  const shrink = Math.max(-from, to) > 1e30 ? 2 ** -32 : 1;
+  const [low, high] = [from * shrink, to * shrink];
   const width = (high - low) / out.length;
   const scale = out.length / (high - low);
   for (const i of parallel(x.length)) {
-    const value = origin === null ? x[i] : Number(BigInt(x[i]) - origin);
+    const value = (origin === null ? x[i] : Number(BigInt(x[i]) - origin)) * shrink;
     if (!(value >= low && value <= high)) continue;
     const guess = ((value - low) * scale) | 0;
     const bin =

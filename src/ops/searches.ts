@@ -10,8 +10,10 @@ export function boundOf(x: ArrayLike<Item>, value: Item, isUpper: boolean): numb
   const isLast = value !== value;
   for (let count = x.length; count > 0; count >>= 1) {
     const item = x[first + (count >> 1)];
+    // Only a comparison with itself is sure to see NaN on every GPU.
     // oxlint-disable-next-line no-self-compare
-    const isBefore = isUpper ? item <= value || isLast : item < value || (isLast && item === item);
+    const isNumber = item === item;
+    const isBefore = isUpper ? isLast || (isNumber && item <= value) : isNumber && (isLast || item < value);
     first += isBefore ? (count + 1) >> 1 : 0;
   }
   return first;

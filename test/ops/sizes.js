@@ -123,6 +123,10 @@ export function sizes(use, { essential = false } = {}) {
     expectClose(await on('histogram')(x, { bins: 4, range: [2 ** 30, 2 ** 30 + 4] }), [100, 100, 100, 100]);
   });
 
+  test('bins may span all the floats', async () => {
+    expectClose(await on('histogram')(Float32Array.of(-3e38, 1, 3e38), 3), [1, 1, 1]);
+  });
+
   test('a scatter keeps the least or the greatest bigint', async () => {
     const indices = make(Int32Array, 300, (u) => 40 * u);
     for (const [op, Type] of [
@@ -193,5 +197,7 @@ export function sizes(use, { essential = false } = {}) {
     const x = make(Float32Array, length(), (u) => Math.floor(3000 * u));
     const order = [...x.keys()].sort((a, b) => x[b] - x[a]);
     expectClose((await on('topK')(x, 30)).indices, order.slice(0, 30));
+    const rising = make(Float32Array, 3000, (_, n) => n >> 1);
+    expectClose((await on('topK')(rising, 3)).indices, [2998, 2999, 2996]);
   });
 }

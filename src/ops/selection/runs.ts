@@ -74,7 +74,8 @@ class Heads implements Selection {
   keeps(index: number): boolean {
     const item = this.x[index];
     const earlier = this.x[Math.max(index - 1, 0)];
-    return index === 0 || (item !== earlier && (item === item || earlier === earlier));
+    const [isNumber, wasNumber] = [item === item, earlier === earlier];
+    return index === 0 || isNumber !== wasNumber || (isNumber && item !== earlier);
   }
 
   put(index: number, place: number): void {

@@ -60,7 +60,8 @@ function keepBest(
     for (let i = from; i < to; i++) {
       const index = indices ? indices[i] : i;
       const code = coding.encode(bits[index]);
-      if (code > worst || (code === worst && kept === k)) continue;
+      if (code > worst) continue;
+      if (code === worst && kept === k) continue;
       kept = Math.min(kept + 1, k);
       let place = first + kept - 1;
       for (; place > first && codes[place - 1] > code; place--) {
