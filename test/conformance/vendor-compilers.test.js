@@ -55,7 +55,10 @@ function isolate({ name, code, plan }, index) {
 async function sampling() {
   const device = await openDevice('js');
   const handle = device.image({ format: 'rgba8unorm', width: 4, height: 4 }).sampled({ filter: 'linear' });
-  Object.assign(handle, { mode: String(parseInt(handle.mode) | MODE.hardware), sampler: { low: 1, high: 0 } });
+  Object.assign(handle, {
+    mode: String(parseInt(handle.mode) | MODE.hardware),
+    sampler: { low: 1, high: 0 },
+  });
   const shade = kernel((image, out) => {
     for (const i of parallel(out.length)) out[i] = image.sample(vec2(i, 0.5)).length();
   });
