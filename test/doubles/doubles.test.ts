@@ -54,10 +54,12 @@ function doubleTests(vendor: 'cuda' | 'hip'): void {
   });
 
   test('shuffles workgroups and threads', async () => {
-    const order = await run('if (t < 8) x[atomicAdd(x + 63, 1u)] = i;', 7);
+    // Seven workgroups have only 42 orders, so one launch may well come out in sequence.
+    const launches = [];
+    for (let n = 0; n < 6; n++) launches.push(await run('if (t < 8) x[atomicAdd(x + 63, 1u)] = i;', 7));
     for (const part of [(i: number) => i >> 7, (i: number) => i & 127]) {
-      const firsts = [...new Set(order.subarray(0, 56).map(part))];
-      expect(firsts).not.toEqual(firsts.toSorted());
+      const orders = launches.map((order) => String([...new Set(order.subarray(0, 56).map(part))]));
+      expect(new Set(orders).size).toBeGreaterThan(2);
     }
   });
 
