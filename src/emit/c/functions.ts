@@ -18,7 +18,7 @@ import type {
 import { ELEMENTS, isBig, isFloat } from '../../ir/types.ts';
 import { allocatedOutsideTasks, sharedWith, size, some, usualOf, walk } from '../../ir/walk.ts';
 import type { Layout, SiteStatement } from '../layout.ts';
-import { chasedIn } from './indices.ts';
+import { chasedIn, inRow } from './indices.ts';
 import type { Portable } from './portable.ts';
 import { pairAt } from './pairs.ts';
 import { quadAt } from './quads.ts';
@@ -96,6 +96,9 @@ export class FunctionPrinter extends ValuePrinter {
     const quad = quadAt(statements, at);
     const group = quad ? { loads: quad, sooner: [] } : pairAt(statements, at);
     if (!group || group.loads.some((one) => done.has(one))) return false;
+    // Places in one row are found sooner in a window, whose search the rows share.
+    const [index] = group.loads[0].args;
+    if (!quad && this.set.lanes === 16 && inRow(index) && !this.chased.has(index)) return false;
     for (const one of group.sooner) {
       if (!done.has(one)) this.statement(one);
       done.add(one);

@@ -1,6 +1,14 @@
 /** What can be told of a vector of indices from where it comes. */
+import { isOp } from '../../ir/constants.ts';
 import type { Statement, Value, Variable } from '../../ir/nodes.ts';
 import { sourcesOf, walk } from '../../ir/walk.ts';
+
+/** For indices that are a scalar plus a vector: those two. */
+export function inRow(index: Value): [start: Value, columns: Value] | undefined {
+  if (!isOp(index, 'add')) return undefined;
+  const [row, columns] = isOp(index.args[0], 'splat') ? index.args : index.args.toReversed();
+  return isOp(row, 'splat') ? [row.args[0], columns] : undefined;
+}
 
 /** The vectors that come from a gather. Indices made of them follow links, and seldom lie close together. */
 export function chasedIn(body: readonly Statement[]): Set<Value | Variable> {

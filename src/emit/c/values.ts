@@ -5,6 +5,7 @@ import type { Load, Memory, Operation, Statement, Store, Update, Value, Variable
 import { packedFrom } from '../../ir/packed.ts';
 import { ELEMENTS, is64, isFloat, isNarrow, type Type } from '../../ir/types.ts';
 import { Lines } from '../lines.ts';
+import { inRow } from './indices.ts';
 import { type Portable, range } from './portable.ts';
 import { gatherPairs } from './pairs.ts';
 import { gatherQuads } from './quads.ts';
@@ -461,10 +462,9 @@ export class ValuePrinter extends Lines {
 
   /** One register of a gather whose indices are a scalar plus a vector. */
   private gatherFrom(memory: Memory, index: Value, register: number, mask: string): string | undefined {
-    if (!isOp(index, 'add')) return undefined;
-    const [row, columns] = isOp(index.args[0], 'splat') ? index.args : index.args.toReversed();
-    if (!isOp(row, 'splat')) return undefined;
-    const [pointer, length, offset] = [memory, memory.length, row.args[0]].map((one) => this.scalar(one));
+    const [start, columns] = inRow(index) ?? [];
+    if (!start || !columns) return undefined;
+    const [pointer, length, offset] = [memory, memory.length, start].map((one) => this.scalar(one));
     return this.set.gatherFrom(memory.element, pointer, this.of(columns)[register], mask, length, offset);
   }
 
