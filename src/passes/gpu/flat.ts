@@ -11,8 +11,11 @@ import { SPILL_BYTES, totalBytes } from './homes.ts';
 import { sizeForMerging } from './totals.ts';
 import type { Chunking } from './wide.ts';
 
-/** A body with a loop in it gets the smaller workgroups, which spread a short launch over more of the device. */
-const GROUP_SIZE = { straight: 256, looping: 128 };
+/**
+ * A body with a loop in it gets the smaller workgroups, which spread a short launch over more of the device. A processor
+ * pays for each workgroup, so it gets wide ones on long rows.
+ */
+const GROUP_SIZE = { straight: 256, looping: 128, wide: 512 };
 
 /** Rows of at least this many workgroups get whole ones, whose threads then share a row's number and addresses. */
 const LONG_ROW = 3;
@@ -59,7 +62,8 @@ export class FlatWriter extends GridWriter {
     const { outer, program } = this;
     const { gpu } = this.setting;
     const loops = some(outer.body, ({ kind }) => kind === 'loop');
-    const wanted = Math.min(GROUP_SIZE[loops ? 'looping' : 'straight'], gpu.groupSize);
+    const isWide = gpu.vectorised && !loops && outer.indices.length > 1 && this.hasLongRows(GROUP_SIZE.wide);
+    const wanted = Math.min(GROUP_SIZE[loops ? 'looping' : isWide ? 'wide' : 'straight'], gpu.groupSize);
     this.spilled = this.overflowIn(outer.body);
     const roomFor = Math.max(Math.floor(SPILL_BYTES / totalBytes(this.spilled)), 1);
     const mayBeSerial = !!gpu.vectorised && isLight(outer);
