@@ -2,6 +2,7 @@
  * JavaScript written for one type. Code that walks any type finds each field by name, which takes V8 ten times as long as
  * reading a field that the code spells out.
  */
+import type { Column, Place } from './schema.ts';
 
 /** A user's name as a property access. It stays text. */
 export const member = (key: string): string => `[${JSON.stringify(key)}]`;
@@ -23,6 +24,27 @@ export class Code {
   evaluate<Result>(expression: string): Result {
     return new Function(...this.values.values(), `'use strict'; return ${expression}`)(...this.values.keys());
   }
+}
+
+/** Code for a column's index in its region, given code for each index of its place. */
+export const indexIn = ({ strides, offset }: Column, indices: readonly string[]): string =>
+  [offset, ...strides.map((stride, n) => `${stride} * ${indices[n]}`)].join(' + ');
+
+/** Code that runs `visit` on each field or item of a holder. */
+export function eachPart(
+  code: Code,
+  { type, children }: Place,
+  holder: string,
+  indices: readonly string[],
+  visit: (code: Code, part: Place, target: string, indices: readonly string[]) => string,
+): string {
+  if (type.kind !== 'array')
+    return [...children]
+      .map(([name, child]) => visit(code, child, holder + member(name), indices))
+      .join('\n');
+  const n = code.fresh();
+  const item = visit(code, children.get('')!, `${holder}[${n}]`, [...indices, n]);
+  return `for (let ${n} = 0; ${n} < ${type.length}; ${n}++) { ${item} }`;
 }
 
 /** Writes and evaluates an expression once for each key. */

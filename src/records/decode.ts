@@ -1,7 +1,7 @@
 /** Makes objects of rows, or brings existing ones up to date, without recursing along references. */
 import { constructorOf, type TypedArray } from '../ir/views.ts';
-import { type Code, generated, member } from './code.ts';
-import { type Census, indexIn } from './encode.ts';
+import { type Code, eachPart, generated, indexIn } from './code.ts';
+import type { Census } from './encode.ts';
 import type { Layout } from './layout.ts';
 import type { Place } from './schema.ts';
 import { blankMakerOf, type Fields } from './struct.ts';
@@ -10,23 +10,6 @@ import type { StructType } from './types.ts';
 /** Code for the scalars that a place holds itself. */
 const scalarsAt = ({ columns }: Place, indices: readonly string[], views = 'views'): string[] =>
   columns.map((column) => `${views}[${column.region}][${indexIn(column, indices)}]`);
-
-/** Code that runs `visit` on each field or item of a holder. */
-function eachPart(
-  code: Code,
-  { type, children }: Place,
-  holder: string,
-  indices: readonly string[],
-  visit: (code: Code, part: Place, target: string, indices: readonly string[]) => string,
-): string {
-  if (type.kind !== 'array')
-    return [...children]
-      .map(([name, child]) => visit(code, child, holder + member(name), indices))
-      .join('\n');
-  const n = code.fresh();
-  const item = visit(code, children.get('')!, `${holder}[${n}]`, [...indices, n]);
-  return `for (let ${n} = 0; ${n} < ${type.length}; ${n}++) { ${item} }`;
-}
 
 /** Code that sets `target` to a new value with what is at a place. */
 function reading(code: Code, place: Place, target: string, indices: readonly string[]): string {

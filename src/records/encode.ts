@@ -1,15 +1,11 @@
 /** Finds every object that some lists reach, and writes them as rows. Neither recurses along references. */
 import { isBig } from '../ir/types.ts';
 import type { TypedArray } from '../ir/views.ts';
-import { type Code, generated, member } from './code.ts';
+import { type Code, eachPart, generated, indexIn, member } from './code.ts';
 import { Layout, NO_ROWS, type Range, type Rows, unlistedPosition } from './layout.ts';
-import type { Column, Place, Schema } from './schema.ts';
+import type { Place, Schema } from './schema.ts';
 import type { Fields } from './struct.ts';
 import { isLinked } from './types.ts';
-
-/** Code for a column's index in its region, given code for each index of its place. */
-export const indexIn = ({ strides, offset }: Column, indices: readonly string[]): string =>
-  [offset, ...strides.map((stride, n) => `${stride} * ${indices[n]}`)].join(' + ');
 
 function describe(value: unknown): string {
   if (value === null || value === undefined) return String(value);
@@ -25,15 +21,10 @@ export const hasPrototype = (value: unknown, prototype: object): value is Fields
 
 /** Code that calls `reach` with each reference and list in a value. It passes over a value of the wrong type. */
 function linksIn(code: Code, place: Place, value: string): string {
-  const { type, children } = place;
-  if (!isLinked(type)) return '';
-  const [own, n] = [code.fresh(), code.fresh()];
+  if (!isLinked(place.type)) return '';
+  const own = code.fresh();
   const inside =
-    type.kind === 'struct'
-      ? [...children].map(([name, child]) => linksIn(code, child, own + member(name))).join('\n')
-      : type.kind === 'array'
-        ? `for (let ${n} = 0; ${n} < ${type.length}; ${n}++) { ${linksIn(code, children.get('')!, `${own}[${n}]`)} }`
-        : `census.reach(${code.use(place)}, ${own});`;
+    place.target < 0 ? eachPart(code, place, own, [], linksIn) : `census.reach(${code.use(place)}, ${own});`;
   return `const ${own} = ${value}; if (typeof ${own} === 'object' && ${own} !== null) { ${inside} }`;
 }
 
@@ -43,7 +34,7 @@ const explorerOf = generated<Place, (census: Census, value: unknown) => void>(
 
 /** Code that checks a value, and writes it to `views`. */
 function writing(code: Code, place: Place, value: string, indices: readonly string[]): string {
-  const { type, columns, children } = place;
+  const { type, columns } = place;
   const [own, here] = [code.fresh(), code.use(place)];
   const require = (test: string): string => `if (!(${test})) throw census.mismatch(${here}, ${own});`;
   const put = (n: number, scalar: string): string =>
@@ -78,18 +69,15 @@ function writing(code: Code, place: Place, value: string, indices: readonly stri
         ];
       case 'list':
         return [require(`${code.use(isList)}(${own})`), put(0, position), put(1, `${own}.length`)];
-      case 'array': {
-        const n = code.fresh();
+      case 'array':
         return [
           require(`${code.use(isList)}(${own}) && ${own}.length === ${type.length}`),
-          `for (let ${n} = 0; ${n} < ${type.length}; ${n}++) {`,
-          `${writing(code, children.get('')!, `${own}[${n}]`, [...indices, n])} }`,
+          eachPart(code, place, own, indices, writing),
         ];
-      }
       case 'struct':
         return [
           require(`${isOf(type.owner.prototype)} || ${isOf(Object.prototype)}`),
-          ...[...children].map(([name, child]) => writing(code, child, own + member(name), indices)),
+          eachPart(code, place, own, indices, writing),
         ];
     }
   })();

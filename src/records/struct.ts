@@ -62,6 +62,7 @@ function copyOf(type: DataType, value: unknown, name: string): unknown {
   if (item.kind === 'scalar') return new (constructorOf(item.element))((items ?? length) as number);
   const copy: unknown[] = [];
   for (let n = 0; n < length; n++) copy.push(copyOf(item, items?.[n], name));
+  // `push` leaves room to grow, which every instance would keep.
   return copy.slice();
 }
 

@@ -121,16 +121,12 @@ export class FlatWriter extends GridWriter {
 
     const start = reducer.start(1);
     const stride = groups && builder.math('mul', groups, workgroup.size);
-    const sweep = (): Value[] =>
-      this.isSerial
-        ? this.stretch(groups)
-        : this.takesStrips
-          ? this.sweep(reducer, this.chunking, this.group, groups, {
-              thread,
-              size: workgroup.size,
-              splits: this.splits,
-            })
-          : this.sweep(reducer, this.chunking, number, stride);
+    const sweep = (): Value[] => {
+      if (this.isSerial) return this.stretch(groups);
+      if (!this.takesStrips) return this.sweep(reducer, this.chunking, number, stride);
+      const strip = { thread, size: workgroup.size, splits: this.splits };
+      return this.sweep(reducer, this.chunking, this.group, groups, strip);
+    };
     const run = (): Value[] => this.guarded(outer.body, start, sweep);
     const own = builder.choose(this.mayRun, start, run, () => start, true);
 
