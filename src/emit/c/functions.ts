@@ -18,13 +18,14 @@ import type {
 import { ELEMENTS, isBig, isFloat } from '../../ir/types.ts';
 import { allocatedOutsideTasks, sharedWith, size, some, usualOf, walk } from '../../ir/walk.ts';
 import type { Layout, SiteStatement } from '../layout.ts';
+import { AccessPrinter } from './accesses.ts';
 import { chasedIn, inRow } from './indices.ts';
 import type { Portable } from './portable.ts';
 import { pairAt } from './pairs.ts';
 import { quadAt } from './quads.ts';
 import { type Helpers, literal, scalarOperation, scalarType, storageType } from './scalars.ts';
 import { columnOf, streamsOf } from './streams.ts';
-import { bitsType, ValuePrinter } from './values.ts';
+import { bitsType } from './values.ts';
 
 /** What the functions of one file share. */
 export interface Unit {
@@ -48,7 +49,7 @@ export const routineName = (name: string): string => `rarely_${name.replace(/\W/
 
 const bytesOf = (memory: Memory): number => numberOf(memory.length)! * ELEMENTS[memory.element].bytes;
 
-export class FunctionPrinter extends ValuePrinter {
+export class FunctionPrinter extends AccessPrinter {
   private readonly unit: Unit;
   private readonly isRoutine: boolean;
   private readonly labels = new Map<Label, string>();
