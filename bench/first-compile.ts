@@ -33,10 +33,10 @@ import { readFileSync } from 'node:fs';
 import { kernel, parallel } from ${JSON.stringify(pathToFileURL(join(ROOT_DIRECTORY, 'dist', 'index.js')))};
 ${helperText(benchmark)}
 const body = ${benchmark.body};
-const inputs = [${benchmark
+const inputs = arrange(${benchmark
   .inputs(smallSize)
   .map((input, n) => sourceOf(input, join(directory, `${n}.bin`)))
-  .join(', ')}];
+  .join(', ')});
 ${isSecond ? OPENER : ''}
 const start = performance.now();
 kernel(body, ${JSON.stringify({ precision: benchmark.precision })}).sync(...inputs);

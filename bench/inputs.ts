@@ -23,6 +23,12 @@ export function uniform<Result extends NumberArray>(
 export const floats = (length: number, seed: number, low = 0, high = 1): Float32Array =>
   uniform(Float32Array, length, [low, high], seed);
 
+export const doubles = (length: number, seed: number, low = 0, high = 1): Float64Array =>
+  uniform(Float64Array, length, [low, high], seed);
+
+export const bytes = (length: number, seed: number): Uint8Array =>
+  uniform(Uint8Array, length, [0, 256], seed);
+
 /** Where each of a run of ragged records starts, and where the last one ends. */
 export function offsetsOf(lengths: Int32Array): Int32Array {
   const offsets = new Int32Array(lengths.length + 1);

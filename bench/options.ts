@@ -1,6 +1,7 @@
 import { parseArgs } from 'node:util';
 import type { Case } from './case.ts';
 import { applied } from './cases/applied.ts';
+import { everyday } from './cases/everyday.ts';
 import { suite } from './cases/suite.ts';
 import { wider } from './cases/wider.ts';
 import { linear } from './ops/linear.ts';
@@ -8,7 +9,8 @@ import { primitives } from './ops/primitives.ts';
 
 export const USAGE = `Usage: npm run bench -- [options]
 
-  --set NAME              What to time: suite, wider, applied, ops or all. The default is suite, or all with --only.
+  --set NAME              What to time: suite, wider, applied, everyday, ops or all.
+                          The default is suite, or all with --only.
   --only a,b              Only these kernels or operators.
   --size TEXT             Only the sizes whose label holds this.
   --peers a,b             What to time beside isokernel: wasm, numba, warp, gpu.js, jax-js, js, numpy, pytorch, or none.
@@ -21,7 +23,7 @@ ISOKERNEL_BENCH_PYTHON names a Python with the packages in bench/environment.ts.
 under ~/.cache/isokernel-tools, as gpu.js and jax-js are from npm.`;
 
 const PEERS = ['wasm', 'numba', 'warp', 'gpu.js', 'jax-js', 'js', 'numpy', 'pytorch'];
-const SETS = { suite, wider, applied, ops: [...primitives, ...linear] };
+const SETS = { suite, wider, applied, everyday, ops: [...primitives, ...linear] };
 
 export interface Options {
   readonly sets: readonly { readonly title: string; readonly cases: readonly Case[] }[];

@@ -1,11 +1,7 @@
 /** Kernels from other fields, written as their users would write them and before any tuning for them. */
 import { parallel } from 'isokernel';
 import { type Case, defineCase, exact } from '../case.ts';
-import { floats, offsetsOf, uniform } from '../inputs.ts';
-
-const doubles = (length: number, seed: number, low = 0, high = 1): Float64Array =>
-  uniform(Float64Array, length, [low, high], seed);
-const bytes = (length: number, seed: number): Uint8Array => uniform(Uint8Array, length, [0, 256], seed);
+import { bytes, doubles, floats, offsetsOf, uniform } from '../inputs.ts';
 
 const primes = defineCase({
   name: 'primes',

@@ -1,7 +1,7 @@
 /** The contenders that run in this process. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { kernel } from 'isokernel';
-import type { Argument, Case } from '../case.ts';
+import type { Case } from '../case.ts';
 import { plainVersion } from '../plain.ts';
 import { type Contender, OURS, PLAIN, type Trial } from './contender.ts';
 
@@ -19,8 +19,8 @@ async function becomeIdle(): Promise<void> {
   throw new Error('Its threads keep running between launches.');
 }
 
-type Call = (...args: Argument[]) => unknown;
-type Batch = (call: Call, args: Argument[], repeats: number) => void | Promise<void>;
+type Call = (...args: unknown[]) => unknown;
+type Batch = (call: Call, args: unknown[], repeats: number) => void | Promise<void>;
 
 export const blocking: Batch = (call, args, repeats) => {
   for (let repeat = 0; repeat < repeats; repeat++) call(...args);
@@ -63,11 +63,12 @@ export function local(
     async prepare(benchmark, inputs) {
       const call = build(benchmark);
       const args = inputs.map((input) => (typeof input === 'number' ? input : input.slice()));
-      const result = await call(...args);
+      const arranged = benchmark.arrange?.(...args) ?? args;
+      const result = await call(...arranged);
       await becomeIdle();
       return {
         outcome: { args, result: typeof result === 'number' ? result : undefined },
-        time: timing((repeats) => batch(call, args, repeats)),
+        time: timing((repeats) => batch(call, arranged, repeats)),
       };
     },
     close() {},

@@ -6,13 +6,12 @@ import { blocking, local, timing } from './node.ts';
 
 export async function startWasm(): Promise<Contender[]> {
   const device = await openDevice('wasm');
-  const compile = ({ body, precision }: Case) =>
-    kernel(body as (...args: unknown[]) => unknown, { precision }).on(device).sync;
+  const compile = ({ body, precision }: Case) => kernel(body, { precision }).on(device).sync;
   let held: (number | DeviceArray)[] = [];
   const resident: Contender = {
     name: WASM,
     description: `k.sync on device arrays, ${device.description}, bounds safety on`,
-    has: () => true,
+    has: ({ arrange }) => !arrange,
     async prepare(benchmark, inputs) {
       for (const one of held) if (typeof one !== 'number') one.free();
       const args = (held = inputs.map((input) => (typeof input === 'number' ? input : device.from(input))));
@@ -21,7 +20,7 @@ export async function startWasm(): Promise<Contender[]> {
       const after = await Promise.all(args.map((one) => (typeof one === 'number' ? one : one.read())));
       return {
         outcome: { args: after as Argument[], result: typeof result === 'number' ? result : undefined },
-        time: timing((repeats) => blocking(call, args as Argument[], repeats)),
+        time: timing((repeats) => blocking(call, args, repeats)),
       };
     },
     close: () => void device.close(),

@@ -1,6 +1,6 @@
 /** Times the operators beside their peers, and says which targets are met. */
 import { kernel, parallel } from 'isokernel';
-import { type Argument, type Case, fullSize } from '../case.ts';
+import { type Case, fullSize } from '../case.ts';
 import { type Contender, OURS } from '../contenders/contender.ts';
 import { blocking, local } from '../contenders/node.ts';
 import { startPeer } from '../contenders/python.ts';
@@ -17,7 +17,7 @@ const PYTHON_PEERS = [
 /** Binds the arguments at the first call, which is not timed. */
 function bound(name: string, description: string, binderOf: (one: OperatorCase) => unknown): Contender {
   const contender = local(name, description, blocking, (benchmark) => {
-    const bind = binderOf(benchmark as OperatorCase) as (...args: Argument[]) => () => unknown;
+    const bind = binderOf(benchmark as OperatorCase) as (...args: unknown[]) => () => unknown;
     let call: (() => unknown) | undefined;
     return (...args) => (call ??= bind(...args))();
   });

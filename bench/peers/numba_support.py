@@ -3,10 +3,11 @@
 import inspect
 
 import numba
-from numba import float32, float64, int32, int64, njit, uint8, uint32, uint64
+from numba import float32, float64, int8, int16, int32, int64, njit, uint8, uint16, uint32, uint64
 
 # Numba widens float32 beside a Python literal and every integer to 64 bits, so the kernels cast as they go.
 f32, f64, i32, i64, u8, u32, u64 = float32, float64, int32, int64, uint8, uint32, uint64
+i8, i16, u16 = int8, int16, uint16
 
 # NumPy's error model drops the test for a zero divisor, which would keep a loop from being vectorised.
 OPTIONS = {"fastmath": True, "error_model": "numpy", "boundscheck": False}

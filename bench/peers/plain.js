@@ -13,9 +13,11 @@ function time({ repeats, batches }) {
 
 function prepare({ text, inputs }) {
   // An array from a message may start anywhere in that message's buffer.
-  [call, args] = [new Function(text)(), inputs.map((input) => input.slice?.() ?? input)];
+  const copies = inputs.map((input) => input.slice?.() ?? input);
+  const { body, arrange } = new Function(text)();
+  [call, args] = [body, arrange(...copies)];
   const result = call(...args);
-  return { args, result: typeof result === 'number' ? result : undefined };
+  return { args: copies, result: typeof result === 'number' ? result : undefined };
 }
 
 process.on('message', (request) => process.send(request.text ? prepare(request) : time(request)));
