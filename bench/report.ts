@@ -5,7 +5,7 @@ import type { Case } from './case.ts';
 import { type Contender, NUMBA, NUMBA_LANES, OURS } from './contenders/contender.ts';
 import { type Measurement, ROUNDS } from './measure.ts';
 
-const NAME_WIDTH = 16;
+const NAME_WIDTH = 18;
 const SIZE_WIDTH = 33;
 const CELL_WIDTH = 19;
 

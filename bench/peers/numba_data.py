@@ -6,7 +6,7 @@ import numpy as np
 from numba import get_num_threads, prange
 
 from numba_suite import HANDS
-from numba_support import f32, f64, helper, i32, i64, registrar, u8, u16, u32, u64
+from numba_support import f32, f64, helper, i32, i64, registrar, routine, u8, u16, u32, u64
 
 KERNELS = {}
 kernel = registrar(KERNELS)
@@ -110,20 +110,25 @@ def word_count(text: u8[::1], counts: i32[::1]):
     counts[0], counts[1], counts[2] = lines, words, characters
 
 
+@routine
+def shared_neighbours(offsets, neighbours, u):
+    start, end, found = i64(offsets[u]), i64(offsets[u + 1]), 0
+    for edge in range(start, end):
+        v = u32(neighbours[u64(edge)])
+        i, j, last = start, i64(offsets[v]), i64(offsets[v + u32(1)])
+        while i < end and j < last:
+            first, second = neighbours[u64(i)], neighbours[u64(j)]
+            found += first == second
+            i += first <= second
+            j += first >= second
+    return found
+
+
 @kernel
 def triangles(offsets: i32[::1], neighbours: i32[::1]):
     count = 0
     for u in prange(offsets.size - 1):
-        start, end, found = i64(offsets[u]), i64(offsets[u + 1]), 0
-        for edge in range(start, end):
-            v = u32(neighbours[u64(edge)])
-            i, j, last = start, i64(offsets[v]), i64(offsets[v + u32(1)])
-            while i < end and j < last:
-                first, second = neighbours[u64(i)], neighbours[u64(j)]
-                found += first == second
-                i += first <= second
-                j += first >= second
-        count += found
+        count += shared_neighbours(offsets, neighbours, i64(u))
     return count
 
 
