@@ -1,9 +1,13 @@
 /** Array accesses that stay in bounds, in the patterns that a vectoriser treats differently. */
 import { expression, wholeOf } from './expressions.js';
+import { fieldAt, fieldLoad } from './fields.js';
 import { FLOAT_BITS, FLOAT_FRACTION, sortOf } from './scope.js';
 import { checked, fixed, float, index, whole } from './tree.js';
 
-export const elementAt = (array, at) => fixed`${array.name}[${checked('index', at, array.name)}]`;
+export const elementAt = (scope, array, at) =>
+  array.field ? fieldAt(scope, array, at) : fixed`${array.name}[${checked('index', at, array.name)}]`;
+
+const numberAt = (scope, array, at) => (array.field ? fieldLoad : elementAt)(scope, array, at);
 
 /** An index into an array of constant length. */
 export function boundedIndex(scope, length, depth) {
@@ -39,6 +43,10 @@ function indexFromPosition(scope, array, depth) {
   ]);
 }
 
+/** An index into any array, where the scope has a position. */
+export const anyIndex = (scope, array, depth) =>
+  array.length ? boundedIndex(scope, array.length, depth) : indexFromPosition(scope, array, depth);
+
 const valueIn = (array) =>
   sortOf(array) === 'float' ? float(FLOAT_BITS, FLOAT_FRACTION) : whole(8 * array.Type.BYTES_PER_ELEMENT);
 
@@ -57,7 +65,7 @@ function guardedLoad(scope, array) {
         ['n > 0', 'n - 1'],
         ['n > 0', 'n >> 1'],
       ]);
-  return valueIn(array)`(${guard} ? ${elementAt(array, at)} : ${choices.between(0, 3)})`;
+  return valueIn(array)`(${guard} ? ${numberAt(scope, array, at)} : ${choices.between(0, 3)})`;
 }
 
 /** Reads an element of the given sort, or computes a value where no array has that sort. */
@@ -66,11 +74,11 @@ export function load(scope, sort, depth) {
   const owned = scope.owned.filter(({ array }) => sortOf(array) === sort);
   if (owned.length > 0 && choices.chance(0.15)) {
     const { array, at } = choices.pick(owned);
-    return valueIn(array)`${elementAt(array, at)}`;
+    return valueIn(array)`${numberAt(scope, array, at)}`;
   }
   const array = choices.pick(scope.arrays.filter((candidate) => sortOf(candidate) === sort));
   if (!array) return expression(scope, sort, depth);
-  if (array.length) return valueIn(array)`${elementAt(array, boundedIndex(scope, array.length, depth))}`;
-  if (!scope.position || choices.chance(0.15)) return guardedLoad(scope, array);
-  return valueIn(array)`${elementAt(array, indexFromPosition(scope, array, depth))}`;
+  if (array.view) return valueIn(array)`${numberAt(scope, array)}`;
+  if (!array.length && (!scope.position || choices.chance(0.15))) return guardedLoad(scope, array);
+  return valueIn(array)`${numberAt(scope, array, anyIndex(scope, array, depth))}`;
 }

@@ -19,7 +19,8 @@ function kernelOf(seed) {
   return { fn: functionOf(text), options: OPTIONS, launches: lists };
 }
 
-function fuzzing(device, seeds) {
+/** `mixed` more seeds have structs, and every other one of those has groups of many steps. */
+function fuzzing(device, seeds, mixed = 0) {
   describe(`random kernels on ${device} agree with JavaScript`, () => {
     let subject;
     if (device === 'sycl') beforeAll(() => compileAhead(upTo(seeds).map(kernelOf)), AHEAD_MILLISECONDS);
@@ -27,22 +28,24 @@ function fuzzing(device, seeds) {
       subject = await deviceSubject(device);
     });
 
-    test.each(upTo(seeds))('seed %i', async (seed) => {
-      const outcome = await fuzz(subject, seed, SHRINK_SECONDS);
+    test.each(upTo(seeds + mixed))('seed %i', async (seed) => {
+      const features = { structs: seed > seeds, groups: seed > seeds && seed % 2 === 0 };
+      const outcome = await fuzz(subject, seed, SHRINK_SECONDS, features);
       if (!outcome.failure) return;
+      const flags = Object.keys(features).flatMap((name) => (features[name] ? ` --${name}` : []));
       throw new Error(
-        `${await report(outcome)}\nnpm run fuzz -- --seed ${seed} --count 1 --device ${device}`,
+        `${await report(outcome)}\nnpm run fuzz -- --seed ${seed} --count 1 --device ${device}${flags.join('')}`,
       );
     });
   });
 }
 
-fuzzing('js', 100);
-fuzzing('cpu', 100);
-fuzzing('wasm', 100);
-withDouble('cuda', () => fuzzing('cuda', 20));
+fuzzing('js', 90, 6);
+fuzzing('cpu', 90, 8);
+fuzzing('wasm', 90, 8);
+withDouble('cuda', () => fuzzing('cuda', 18, 2));
 // The second card of this double has waves of 32, and conformance runs on the first.
 withDouble('hip', () => fuzzing('hip:1', 8));
-await withDevice('webgpu', () => fuzzing('webgpu', 25));
+await withDevice('webgpu', () => fuzzing('webgpu', 22, 3));
 await withDevice('opengl', () => fuzzing('opengl', 25));
 await withDevice('sycl', () => fuzzing('sycl', 20));

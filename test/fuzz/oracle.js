@@ -1,5 +1,5 @@
 /** Runs a kernel as plain JavaScript, and checks as it goes that the contract promises one exact answer. */
-import { groups, parallel } from 'isokernel';
+import { functionOf } from './subject.js';
 
 /** The run left the ground where devices must agree exactly, so it proves nothing. */
 export class OutsideContract extends Error {}
@@ -22,6 +22,25 @@ class Checks {
   faults = [];
   #terms = 0;
   #floatTerms = 0;
+  #folded;
+  #unlike = new Set();
+  #undefined = new Set();
+
+  constructor(folded) {
+    this.#folded = folded;
+  }
+
+  /** The sites that always took a number from itself, and gave NaN for it at least once. */
+  get foldable() {
+    return [...this.#undefined].filter((site) => !this.#unlike.has(site));
+  }
+
+  sum(a, b, sign, site) {
+    if (!Object.is(a, -sign * b)) this.#unlike.add(site);
+    else if (this.#folded.includes(site)) return 0;
+    else if (!Number.isFinite(a)) this.#undefined.add(site);
+    return a + sign * b;
+  }
 
   whole(value) {
     return demand(Math.abs(value) <= 2 ** 53 && Number.isInteger(value), value, 'an exact whole number');
@@ -60,15 +79,16 @@ class Checks {
     if (!inBounds(index, array)) this.faults.push({ array: name, index });
     return index;
   }
+
+  /** JavaScript would throw at the field of a missing element, before it had met every fault. */
+  strayStruct(index, array, name) {
+    return inBounds(this.stray(index, array, name), array) ? index : 0;
+  }
 }
 
-/** Runs on `args` in place, and gives `{ result, faults }`. */
-export function runOracle(checkedText, args) {
-  const checks = new Checks();
-  const result = new Function('parallel', 'groups', '$', `return ${checkedText}`)(
-    parallel,
-    groups,
-    checks,
-  )(...args);
-  return { result, faults: checks.faults };
+/** Runs on `args` in place, and gives `{ result, faults, foldable }`. At the sites `folded`, `x - x` is always 0. */
+export function runOracle(checkedText, args, options, folded = []) {
+  const checks = new Checks(folded);
+  const result = functionOf(`($) => ${checkedText}`, options)(checks)(...args);
+  return { result, faults: checks.faults, foldable: checks.foldable };
 }

@@ -2,6 +2,7 @@
  * Race-free parallel loops. For the length of one loop, each array is either read anywhere, or owned element by
  * element, or accumulated into; and each outer variable is either read or reduced.
  */
+import { replacements } from './fields.js';
 import { constant, INDEX_BITS, inner, INTEGER_TYPES, TOTAL_BITS, withConstants } from './scope.js';
 import { declaration, preamble, statements, store } from './statements.js';
 import { strayAccess } from './stray.js';
@@ -9,14 +10,16 @@ import { traceOf } from './trace.js';
 import { list, statement } from './tree.js';
 import { accumulation, argmin, reduction } from './updates.js';
 
-const readOnly = (variables) => variables.map((variable) => ({ ...variable, role: 'constant' }));
+export const readOnly = (variables) => variables.map((variable) => ({ ...variable, role: 'constant' }));
 
 /** Gives each array and outer variable its part in the next loop. */
-function divide(scope, { bins, sums }, mayPair) {
+export function divide(scope, { bins, sums }, mayPair) {
   const { choices } = scope;
-  const written = choices
-    .shuffled(scope.arrays.filter(({ length }) => !length))
-    .slice(0, choices.pick([0, 1, 1, 1, 2]));
+  const long = scope.arrays.filter(({ length }) => !length);
+  const written =
+    scope.struct && choices.chance(0.25)
+      ? long.filter(({ name }) => name === 'items')
+      : choices.shuffled(long).slice(0, choices.pick([0, 1, 1, 1, 2]));
   const accumulated = bins.filter(() => choices.chance(0.25));
   const free = choices.shuffled([...scope.variables.filter(({ role }) => role !== 'constant'), ...sums]);
   const reduced = free.splice(0, choices.between(written.length > 0 ? 0 : 1, 2));
@@ -33,7 +36,7 @@ function divide(scope, { bins, sums }, mayPair) {
   });
   const updates = [
     ...reduced.map((variable) => reduction(choices, variable)),
-    ...accumulated.map((array) => accumulation(choices, array)),
+    ...accumulated.map((array) => accumulation(choices, array, scope.struct)),
   ];
   return { within, written, updates, pair };
 }
@@ -97,7 +100,7 @@ function domain(choices) {
   ]);
 }
 
-function iteration(scope, kernel, pair = []) {
+export function iteration(scope, kernel, pair = []) {
   const { choices } = scope;
   const outer = inner(scope);
   const body = [preamble(scope), statements(scope, choices.between(1, 3), 0, 3)];
@@ -112,6 +115,7 @@ function iteration(scope, kernel, pair = []) {
     body,
     scope.updates.map((update) => update(scope)),
     scope.owned.map((element) => store(scope, element)),
+    scope.struct ? replacements(scope) : [],
   ]);
 }
 

@@ -1,10 +1,12 @@
 /** Whole kernels: their parameters, their stages, and their text. */
 import { boundedIndex } from './elements.js';
 import { condition } from './expressions.js';
+import { steppedGroups } from './groups.js';
 import { groupLoop, parallelLoop } from './parallel-loops.js';
 import { constant, emptyScope, INDEX_BITS, inner, INTEGER_TYPES, sortOf, withConstants } from './scope.js';
 import { declaration, helper, statements, store } from './statements.js';
 import { SPILL } from './stray.js';
+import { columnsOf, generateStruct } from './structs.js';
 import { TRACE } from './trace.js';
 import { fixed, list, print, statement } from './tree.js';
 
@@ -26,6 +28,7 @@ function stage(scope, kernel, depth) {
   return choices.weighted([
     [10, () => parallelLoop(scope, kernel)],
     [1.5, () => groupLoop(scope, kernel)],
+    [kernel.groups && 25, () => steppedGroups(scope, kernel)],
     [
       depth > 0 && 1.5,
       () => {
@@ -47,8 +50,8 @@ function stages(scope, kernel, depth, most) {
   ]);
 }
 
-/** A random race-free kernel, as `{ arrays, floats, tree }`. */
-export function generateProgram(choices, { f64 = true } = {}) {
+/** A random race-free kernel, as `{ arrays, floats, struct, tree }`. */
+export function generateProgram(choices, { f64 = true } = {}, { structs, groups } = {}) {
   const Widest = f64 ? Float64Array : Float32Array;
   const floatTypes = choices.pick([
     [],
@@ -73,15 +76,27 @@ export function generateProgram(choices, { f64 = true } = {}) {
     length: choices.pick([1, 7, 8, 64]),
   }));
 
+  const struct = structs ? generateStruct(choices, () => typeFrom(INTEGER_TYPES), floatTypes) : undefined;
+  const records = (struct ? [{ name: 'items' }, { name: 'others' }, { name: 'cells', length: 7 }] : []).map(
+    (array) => ({ ...array, Type: Int32Array, struct }),
+  );
+  const columns = records.flatMap(columnsOf);
+  const sumsInto = [
+    ...bins,
+    ...columns.filter(({ length, kind, Type }) => length && kind !== 'bool' && Type !== Uint8ClampedArray),
+  ];
+
   const scope = emptyScope(choices, floatTypes);
   scope.variables.push(...SCALARS);
   // Declared before anything that a loop writes is in scope, so that any loop may call it.
   const helpers = choices.repeat(0, 1, () => helper(scope));
   // Sums of floats outgrow the bounds that keep products exact, so they are results and never operands.
   const sums = scope.floats ? [{ name: 'sum', sort: 'float', role: 'total' }] : [];
-  scope.arrays.push(table, ...data, ...bins.filter((array) => sortOf(array) === 'whole'));
+  scope.arrays.push(table, ...data, ...sumsInto.filter((array) => sortOf(array) === 'whole'));
+  scope.arrays.push(...columns.filter(({ length }) => !length));
+  scope.struct = struct;
 
-  const kernel = { bins, sums, strays: choices.chance(0.1) ? 1 : 0 };
+  const kernel = { bins: sumsInto, sums, groups, strays: choices.chance(0.1) ? 1 : 0 };
   const body = list([
     helpers,
     sums.map(({ name }) => statement`let ${name} = 0;`),
@@ -92,14 +107,15 @@ export function generateProgram(choices, { f64 = true } = {}) {
     ({ name }) => fixed`${name}`,
   );
   return {
-    arrays: [...data, table, ...bins, TRACE, SPILL, ECHO],
+    arrays: [...data, table, ...bins, ...records, TRACE, SPILL, ECHO],
     floats: floatTypes.length > 0,
+    struct,
     tree: fixed`${body}\nreturn { ${list(results, ', ')} };`,
   };
 }
 
 /** The kernel as text, plain and with the oracle's checks, and the parameters that it still uses. */
-export function render({ arrays, tree }) {
+export function render({ arrays, struct, tree }) {
   const finish = (text) => text.replace(/\nreturn \{ {2}\};$/, '');
   const plain = finish(print(tree));
   const used = ({ name }) => new RegExp(`\\b${name}\\b`).test(plain);
@@ -110,7 +126,8 @@ export function render({ arrays, tree }) {
   const wholes = scalars.filter(({ sort }) => sort === 'whole').map(({ name }) => name);
   const rounds =
     wholes.length > 0 &&
-    (/Float32Array| \/ /.test(plain) || parameters.some(({ Type }) => Type === Float32Array));
+    (/Float32Array| \/ /.test(plain) ||
+      [...parameters, ...(struct?.fields ?? [])].some(({ Type }) => Type === Float32Array));
   const opening = rounds ? `${ECHO.name}[0] = ${wholes.join(' ^ ')};\n` : '';
   if (rounds) parameters.push(ECHO);
 

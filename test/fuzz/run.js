@@ -12,6 +12,8 @@ const USAGE = `Usage: npx tsx test/fuzz/run.js [options]
   --seed N            the first seed (default: random)
   --count N           how many programs (default: 1000)
   --device NAME       the device to test (default: cpu)
+  --structs           mix in arrays of structs: views, methods, references, nested and vector fields
+  --groups            mix in groups of many steps
   --grids             make stencils and loops along rows, which are not shrunk
   --module            build each program into a module, from samples of one element
   --relies LEVEL      compile as for a module's broader variants: proofs or types
@@ -32,6 +34,8 @@ function readOptions() {
         seed: { type: 'string', default: String(Math.floor(Math.random() * 1e9)) },
         count: { type: 'string', default: '1000' },
         device: { type: 'string', default: 'cpu' },
+        structs: { type: 'boolean', default: false },
+        groups: { type: 'boolean', default: false },
         grids: { type: 'boolean', default: false },
         module: { type: 'boolean', default: false },
         relies: { type: 'string' },
@@ -58,15 +62,16 @@ const subject = options.trees
       options.relies,
     );
 const unshrunk = options.trees ? fuzzTree : options.grids && fuzzGrid;
-const totals = { programs: 0, compared: 0, faulting: 0 };
+const totals = { programs: 0, compared: 0, faulting: 0, folded: 0 };
 const failed = [];
 console.log(`Seeds ${first} to ${first + count - 1} on ${options.device}`);
 for (let seed = first; seed < first + count; seed++) {
   if (options.verbose) console.log(`Seed ${seed}`);
-  const outcome = await (unshrunk ? unshrunk(subject, seed) : fuzz(subject, seed, shrinkSeconds));
+  const outcome = await (unshrunk ? unshrunk(subject, seed) : fuzz(subject, seed, shrinkSeconds, options));
   totals.programs++;
   totals.compared += outcome.compared;
   totals.faulting += outcome.faulting;
+  totals.folded += outcome.folded ?? 0;
   if (!outcome.failure) continue;
   failed.push(seed);
   console.log(`\n${unshrunk ? `Seed ${seed}: ${outcome.failure}` : await report(outcome)}`);
@@ -75,5 +80,7 @@ for (let seed = first; seed < first + count; seed++) {
 console.log(
   `${totals.programs} programs, ${totals.compared} launches compared, ${totals.faulting} of them due a fault.`,
 );
+if (totals.folded > 0)
+  console.log(`In ${totals.folded} the driver took x - x for 0, as it may where \`ieee\` is false.`);
 console.log(failed.length > 0 ? `Failing seeds: ${failed.join(', ')}` : 'No failures.');
 process.exitCode = failed.length > 0 ? 1 : 0;

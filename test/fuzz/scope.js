@@ -4,6 +4,7 @@
  * - `variables`: `{ name, sort, bits, role }`. A `constant` is only read, a `plain` one is assigned, and a `total`
  *   only grows by terms.
  * - `arrays`: `{ name, Type, length, local }`, readable anywhere. No `length` means `n` elements.
+ *   The columns of `structs.js` are among them, if the program has a `struct`.
  * - `owned`: `{ array, at }`, elements that this iteration alone reads and writes.
  * - `position`: the name of an index in `[0, n)` that no other iteration has.
  * - `indices`: more expressions that are known to be in `[0, n)`.

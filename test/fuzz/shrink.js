@@ -2,6 +2,7 @@
 import { parse } from 'acorn';
 import { analyze } from 'eslint-scope';
 import { render } from './program.js';
+import { OPTIONS } from './subject.js';
 import { isNode, print } from './tree.js';
 import { trial } from './trial.js';
 
@@ -12,9 +13,8 @@ function isWellFormed(program) {
   try {
     const syntax = parse(render(program).text, { ecmaVersion: 2022, ranges: true });
     const { through } = analyze(syntax, { ecmaVersion: 2022 }).globalScope;
-    return through.every(
-      ({ identifier: { name } }) => name in globalThis || name === 'parallel' || name === 'groups',
-    );
+    const known = (program.struct ?? OPTIONS).uses();
+    return through.every(({ identifier: { name } }) => name in globalThis || name in known);
   } catch (error) {
     if (error instanceof SyntaxError) return false;
     throw error;

@@ -4,6 +4,8 @@ import { fuzz } from './fuzz.js';
 import { render } from './program.js';
 import { report } from './report.js';
 import { functionOf } from './subject.js';
+import { fixed, sum } from './tree.js';
+import { trial } from './trial.js';
 
 /** Plain JavaScript never reports a fault, so those outcomes say nothing about an edit to the text. */
 const answersWrongly = ({ failure }) => failure?.kind === 'wrong answer';
@@ -39,11 +41,27 @@ describe('finds and shrinks a device that', () => {
   });
 });
 
+const WRONG = { failure: { kind: 'wrong answer' } };
+
+test.each([
+  ['takes x - x for 0', false, ['x[0] - x[0]', '0'], { folded: 1, failure: undefined }],
+  ['does so though it promises IEEE 754', true, ['x[0] - x[0]', '0'], WRONG],
+  ['takes it for 1', false, ['x[0] - x[0]', '1'], WRONG],
+  ['takes x - y for 0', false, ['x[0] - x[1]', '0'], WRONG],
+  ['takes x - x for 0 and makes another mistake', false, [/x\[0\] - x\[.\]/g, '0'], WRONG],
+])('judges a device that %s', async (_, ieee, edit, outcome) => {
+  const tree = fixed`return [${sum('x[0]', '-', 'x[0]', 'same')}, ${sum('x[0]', '-', 'x[1]', 'other')}];`;
+  const subject = (text) => functionOf(text.replace(...edit));
+  subject.device = { capabilities: { ieee, hardware: false } };
+  const program = { arrays: [{ name: 'x', Type: Float32Array }], tree };
+  expect(await trial(subject, program, [{ x: Float32Array.of(NaN, 1) }])).toMatchObject(outcome);
+});
+
 test('programs give the same answer in any order of iterations', async () => {
-  const backwards = (text) =>
-    functionOf(text.replace(/ of (parallel|groups)\((.*?)\)\) \{/g, ' of [...$1($2)].reverse()) {'));
+  const backwards = (text, options) =>
+    functionOf(text.replace(/ of (parallel|groups)\((.*?)\)\) \{/g, ' of [...$1($2)].reverse()) {'), options);
   for (let seed = 1; seed <= 40; seed++) {
-    const outcome = await fuzz(backwards, seed, 0);
+    const outcome = await fuzz(backwards, seed, 0, { structs: seed > 34, groups: seed > 37 });
     expect(outcome.compared).toBeGreaterThan(0);
     // An argmin breaks ties by index, which plain JavaScript does only in forward order.
     if (!/\bkey\d/.test(render(outcome.program).text))

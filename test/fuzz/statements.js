@@ -1,6 +1,7 @@
 /** Serial statements: the body of an iteration, of a helper, or of the kernel between its parallel loops. */
 import { boundedIndex, elementAt } from './elements.js';
 import { booleanOf, condition, expression, floatOf, wholeOf } from './expressions.js';
+import { fieldStore, viewDeclaration } from './fields.js';
 import { EXACT_BITS, inner, INTEGER_TYPES, sortOf, TOTAL_BITS, withConstants, WORD_BITS } from './scope.js';
 import { checked, fixed, list, series, statement } from './tree.js';
 
@@ -49,8 +50,12 @@ function assignment(scope, variables) {
 }
 
 export function store(scope, { array, at }) {
+  const into = (target) => storeInto(scope, array, target);
+  return array.field ? fieldStore(scope, array, at, into) : into(elementAt(scope, array, at));
+}
+
+function storeInto(scope, array, target) {
   const { choices } = scope;
-  const target = elementAt(array, at);
   // These arrays keep what they are given, so it must be within the bounds that their loads assume.
   if (sortOf(array) === 'float' || array.untyped) return assignTo(scope, target, sortOf(array));
   return choices.weighted([
@@ -246,6 +251,7 @@ export function preamble(scope) {
       [1, () => localArray(scope)],
       [1.3, () => objectDeclaration(scope)],
       [1.3, () => helper(scope)],
+      [scope.struct && 6, () => viewDeclaration(scope)],
     ]),
   );
 }

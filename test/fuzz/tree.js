@@ -33,12 +33,22 @@ export const series = (parts) => ({ sort: 'fixed', parts, separator: ', ' });
 /** A value that the oracle passes through its method `check`, with more arguments given as text. */
 export const checked = (check, value, ...extra) => ({ sort: 'fixed', check, extra, parts: [value] });
 
+/** `a + b` or `a - b`, which the oracle works out in its method `sum`. `site` tells it from the others. */
+export const sum = (a, sign, b, site) => ({
+  sort: 'fixed',
+  check: 'sum',
+  extra: [`${sign}1`, `'${site}'`],
+  parts: [a, b],
+  separator: ` ${sign} `,
+});
+
 export const isNode = (part) => typeof part === 'object';
 
 /** The text of a node. With `checks`, values go through the methods of an object named `$`. */
 export function print(node, checks = false) {
   if (!isNode(node)) return String(node);
-  const text = node.parts.map((part) => print(part, checks)).join(node.separator ?? '');
+  const separator = checks && node.check ? ', ' : (node.separator ?? '');
+  const text = node.parts.map((part) => print(part, checks)).join(separator);
   const check = node.sort === 'whole' || node.sort === 'float' ? node.sort : node.check;
   return checks && check ? `$.${check}(${[text, ...(node.extra ?? [])].join(', ')})` : text;
 }

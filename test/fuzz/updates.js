@@ -1,6 +1,7 @@
 /** Reductions and accumulations. Each maker keeps one operator, so that the order of the iterations cannot matter. */
 import { boundedIndex, elementAt } from './elements.js';
 import { booleanOf, expression, floatOf, wholeOf } from './expressions.js';
+import { fieldSum } from './fields.js';
 import { sortOf, WORD_BITS } from './scope.js';
 import { DEPTH } from './statements.js';
 import { checked, statement } from './tree.js';
@@ -35,9 +36,11 @@ export function argmin(scope, best, payload) {
     if (${key} ${choices.pick(['<', '<', '>', '<=', '>='])} ${best.name}) { ${best.name} = ${key}; ${payload.name} = ${scope.position}; } }`;
 }
 
-export function accumulation(choices, array) {
+export function accumulation(choices, array, struct) {
+  if (array.kind === 'vector' || (array.field && choices.chance(0.4)))
+    return fieldSum(array, struct.linked, sortOf(array) === 'float' ? floatTerm : wholeTerm);
   const at = (scope) => boundedIndex(scope, array.length, DEPTH);
-  const target = (scope) => elementAt(array, at(scope));
+  const target = (scope) => elementAt(scope, array, at(scope));
   if (sortOf(array) === 'float') return (scope) => statement`${target(scope)} += ${floatTerm(scope)};`;
   const operator = choices.pick(['+=', '+=', '-=', '&=', '|=', '^=']);
   const atomic = choices.pick(['add', 'sub', 'and', 'or', 'xor']),
@@ -46,7 +49,7 @@ export function accumulation(choices, array) {
     [2, () => (scope) => statement`${target(scope)}++;`],
     [5, () => (scope) => statement`${target(scope)} ${operator} ${wholeOf(scope, DEPTH, 40)};`],
     [
-      1,
+      !array.field && 1,
       () => (scope) =>
         statement`Atomics.${atomic}(${array.name}, ${checked('index', at(scope), array.name)}, ${wholeOf(scope, DEPTH)});`,
     ],
@@ -55,7 +58,7 @@ export function accumulation(choices, array) {
       1,
       () => (scope) => {
         const bin = choices.name('bin'),
-          element = elementAt(array, bin);
+          element = elementAt(scope, array, bin);
         return statement`{ const ${bin} = ${at(scope)}; ${element} = Math.${extreme}(${element}, ${wholeOf(scope, DEPTH)} & 127); }`;
       },
     ],
