@@ -18,7 +18,7 @@ const RESERVED = /^(argument|eval|arguments|this)$/;
 export const keyText = (name: string): string =>
   /^[A-Za-z_$][\w$]*$/.test(name) ? name : JSON.stringify(name);
 
-export const objectText = (fields: readonly (readonly [string, string])[]): string =>
+const objectText = (fields: readonly (readonly [string, string])[]): string =>
   fields.length === 0 ? '{}' : `{ ${fields.map(([name, type]) => `${keyText(name)}: ${type}`).join('; ')} }`;
 
 const capitalised = (name: string): string =>

@@ -83,11 +83,7 @@ function hostMember(context: Context, object: HostValue, name: string): Member {
   };
 }
 
-export function findMember(
-  context: Context,
-  object: AnyObject | undefined,
-  name: string,
-): Member | undefined {
+function findMember(context: Context, object: AnyObject | undefined, name: string): Member | undefined {
   if (!object) return undefined;
   if (object.kind === 'host') return hostMember(context, object, name);
   const value = context.readField(object, name);

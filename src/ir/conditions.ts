@@ -48,10 +48,6 @@ export class Conditions {
     }
   }
 
-  trailAt(statement: Statement): Trail | undefined {
-    return this.trails.get(statement);
-  }
-
   /** The simple facts that hold at a statement and were not yet known at `since`. */
   at(statement: Statement, since?: Trail): Fact[] {
     const facts: Fact[] = [];

@@ -10,7 +10,7 @@ export const EXACT = 1;
 /** Has the kernel's precision. */
 export const FLOAT = 2;
 /** A maths routine's f64, whatever its precision. */
-export const WIDE = 3;
+const WIDE = 3;
 export type Kind = typeof WHOLE | typeof EXACT | typeof FLOAT | typeof WIDE;
 
 export interface Kinds {

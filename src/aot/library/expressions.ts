@@ -45,7 +45,7 @@ const SPELLINGS: Partial<Record<SourceOp, string>> = {
   asUintN: '(uint64_t)$1',
 };
 
-export function numberText(value: number): string {
+function numberText(value: number): string {
   if (Number.isNaN(value)) return 'NAN';
   if (!Number.isFinite(value)) return value > 0 ? 'INFINITY' : '-INFINITY';
   return Object.is(value, -0) ? '-0.0' : String(value).replace(/^-?\d+$/, '$&.0');

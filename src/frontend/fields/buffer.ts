@@ -32,7 +32,7 @@ export interface Address {
 const isPowerOfTwo = (number: number): boolean => (number & (number - 1)) === 0;
 
 /** Arithmetic on natural numbers below 2^31, in the forms that later passes know best. */
-export class Naturals {
+class Naturals {
   private readonly context: Context;
 
   constructor(context: Context) {

@@ -28,7 +28,7 @@ export function spanning(...values: bigint[]): Range {
   };
 }
 
-export const unsignedRange = (bits: bigint): Range => spanning(0n, (1n << bits) - 1n);
+const unsignedRange = (bits: bigint): Range => spanning(0n, (1n << bits) - 1n);
 export const signedRange = (bits: bigint): Range =>
   bits === 0n ? spanning(0n) : spanning(-(1n << (bits - 1n)), (1n << (bits - 1n)) - 1n);
 
@@ -56,7 +56,7 @@ export const pairRange = (range: Range): Range => (isSigned(range) ? signedRange
 /** What is left of a range once its value has passed the check for overflow. */
 export const checked = (range: Range): Range => meet(range, pairRange(range));
 
-export const magnitudeOf = ({ least, most }: Range): bigint => larger(-least, most);
+const magnitudeOf = ({ least, most }: Range): bigint => larger(-least, most);
 export const bitLength = (value: bigint): bigint => (value <= 0n ? 0n : BigInt(value.toString(2).length));
 
 /** The ends at which a variable of a loop is tried before it is taken to have none. */
