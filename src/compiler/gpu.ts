@@ -25,6 +25,7 @@ import { findOverwritten } from '../passes/gpu/overwritten.ts';
 import { plan, type Planned, type Split } from '../passes/gpu/plan.ts';
 import { gatherExits } from '../passes/gpu/spine.ts';
 import { mergeTiles } from '../passes/gpu/tiles.ts';
+import { answerUnwritten } from '../passes/gpu/unwritten.ts';
 import { hoistInvariants } from '../passes/hoist.ts';
 import { type Placed, placeRegions } from '../passes/legalise/blocks.ts';
 import { type Legal, legalise } from '../passes/legalise/legalise.ts';
@@ -73,7 +74,7 @@ const isBuffer = ({ binding, space }: Memory): boolean =>
 
 function finishThreads({ program: source, ...planned }: Planned, name: string, target: GpuTarget): Placed {
   const machine = gpuMachineOf(target);
-  let program = expandMath(source, libraryFor(machine), machine);
+  let program = expandMath(answerUnwritten(source), libraryFor(machine), machine);
   program = simplify(program, 'all');
   const { body, routines } = prune(fuse(program, machine));
   const { groupSize, thread, group, parameters } = planned;

@@ -1,9 +1,10 @@
 /** A card's own sampling of images, as a driver provides it. */
 import type { Block } from './queue.ts';
 
-export type HardwareAddress = 'edge' | 'border' | 'repeat' | 'mirror';
-
-/** A 2-D image at the start of a block, and how to sample it. Integers are read as shares of their greatest value. */
+/**
+ * Rows of texels at the start of a block. Integers are read as shares of their greatest value. Coordinates count texels,
+ * and kernels keep them inside.
+ */
 export interface SamplerRequest {
   readonly block: Block;
   readonly channel: 'u8' | 'i8' | 'u16' | 'i16' | 'f16' | 'f32';
@@ -13,13 +14,11 @@ export interface SamplerRequest {
   readonly height: number;
   readonly rowPitch: number;
   readonly linear: boolean;
-  /** True if an axis repeats. */
-  readonly normalized: boolean;
-  /** If either axis repeats, both must, and otherwise both must clamp. Kernels do the rest. */
-  readonly address: readonly HardwareAddress[];
+  /** If given, the rows are divided into bands of so many, each of which also sees the next one's first row. */
+  readonly bandRows?: number | undefined;
 }
 
-/** The two words of what the operation `texel` takes. */
+/** The two words of what the operation `texel` takes: a texture object, or the address of a list with one for each band. */
 export interface HardwareSampler {
   readonly low: number;
   readonly high: number;
@@ -28,8 +27,8 @@ export interface HardwareSampler {
 }
 
 export interface TextureHardware {
-  /** What an image's address and its `rowPitch` must be multiples of. */
-  readonly alignment: number;
+  /** What an image's `rowPitch` must be a multiple of. */
   readonly pitchAlignment: number;
+  /** Throws a `DeviceError` that names the limit, for rows that the hardware cannot take. */
   createSampler(request: SamplerRequest): HardwareSampler;
 }

@@ -89,7 +89,7 @@ export class HostHandle extends Handle {
 
   texture(): Texture {
     // Reading the memory first puts even a launch that is bound to fault on the image's device.
-    const { memory, live, offset, width, height, slices, pitch, levels } = this.place;
+    const { memory, live, offset, width, height, slices, pitch, levels, leastPitch } = this.place;
     if (!live || memory === undefined) failAsInvalid();
     const segments = [{ id: 0, memory: onHost(unitsOf, memory) }];
     const traits = traitsOf(this.mode);
@@ -97,7 +97,7 @@ export class HostHandle extends Handle {
     return new Texture(
       traits,
       { readable: segments, writable: segments, segment: 0, isKnown: true, sampler },
-      { offset, width, height, slices, pitch, levels },
+      { offset, width, height, slices, pitch, levels, leastPitch },
     );
   }
 

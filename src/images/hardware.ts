@@ -2,62 +2,60 @@
 import { ArrayHandle } from '../data/array.ts';
 import type { HardwareSampler, SamplerRequest, TextureHardware } from '../device/textures.ts';
 import { DeviceError } from '../diagnostics/errors.ts';
-import { HARDWARE_NORMALIZED, MODE } from '../std/images/modes.ts';
+import { BAND_BITS, MODE, STACKED } from '../std/images/modes.ts';
 import type { Directory } from './directory.ts';
 import type { Home } from './heap.ts';
+import { rowsOf } from './layout.ts';
+
+function refuse(reason: string): never {
+  throw new DeviceError(`${reason}\n  Leave out \`hardware\`.`);
+}
 
 function requireHardware({ engine }: Directory, { layout }: Home): TextureHardware {
   const { textures } = engine.driver;
-  const advice = '\n  Leave out `hardware`.';
   if (!textures)
-    throw new DeviceError(
-      `The device \`${engine.name}\` has no texture hardware to offer: \`capabilities.textureHardware\` is false.${advice}`,
+    refuse(
+      `The device \`${engine.name}\` has no texture hardware to offer: \`capabilities.textureHardware\` is false.`,
     );
-  if (
-    layout.mode & (MODE.volume | MODE.layered | MODE.cube | MODE.mipmapped) ||
-    !(layout.mode & (MODE.norm | MODE.float))
-  )
-    throw new DeviceError(
-      `The texture hardware takes a 1-D or 2-D image of one level, with a unorm, snorm or float format.${advice}`,
-    );
+  if (!(layout.mode & (MODE.norm | MODE.float)))
+    refuse('The texture hardware takes an image with a unorm, snorm or float format.');
   return textures;
 }
 
-/** The sampler for a mode, which lasts as long as the image. The image gets a block of its own, with the rows that it needs. */
+/** Gives an image a block of its own for good, in which the rows of all its levels have one pitch that the hardware takes. */
+function arrange({ heaps }: Directory, home: Home, alignment: number): void {
+  const { levels } = home.layout;
+  const rowPitch = Math.ceil(levels[0].rowPitch / alignment) * alignment;
+  const misfit = levels.find((level) => level.rowPitch !== rowPitch);
+  if (misfit && home.isPinned)
+    refuse(
+      `The texture hardware needs every level to have one \`rowPitch\`, a multiple of ${alignment}. ` +
+        `This image has ${misfit.rowPitch} at level ${levels.indexOf(misfit)}, and cannot move, as others know its address.`,
+    );
+  if (misfit) heaps.respace(home, rowPitch);
+  heaps.pin(home);
+}
+
+/** The sampler for a mode, which lasts as long as the image. */
 export function hardwareSampler(directory: Directory, home: Home, mode: number): HardwareSampler {
   const known = home.samplers.get(mode);
   if (known) return known;
-  const { engine, heaps } = directory;
+  const { engine } = directory;
   const textures = requireHardware(directory, home);
-  const { alignment, pitchAlignment } = textures;
   engine.refuseRecording('The option `hardware`');
-  const { format, levels } = home.layout;
-  const [{ width, height, rowPitch: given }] = levels;
-  const rowPitch = Math.ceil(given / pitchAlignment) * pitchAlignment;
-  if (rowPitch !== given && !home.isPinned) heaps.respace(home, rowPitch);
-  heaps.pin(home);
+  arrange(directory, home, textures.pitchAlignment);
   const { allocation } = ArrayHandle.require(home.place.memory);
-  const { block } = allocation;
-  if (rowPitch !== home.layout.levels[0].rowPitch || (block.native as bigint) % BigInt(alignment) !== 0n) {
-    throw new DeviceError(
-      `The texture hardware needs an address that is a multiple of ${alignment} and a \`rowPitch\` that is one of ${pitchAlignment}. ` +
-        `This image is at 0x${(block.native as bigint).toString(16)} with a \`rowPitch\` of ${given}, and cannot move, as others know its address.`,
-    );
-  }
-  const has = (trait: number): boolean => (mode & trait) !== 0;
+  const { format, levels } = home.layout;
   const sampler = textures.createSampler({
-    block,
+    block: allocation.block,
     channel: format.channel as SamplerRequest['channel'],
     channels: format.channels,
-    srgb: has(MODE.srgb),
-    width,
-    height,
-    rowPitch,
-    linear: has(MODE.linear),
-    normalized: has(HARDWARE_NORMALIZED),
-    address: [0, 1].map(
-      (axis) => (['border', 'repeat', 'mirror'] as const).find((one) => has(MODE[one] << axis)) ?? 'edge',
-    ),
+    srgb: !!(mode & MODE.srgb),
+    width: levels[0].width,
+    height: rowsOf(levels),
+    rowPitch: levels[0].rowPitch,
+    linear: !!(mode & MODE.linear),
+    bandRows: mode & STACKED ? 2 ** BAND_BITS : undefined,
   });
   const kept = { ...sampler, release: engine.own(home, sampler, allocation) };
   home.samplers.set(mode, kept);

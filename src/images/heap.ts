@@ -12,8 +12,10 @@ import { DeviceError } from '../diagnostics/errors.ts';
 import { MAX_LENGTH } from '../ir/types.ts';
 import type { Geometry } from '../std/images/texture.ts';
 import type { Format } from './formats.ts';
-import type { ImageLayout } from './layout.ts';
+import { type ImageLayout, respaced, rowsOf } from './layout.ts';
 import { observe } from './observe.ts';
+import { boxIn, partOf } from './regions.ts';
+import { copyBox } from './transfers.ts';
 
 /** In units. It keeps narrow images in separate words, and texels as aligned as in a block of their own. */
 const ALIGNMENT = 4;
@@ -69,7 +71,7 @@ export class Home {
     const [{ width, height, slices, rowPitch }] = levels;
     const pitch = rowPitch / format.unitBytes;
     this.layout = layout;
-    this.place = { live: true, memory, offset: 0, width, height, slices, pitch, levels: levels.length };
+    this.place = { live: true, memory, offset: 0, width, height, slices, pitch, levels: levels.length, leastPitch: 0 };
   }
 
   /** In units. */
@@ -128,25 +130,21 @@ export class Heaps {
     home.isPinned = true;
   }
 
-  /** Moves a 2-D image of one level to a block of its own, with its rows further apart. */
+  /** Moves an image to a block of its own, with the rows of every level so far apart. */
   respace(home: Home, rowPitch: number): void {
     const { layout, place, segment } = home;
-    const {
-      format,
-      levels: [level],
-    } = layout;
-    const byteLength = layout.byteLength + (rowPitch - level.rowPitch) * (level.height - 1);
-    const [memory, pitch] = [
-      this.allocate(format.unit, [(rowPitch * level.height) / format.unitBytes]),
-      rowPitch / format.unitBytes,
-    ];
-    const [target, source] = [memory, place.memory].map((one) => ArrayHandle.require(one));
-    const length = (level.width * format.bytes) / format.unitBytes;
-    for (let y = 0; y < level.height; y++)
-      copy(target, y * pitch, source, { offset: place.offset + y * place.pitch, length }).run();
+    const { unit, unitBytes } = layout.format;
+    const [wider, pitch] = [respaced(layout, rowPitch), rowPitch / unitBytes];
+    const memory = this.allocate(unit, [pitch * rowsOf(layout.levels)]);
+    layout.levels.forEach((_, level) => {
+      const part = partOf('sampled', layout, { level });
+      const to = { contents: ArrayHandle.require(memory), box: boxIn(wider, part) };
+      const box = boxIn(layout, part, place.offset);
+      copyBox(to, { contents: ArrayHandle.require(place.memory), box }).run();
+    });
     this.vacate(home, segment);
-    home.layout = { ...layout, byteLength, levels: [{ ...level, rowPitch }] };
-    Object.assign(place, { pitch });
+    home.layout = wider;
+    Object.assign(place, { pitch, leastPitch: pitch });
     this.settle(home, this.blockFor(home, memory));
   }
 

@@ -16,7 +16,7 @@ import { hardwareSampler } from './hardware.ts';
 import type { Home, Place } from './heap.ts';
 import { checkWhole, type ImageLayout } from './layout.ts';
 import { halve } from './mipmaps.ts';
-import { type Box, boxOf, ORIGIN, packed, respaced, spanOf } from './regions.ts';
+import { type Box, boxIn, ORIGIN, packed, type Part, partOf, spanOf } from './regions.ts';
 import { samplerMode, type SamplerOptions } from './sampler.ts';
 import {
   bytesFor,
@@ -122,13 +122,10 @@ export class ImageMemory {
     }
   }
 
-  /** Where a box is for the time being. */
-  #endOf(given: Box): End {
+  /** Where a part is for the time being. */
+  #endOf(part: Part): End {
     const { place, layout } = this.#live();
-    const hasMoved = this.mipLevels === 1 && given.rowPitch !== this.rowPitch;
-    const box = hasMoved ? respaced(given, this.rowPitch) : given;
-    const start = box.start + place.offset * layout.format.unitBytes;
-    return { contents: ArrayHandle.require(place.memory, 'This image'), box: { ...box, start } };
+    return { contents: ArrayHandle.require(place.memory, 'This image'), box: boxIn(layout, part, place.offset) };
   }
 
   #endIn(array: ArrayHandle, box: Box): End {
@@ -150,29 +147,29 @@ export class ImageMemory {
   write(data: unknown, options: ImageRegion & { readonly rowPitch?: number | undefined } = {}): void {
     const { layout } = this.#live();
     const { engine } = this.#directory;
-    const box = boxOf('write', layout, options, ['rowPitch']);
+    const part = partOf('write', layout, options, ['rowPitch']);
     const source = packed(
-      box,
-      checkWhole('rowPitch', options.rowPitch ?? box.rowBytes, box.rowBytes, 2 ** 31),
+      part,
+      checkWhole('rowPitch', options.rowPitch ?? part.rowBytes, part.rowBytes, 2 ** 31),
     );
     if (data instanceof ArrayHandle) {
       if (source.rowPitch % layout.format.unitBytes !== 0)
         throw new RangeError(
           `For a device array, \`rowPitch\` must be a multiple of ${layout.format.unitBytes}.`,
         );
-      return void this.#copy(() => [this.#endOf(box), this.#endIn(data, source)])?.catch((error) =>
+      return void this.#copy(() => [this.#endOf(part), this.#endIn(data, source)])?.catch((error) =>
         engine.defer(error),
       );
     }
     engine.refuseRecording('`write`');
     const bytes = bytesFor(layout.format, data);
     requireSize(source, bytes.length, layout.format);
-    writeBox(this.#endOf(box), bytes, source);
+    writeBox(this.#endOf(part), bytes, source);
   }
 
   #planRead(caller: string, region: ImageRegion): { args: Parameters<typeof read>; finish: () => unknown } {
     const { layout } = this.#home;
-    const { contents, box } = this.#endOf(boxOf(caller, layout, region));
+    const { contents, box } = this.#endOf(partOf(caller, layout, region));
     const span = new Uint8Array(spanOf(box));
     return {
       args: [contents, box.start / contents.codec.bytes, span],
@@ -197,19 +194,19 @@ export class ImageMemory {
     options: ImageRegion & { readonly to?: ImageOrigin | undefined } = {},
   ): Promise<void> {
     const { layout } = this.#home;
-    const box = boxOf('copyTo', layout, options, target instanceof ArrayHandle ? [] : ['to']);
+    const part = partOf('copyTo', layout, options, target instanceof ArrayHandle ? [] : ['to']);
     if (target instanceof ArrayHandle)
-      return void (await this.#copy(() => [this.#endIn(target, packed(box)), this.#endOf(box)]));
+      return void (await this.#copy(() => [this.#endIn(target, packed(part)), this.#endOf(part)]));
     if (!(target instanceof ImageMemory))
       throw new TypeError('`copyTo` needs an image or a device array. For a host array, use `read`.');
     if (target.format.replace('-srgb', '') !== this.format.replace('-srgb', ''))
       throw new TypeError(`An image of ${this.format} cannot be copied to one of ${target.format}.`);
-    const size = { width: box.rowBytes / layout.format.bytes, height: box.height, depth: box.depth };
-    const there = boxOf('copyTo', target.#home.layout, {
+    const size = { width: part.rowBytes / layout.format.bytes, height: part.height, depth: part.depth };
+    const there = partOf('copyTo', target.#home.layout, {
       ...checkOptions('to', options.to ?? {}, ORIGIN),
       ...size,
     });
-    await this.#copy(() => [target.#endOf(there), this.#endOf(box)]);
+    await this.#copy(() => [target.#endOf(there), this.#endOf(part)]);
   }
 
   generateMipmaps(): void {

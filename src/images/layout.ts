@@ -1,6 +1,7 @@
 /**
  * Where the texels of an image lie. Levels follow one another, the largest first. A level is its slices, which are the
- * depths, layers or faces, and a slice is its rows. Only an image of one level may have gaps between rows.
+ * depths, layers or faces, and a slice is its rows. Rows have gaps in an image with a `rowPitch`, and in one that
+ * texture hardware samples.
  */
 import { checkOptions } from '../data/options.ts';
 import { MOST_EXTENT } from '../std/images/modes.ts';
@@ -83,6 +84,28 @@ function levelsOf(first: Level, count: number, isVolume: boolean, texelBytes: nu
   return levels;
 }
 
+function lengthOf(levels: readonly Level[], format: Format): number {
+  const { offset, rowPitch, width, height, slices } = levels.at(-1)!;
+  const byteLength = offset + rowPitch * (height * slices - 1) + width * format.bytes;
+  if (byteLength < 2 ** 31 * format.unitBytes) return byteLength;
+  throw new RangeError(
+    `This image would have ${byteLength} bytes. One of ${format.name} has fewer than ${2 ** 31 * format.unitBytes}.`,
+  );
+}
+
+export const rowsOf = (levels: readonly Level[]): number =>
+  levels.reduce((rows, { height, slices }) => rows + height * slices, 0);
+
+/** The same texels, with one pitch at every level. */
+export function respaced(layout: ImageLayout, rowPitch: number): ImageLayout {
+  const levels = layout.levels.map((level, n, all) => ({
+    ...level,
+    offset: rowPitch * rowsOf(all.slice(0, n)),
+    rowPitch,
+  }));
+  return { ...layout, levels, byteLength: lengthOf(levels, layout.format) };
+}
+
 /** Checks what the user gave `caller`, which may also have the options `others`. */
 export function layoutOf(
   caller: string,
@@ -121,20 +144,13 @@ export function layoutOf(
 
   const first = { width, height, slices: depth * layers * faces, offset: 0, rowPitch };
   const levels = levelsOf(first, count, volume, format.bytes);
-  const last = levels[count - 1];
-  const byteLength =
-    last.offset + last.rowPitch * (last.height * last.slices - 1) + last.width * format.bytes;
-  if (byteLength >= 2 ** 31 * format.unitBytes)
-    throw new RangeError(
-      `This image would have ${byteLength} bytes. One of ${format.name} has fewer than ${2 ** 31 * format.unitBytes}.`,
-    );
   return {
     format,
     dimensions: volume ? 3 : plane ? 2 : 1,
     layers,
     cube,
     levels,
-    byteLength,
+    byteLength: lengthOf(levels, format),
     mode: format.mode | modeOf({ plane, volume, layered, cube, mipmapped: count > 1 }),
   };
 }

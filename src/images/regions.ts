@@ -16,6 +16,14 @@ export interface Box {
   readonly depth: number;
 }
 
+/** A box of one level, wherever that lies. */
+export interface Part extends Pick<Box, 'rowBytes' | 'height' | 'depth'> {
+  readonly level: number;
+  readonly x: number;
+  readonly y: number;
+  readonly z: number;
+}
+
 function slicesOf(
   { layers, cube }: ImageLayout,
   { z, depth, layer, face }: ImageRegion,
@@ -29,15 +37,16 @@ function slicesOf(
 }
 
 /** `others` are the options of `caller` besides those of a region. */
-export function boxOf(
+export function partOf(
   caller: string,
   layout: ImageLayout,
   region: ImageRegion,
   others: readonly string[] = [],
-): Box {
+): Part {
   checkOptions(caller, region, [...REGION, ...(others as [])]);
   const { levels, format } = layout;
-  const level = levels[checkWhole('level', region.level ?? 0, 0, levels.length - 1)];
+  const number = checkWhole('level', region.level ?? 0, 0, levels.length - 1);
+  const level = levels[number];
   const along = (names: string[], [from, count]: unknown[], size: number): number[] => {
     const first = checkWhole(names[0], from ?? 0, 0, size);
     return [first, checkWhole(names[1], count ?? size - first, 0, size - first)];
@@ -45,24 +54,23 @@ export function boxOf(
   const [x, width] = along(['x', 'width'], [region.x, region.width], level.width);
   const [y, height] = along(['y', 'height'], [region.y, region.height], level.height);
   const [z, depth] = along(['z', 'depth'], slicesOf(layout, region), level.slices);
-  const { offset, rowPitch } = level;
-  const slicePitch = rowPitch * level.height;
-  const start = offset + z * slicePitch + y * rowPitch + x * format.bytes;
-  return { start, rowBytes: width * format.bytes, rowPitch, slicePitch, height, depth };
+  return { level: number, x, y, z, rowBytes: width * format.bytes, height, depth };
+}
+
+/** `first` is the unit where the image starts. */
+export function boxIn({ levels, format }: ImageLayout, part: Part, first = 0): Box {
+  const { offset, rowPitch, height } = levels[part.level];
+  const slicePitch = rowPitch * height;
+  const inside = offset + part.z * slicePitch + part.y * rowPitch + part.x * format.bytes;
+  return { ...part, start: first * format.unitBytes + inside, rowPitch, slicePitch };
 }
 
 /** A box of the same size at the start of other memory. */
-export const packed = (box: Box, rowPitch = box.rowBytes): Box => ({
+export const packed = (box: Box | Part, rowPitch = box.rowBytes): Box => ({
   ...box,
   start: 0,
   rowPitch,
   slicePitch: rowPitch * box.height,
-});
-
-/** The same texels, once the rows of a 2-D image of one level have moved apart. */
-export const respaced = (box: Box, rowPitch: number): Box => ({
-  ...packed(box, rowPitch),
-  start: Math.floor(box.start / box.rowPitch) * rowPitch + (box.start % box.rowPitch),
 });
 
 /** From its first byte to the end of its last row. */

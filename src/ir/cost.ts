@@ -5,6 +5,8 @@ import { is64 } from './types.ts';
 const COSTS = new Map<Op, number>([
   ...MATH_FUNCTIONS.map((op): [Op, number] => [op, 30]),
   ['pow', 50],
+  // More than any pass runs ahead of its condition, where the sampler may be none.
+  ['texel', 100],
   ['rem', 12],
   ['div', 6],
   ['quotient', 8],

@@ -80,6 +80,7 @@ export function inferKinds(
       case 'floatBits':
       case 'highWord':
       case 'lowWord':
+      case 'isUnwritten':
       case 'toInt': // prettier-ignore
         return WHOLE;
       case 'div':

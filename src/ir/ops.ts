@@ -86,7 +86,7 @@ export const MEANINGS: Readonly<Record<SourceOp, Meaning>> = SOURCE;
 /** What the maths routines of `std` are built from. `std/math/primitives.ts` gives each its meaning. */
 export const PRIMITIVES = [
   'floatBits', 'fromFloatBits', 'highWord', 'lowWord', 'fromWords', 'roundEven', 'toInt', 'wide', 'copySign', 'negateIfOdd',
-  'scale', 'exponent', 'mantissa', 'texel', 'mixed',
+  'scale', 'exponent', 'mantissa', 'texel', 'isUnwritten', 'mixed',
 ] as const; // prettier-ignore
 export type Primitive = (typeof PRIMITIVES)[number];
 

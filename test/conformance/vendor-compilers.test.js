@@ -1,5 +1,5 @@
 /** NVIDIA's and AMD's own compilers accept the code of every conformance kernel. Nothing runs. */
-import { kernel, openDevice, parallel, vec2 } from 'isokernel';
+import { kernel, openDevice, parallel, vec4 } from 'isokernel';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { AMD } from '../../src/drivers/cuda/amd.ts';
 import { findCompiler } from '../../src/drivers/cuda/compiler.ts';
@@ -52,18 +52,20 @@ function isolate({ name, code, plan }, index) {
 }
 
 /** The code for one sample by the texture hardware. No card is open, so a handle of another device is given its trait. */
-async function sampling() {
+async function sampling(shape = {}) {
   const device = await openDevice('js');
-  const handle = device.image({ format: 'rgba8unorm', width: 4, height: 4 }).sampled({ filter: 'linear' });
+  const handle = device.image({ format: 'rgba8unorm', width: 4, height: 4, ...shape }).sampled({ filter: 'linear', address: shape.depth ? 'repeat' : undefined, seamless: true });
   Object.assign(handle, {
     mode: String(parseInt(handle.mode) | MODE.hardware),
     sampler: { low: 1, high: 0 },
   });
   const shade = kernel((image, out) => {
-    for (const i of parallel(out.length)) out[i] = image.sample(vec2(i, 0.5)).length();
+    for (const i of parallel(out.length)) out[i] = image.sample(vec4(i, 0.5, 1, 1), out[i]).length();
   });
   return shade.source('cuda', handle, new Float32Array(1));
 }
+
+const SHAPES = [{}, { depth: 4, mipLevels: 2 }, { cube: true, layers: 2, mipLevels: 2 }];
 
 function accepts(vendor, architecture, wave) {
   describe(`the compiler for ${architecture} builds the kernels`, () => {
@@ -71,8 +73,8 @@ function accepts(vendor, architecture, wave) {
     let compiler;
     beforeAll(() => void (compiler = findCompiler(vendor, architecture, 13_000)));
 
-    test('with the texture hardware', async () => {
-      const code = await sampling();
+    test.for(SHAPES)('with the texture hardware, for %o', async (shape) => {
+      const code = await sampling(shape);
       expect([code.includes('tex2D'), compiler.compile(code).includes('dispatch0')]).toEqual([true, true]);
     });
 
@@ -93,6 +95,9 @@ withTools(['cuda'], () => {
     const ptx = findCompiler(NVIDIA, 'sm_990', 13_000).compile(code).toString();
     expect(4 * ptx.match(/\btex\.2d/g).length).toBe(code.match(/tex2D/g).length);
     expect(ptx).not.toContain('ld.global');
+    const layered = await sampling({ layers: 2 });
+    const banded = findCompiler(NVIDIA, 'sm_990', 13_000).compile(layered).toString();
+    expect(4 * banded.match(/\btex\.2d/g).length).toBe(layered.match(/tex2D/g).length);
   });
 
   // As `const` variables, these overflow NVRTC's stack.

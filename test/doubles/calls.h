@@ -195,6 +195,7 @@ inline int launch(Lock &lock, void *handle, DoubleIndex groups, DoubleIndex size
         require(!memoryAt(values[n], 0, card, (char **)&real[n]).isCoherent, LAUNCH_FAILED, "a kernel on fine-grained memory");
       pointers.push_back(&real[n]);
     }
+    state.dispatches++;
     lock.unlock();
     Failure failure = threads::runGrid(*module, kernel, pointers.data(), groups.x, size.x, card->wave);
     lock.lock();

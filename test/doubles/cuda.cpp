@@ -7,6 +7,8 @@
 using Status = CUresult;
 Card cards[CARDS] = {{"sm_90", 32}, {"sm_990", 32}, {"sm_80", 32}};
 
+const TextureLimits TEXTURES = {131072, 65000, 2097120, 32};
+
 static int attributeOf(const Card &card, CUdevice_attribute attribute) {
   switch (attribute) {
     case CU_DEVICE_ATTRIBUTE_WARP_SIZE: return card.wave;
@@ -18,7 +20,10 @@ static int attributeOf(const Card &card, CUdevice_attribute attribute) {
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: return atoi(card.architecture + 3) / 10;
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: return atoi(card.architecture + 3) % 10;
     case CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT: return TEXTURE_ALIGNMENT;
-    case CU_DEVICE_ATTRIBUTE_TEXTURE_PITCH_ALIGNMENT: return 32;
+    case CU_DEVICE_ATTRIBUTE_TEXTURE_PITCH_ALIGNMENT: return TEXTURES.pitchAlignment;
+    case CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LINEAR_WIDTH: return TEXTURES.width;
+    case CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LINEAR_HEIGHT: return TEXTURES.height;
+    case CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LINEAR_PITCH: return TEXTURES.pitch;
     default: refuse(INVALID_VALUE, "an attribute that it does not model");
   }
 }
@@ -175,7 +180,7 @@ DEFINE(ordinary, cuMemExportToShareableHandle,
 
 DEFINE(ordinary, cuTexObjectCreate,
        (CUtexObject *out, const CUDA_RESOURCE_DESC *resource, const CUDA_TEXTURE_DESC *sampler, const CUDA_RESOURCE_VIEW_DESC *view),
-       createTexture(out, *resource, *sampler, !view && resource->resType == CU_RESOURCE_TYPE_PITCH2D, 32))
+       createTexture(out, *resource, *sampler, !view && resource->resType == CU_RESOURCE_TYPE_PITCH2D, TEXTURES))
 DEFINE(releases, cuTexObjectDestroy, (CUtexObject texture), remove<Texture>((void *)texture), 0)
 
 DEFINE(ordinary, cuModuleLoadData, (CUmodule *out, const void *image), loadModule(out, (const char *)image))

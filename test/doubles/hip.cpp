@@ -7,6 +7,9 @@
 using Status = hipError_t;
 Card cards[CARDS] = {{"gfx90a", 64, 1}, {"gfx1100", 32, 1}, {"gfx1999", 32, 1}};
 
+// A texture must be smaller than the extents that are reported.
+const TextureLimits TEXTURES = {16383, 16383, 0x7fffffff, 256};
+
 static int attributeOf(const Card &card, hipDeviceAttribute_t attribute) {
   switch (attribute) {
     case hipDeviceAttributeWarpSize: return card.wave;
@@ -16,7 +19,10 @@ static int attributeOf(const Card &card, hipDeviceAttribute_t attribute) {
     case hipDeviceAttributeMultiprocessorCount: return MULTIPROCESSORS;
     case hipDeviceAttributeMaxThreadsPerMultiProcessor: return THREADS_PER_MULTIPROCESSOR;
     case hipDeviceAttributeTextureAlignment: return TEXTURE_ALIGNMENT;
-    case hipDeviceAttributeTexturePitchAlignment: return 256;
+    case hipDeviceAttributeTexturePitchAlignment: return TEXTURES.pitchAlignment;
+    case hipDeviceAttributeMaxTexture2DWidth: return TEXTURES.width + 1;
+    case hipDeviceAttributeMaxTexture2DHeight: return TEXTURES.height + 1;
+    case hipDeviceAttributeMaxPitch: return TEXTURES.pitch;
     default: refuse(INVALID_VALUE, "an attribute that it does not model");
   }
 }
@@ -69,7 +75,7 @@ DEFINE(releases, hipDestroyExternalMemory, (hipExternalMemory_t memory), destroy
 
 DEFINE(ordinary, hipTexObjectCreate,
        (hipTextureObject_t *out, const HIP_RESOURCE_DESC *resource, const HIP_TEXTURE_DESC *sampler, const HIP_RESOURCE_VIEW_DESC *view),
-       createTexture(out, *resource, *sampler, !view && resource->resType == HIP_RESOURCE_TYPE_PITCH2D, 256))
+       createTexture(out, *resource, *sampler, !view && resource->resType == HIP_RESOURCE_TYPE_PITCH2D, TEXTURES))
 DEFINE(releases, hipTexObjectDestroy, (hipTextureObject_t texture), remove<Texture>(texture), 0)
 
 DEFINE(ordinary, hipModuleLoadData, (hipModule_t *out, const void *image), loadModule(out, (const char *)image))

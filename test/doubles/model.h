@@ -95,6 +95,8 @@ struct State {
   Address nextHandle = 0x7000'0000'0000, nextAddress = 0x9000'0000'0000;
   Controls controls;
   Failure latest;
+  // How many have started to run.
+  size_t dispatches = 0;
   bool isStarted = false;
 };
 

@@ -102,6 +102,7 @@ typedef struct __hip_texture *hipTextureObject_t;
 #else
 typedef unsigned long long cudaTextureObject_t;
 #endif
+static inline unsigned long long __ldg(const unsigned long long *at) { return double_runtime->load((unsigned long long)at); }
 template <class T, class Object> static inline T tex2D(Object texture, float x, float y) {
   T out;
   return double_runtime->sample((unsigned long long)texture, x, y, &out.x), out;

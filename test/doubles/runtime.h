@@ -20,6 +20,8 @@ struct DoubleRuntime {
   void (*sample)(unsigned long long texture, float x, float y, float *out);
   // Does not return.
   void (*fail)(int status, const char *what, int line);
+  // Eight bytes, by the card's address for them.
+  unsigned long long (*load)(unsigned long long address);
 };
 
 struct DoubleKernel {

@@ -106,14 +106,12 @@ const layouts = (structs: Record<string, Struct>): string[] =>
 
 /** Both vendors name these alike, but for a prefix. */
 function textureConstants(prefix: 'CU' | 'HIP'): string[] {
-  const { address, channel } = TEXTURE;
+  const { channel } = TEXTURE;
   const values = {
     RESOURCE_TYPE_PITCH2D: TEXTURE.pitched,
     TR_FILTER_MODE_LINEAR: TEXTURE.linear,
-    TRSF_NORMALIZED_COORDINATES: TEXTURE.normalized,
     TRSF_SRGB: TEXTURE.srgb,
-    TR_ADDRESS_MODE_WRAP: address.repeat,
-    TR_ADDRESS_MODE_CLAMP: address.edge,
+    TR_ADDRESS_MODE_CLAMP: TEXTURE.clamp,
     AD_FORMAT_UNSIGNED_INT8: channel.u8,
     AD_FORMAT_UNSIGNED_INT16: channel.u16,
     AD_FORMAT_SIGNED_INT8: channel.i8,
@@ -153,6 +151,9 @@ withTools(['cuda'], () => {
       NVRTC_ERROR_COMPILATION: SHARED.compilationFailed,
       CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT: attributes.textureAlignment,
       CU_DEVICE_ATTRIBUTE_TEXTURE_PITCH_ALIGNMENT: attributes.pitchAlignment,
+      CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LINEAR_WIDTH: attributes.textureWidth,
+      CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LINEAR_HEIGHT: attributes.textureHeight,
+      CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LINEAR_PITCH: attributes.texturePitch,
       CU_DEVICE_ATTRIBUTE_WARP_SIZE: attributes.wave,
       CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK: attributes.groupSize,
       CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X: attributes.groups,
@@ -244,6 +245,9 @@ withTools(['rocm', 'hip-headers'], () => {
       hipExternalMemoryHandleTypeOpaqueFd: SHARED.opaqueMemory,
       hipDeviceAttributeTextureAlignment: attributes.textureAlignment,
       hipDeviceAttributeTexturePitchAlignment: attributes.pitchAlignment,
+      hipDeviceAttributeMaxTexture2DWidth: attributes.textureWidth,
+      hipDeviceAttributeMaxTexture2DHeight: attributes.textureHeight,
+      hipDeviceAttributeMaxPitch: attributes.texturePitch,
       hipDeviceAttributeWarpSize: attributes.wave,
       hipDeviceAttributeMaxThreadsPerBlock: attributes.groupSize,
       hipDeviceAttributeMaxGridDimX: attributes.groups,

@@ -121,6 +121,9 @@ export const AMD: Vendor = {
     threadsPerMultiprocessor: 57,
     textureAlignment: 81,
     pitchAlignment: 82,
+    textureWidth: 43,
+    textureHeight: 44,
+    texturePitch: 58,
   },
   threads: 2 ** 32 - 1,
   // Host blocks are coarse-grained, so that every atomic works on them. The host then sees what a kernel wrote there
@@ -145,5 +148,7 @@ export const AMD: Vendor = {
   runs: (architecture) => [architecture],
   // The MI300 and its successors have no image instructions.
   hasTextures: (architecture) => !/^gfx(9[45]|125)/.test(architecture),
+  // The runtime refuses a texture that is as large as the extents that it reports.
+  textureLimits: (ask) => ({ width: ask('textureWidth') - 1, height: ask('textureHeight') - 1, pitch: ask('texturePitch') >>> 0 }),
   atomicSums: () => COMMON.atomicSums,
 };

@@ -121,6 +121,9 @@ export const NVIDIA: Vendor = {
     threadsPerMultiprocessor: 39,
     textureAlignment: 14,
     pitchAlignment: 51,
+    textureWidth: 70,
+    textureHeight: 71,
+    texturePitch: 72,
   },
   threads: Infinity,
   eventFlags: 0,
@@ -162,6 +165,7 @@ export const NVIDIA: Vendor = {
     ];
   },
   hasTextures: () => true,
+  textureLimits: (ask) => ({ width: ask('textureWidth'), height: ask('textureHeight'), pitch: ask('texturePitch') }),
   atomicSums: (architecture) =>
     COMMON.atomicSums.filter((element) => element !== 'f64' || capabilityOf(architecture) >= 60),
 };

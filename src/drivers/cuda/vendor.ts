@@ -15,7 +15,10 @@ export type Attribute =
   | 'multiprocessors'
   | 'threadsPerMultiprocessor'
   | 'textureAlignment'
-  | 'pitchAlignment';
+  | 'pitchAlignment'
+  | 'textureWidth'
+  | 'textureHeight'
+  | 'texturePitch';
 
 /** Throws a `DeviceError` unless the status is success. `action` completes "could not ...". */
 export type Check = (status: number, action: string) => void;
@@ -82,5 +85,7 @@ export interface Vendor {
   /** The architectures whose code a card of this one can load, best first. */
   runs(architecture: string): string[];
   hasTextures(architecture: string): boolean;
+  /** The most that a texture over pitched memory may have. */
+  textureLimits(ask: (name: Attribute) => number): Record<'width' | 'height' | 'pitch', number>;
   atomicSums(architecture: string): Gpu['atomicSums'];
 }

@@ -19,7 +19,19 @@ const TEXTURE = `#ifdef __HIP__
 #define TEXTURE hipTextureObject_t
 #else
 #define TEXTURE cudaTextureObject_t
-#endif`;
+#endif
+INLINE TEXTURE texture_of(i32 low, i32 high, i32 band) {
+  u64 sampler = (u64)(u32)high << 32 | (u32)low;
+  if (band < 0) return (TEXTURE)sampler;
+  const u64 *at = (const u64 *)sampler + band;
+#ifdef __CUDA_ARCH__
+  // NVRTC's own __ldg is volatile, which would keep the fetches of four channels apart.
+  asm("ld.global.nc.u64 %0, [%1];" : "=l"(sampler) : "l"(at));
+  return sampler;
+#else
+  return (TEXTURE)__ldg(at);
+#endif
+}`;
 
 const ATOMICS: Partial<Record<Update['op'], string>> = {
   add: 'atomicAdd', and: 'atomicAnd', or: 'atomicOr', xor: 'atomicXor', min: 'atomicMin', max: 'atomicMax',
@@ -55,7 +67,7 @@ class Cuda extends Cpp {
   /** The card's compiler makes one fetch of the calls that differ only in their channel. */
   override operation(node: Operation, args: readonly string[]): string {
     if (node.op !== 'texel') return super.operation(node, args);
-    const fetched = `tex2D<float4>((TEXTURE)((u64)(u32)${args[1]} << 32 | (u32)${args[0]}), ${args[2]}, ${args[3]})`;
+    const fetched = `tex2D<float4>(texture_of(${args[0]}, ${args[1]}, ${args[5]}), ${args[2]}, ${args[3]})`;
     this.helpers.define('TEXTURE', TEXTURE);
     return `${fetched}.${'xyzw'[numberOf(node.args[4])!]}`;
   }

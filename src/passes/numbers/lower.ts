@@ -382,6 +382,8 @@ class Numbers extends Rewriter {
         const args = old.args.map((one, n) => (n === 2 || n === 3 ? this.as(one, 'f32') : this.bits(old, n)));
         return builder.convert(builder.op('texel', args, 'f32'), this.typeOf(old));
       }
+      case 'isUnwritten':
+        return builder.op(old.op, [this.bits(old, 0)], 'i32');
       case 'toInt':
         return builder.convert(this.natural(first), 'i32');
       default:

@@ -20,7 +20,7 @@ export interface Point {
 }
 
 /** A coordinate in texels, brought into the first period of a mode that repeats. */
-export function unwound(texture: Texture, axis: number, coordinate: number, size: number): number {
+function unwound(texture: Texture, axis: number, coordinate: number, size: number): number {
   const isNormalized = texture.has(MODE.normalized);
   const period = isNormalized ? 1 : size;
   let s = Math.fround(coordinate);
@@ -30,10 +30,10 @@ export function unwound(texture: Texture, axis: number, coordinate: number, size
 }
 
 /** The two texels along one axis that a coordinate lies between, or the one that it lies in. */
-class Pair {
+export class Pair {
   declare private readonly size: number;
-  declare private readonly repeats: boolean;
-  declare private readonly hasBorder: boolean;
+  declare readonly repeats: boolean;
+  declare readonly hasBorder: boolean;
   declare private readonly first: number;
   declare private readonly fraction: number;
 
@@ -71,11 +71,11 @@ class Pair {
 
 /** A corner's number has a bit for each axis, with x lowest. */
 export class Footprint {
-  declare private readonly texture: Texture;
-  declare private readonly point: Point;
-  declare private readonly across: Pair;
-  declare private readonly down: Pair;
-  declare private readonly deep: Pair;
+  declare readonly texture: Texture;
+  declare readonly point: Point;
+  declare readonly across: Pair;
+  declare readonly down: Pair;
+  declare readonly deep: Pair;
 
   constructor(texture: Texture, point: Point, blends: boolean) {
     const { width, height, slices } = texture.geometry;

@@ -215,6 +215,7 @@ export class ListedHandle extends Handle {
         pitch: (rows >>> bits) | 0,
         slices: extent(DESCRIPTOR.slices),
         levels: extent(DESCRIPTOR.levels),
+        leastPitch: descriptor[DESCRIPTOR.leastPitch],
       },
     );
   }

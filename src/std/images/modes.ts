@@ -36,8 +36,14 @@ export const MODE = /* @__PURE__ */ Object.freeze({
   integer32: 1 << 30,
 });
 
-/** With either of these, texture hardware is given coordinates from 0 to 1, as it can repeat no others. */
-export const HARDWARE_NORMALIZED = /* @__PURE__ */ (() => 3 * MODE.repeat)();
+/** With any of these, an image has more rows than those of one plane. */
+export const STACKED = /* @__PURE__ */ (() => MODE.volume | MODE.layered | MODE.cube | MODE.mipmapped)();
+
+/**
+ * Texture hardware takes such an image in bands of 2^this rows. That is within every card's limit, and leaves an f32 ten
+ * bits for the fraction of a row.
+ */
+export const BAND_BITS = 13;
 
 /** Where the numbers of a handle are in its descriptor. The first four are all that a plain 2-D image needs, and are loaded at once. */
 export const DESCRIPTOR = /* @__PURE__ */ Object.freeze({
@@ -53,6 +59,7 @@ export const DESCRIPTOR = /* @__PURE__ */ Object.freeze({
   levels: 7,
   /** Two words, for the texture hardware. */
   sampler: 8,
+  leastPitch: 10,
   words: 12,
 });
 

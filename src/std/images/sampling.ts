@@ -4,7 +4,7 @@ import { roundEven, toInt } from '../math/primitives.ts';
 import { type Vec2, Vec3, Vec4 } from '../vectors.ts';
 import { faceOf, onFace } from './cubes.ts';
 import { Footprint, type Point } from './footprint.ts';
-import { sampleByHardware, usesHardware } from './hardware.ts';
+import { filterByHardware, usesHardware } from './hardware.ts';
 import { MODE } from './modes.ts';
 import { finish, within } from './texels.ts';
 import type { Texture } from './texture.ts';
@@ -65,9 +65,9 @@ const isPlain = (texture: Texture): boolean =>
   !texture.mayHave(MODE.seamless) &&
   texture.storage.readable.length === 1;
 
-function filtered(texture: Texture, point: Point): Vec4 {
+function blended(footprint: Footprint): Vec4 {
+  const { texture } = footprint;
   const blends = texture.has(MODE.linear);
-  const footprint = new Footprint(texture, point, blends);
   if (!texture.mayHave(MODE.linear)) return footprint.texel(0);
   const corners = !blends ? 1 : texture.has(MODE.volume) ? 8 : texture.has(MODE.plane) ? 4 : 2;
   const term = (corner: number): Vec4 => footprint.texel(corner).mul(footprint.weight(corner));
@@ -76,6 +76,12 @@ function filtered(texture: Texture, point: Point): Vec4 {
   let sum = new Vec4(0, 0, 0, 0);
   for (let corner = 0; corner < corners; corner++) sum = sum.add(term(corner));
   return sum;
+}
+
+function filtered(texture: Texture, point: Point): Vec4 {
+  const footprint = new Footprint(texture, point, texture.has(MODE.linear));
+  const fetched = usesHardware(texture) ? filterByHardware(footprint) : null;
+  return fetched ?? blended(footprint);
 }
 
 /** Coordinates that are not normalised count the texels of level 0. */
@@ -97,7 +103,6 @@ function atLevel(texture: Texture, point: Point, level: number): Vec4 {
 /** Every sample goes through here. */
 export function sample(texture: Texture, at: Coordinates, level: number | undefined): Vec4 {
   const point = pointOf(texture, at);
-  if (usesHardware(texture)) return sampleByHardware(texture, point);
   if (level === undefined || !texture.mayHave(MODE.mipmapped))
     return finish(texture, filtered(texture, point));
   const blends = texture.has(MODE.mipLinear);
@@ -140,4 +145,4 @@ export function gather(texture: Texture, at: Coordinates, channel: number): Vec4
   return new Vec4(third, fourth, second, first);
 }
 
-library(() => ({ usesHardware, sampleByHardware, partsOf, spatial, pointOf, isPlain, filtered, atLevel, sample, levelFor, gather, roundEven, toInt, Vec3, Vec4, faceOf, onFace, Footprint, within, MODE, finish })); // prettier-ignore
+library(() => ({ usesHardware, filterByHardware, partsOf, spatial, pointOf, isPlain, blended, filtered, atLevel, sample, levelFor, gather, roundEven, toInt, Vec3, Vec4, faceOf, onFace, Footprint, within, MODE, finish })); // prettier-ignore

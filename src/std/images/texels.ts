@@ -48,7 +48,7 @@ const saturate = (value: number, least: number, most: number): number =>
   value > least ? (value < most ? value : most) : value <= least ? least : 0;
 
 /** The greatest code of a channel of 8 or 16 bits. */
-const topOf = (texture: Texture): number =>
+export const topOf = (texture: Texture): number =>
   (texture.has(MODE.bits16) ? 65535 : 255) >> (texture.has(MODE.signed) ? 1 : 0);
 
 function decode(texture: Texture, words: Vec4, channel: number): number {

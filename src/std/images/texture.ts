@@ -34,6 +34,8 @@ export interface Geometry {
   readonly slices: number;
   readonly pitch: number;
   readonly levels: number;
+  /** The lower levels have no gaps between rows, unless this is more. */
+  readonly leastPitch: number;
 }
 
 export class Texture {
@@ -126,12 +128,12 @@ export class Texture {
       width = Math.max(width >> 1, 1);
       height = Math.max(height >> 1, 1);
       if (this.has(MODE.volume)) slices = Math.max(slices >> 1, 1);
-      pitch = Math.imul(width, units);
+      pitch = Math.max(Math.imul(width, units), geometry.leastPitch);
     }
     return new Texture(
       this.traits,
       { ...this.storage, isKnown: false },
-      { offset, width, height, slices, pitch, levels: geometry.levels - level },
+      { ...geometry, offset, width, height, slices, pitch, levels: geometry.levels - level },
     );
   }
 }

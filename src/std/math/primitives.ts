@@ -82,8 +82,8 @@ export function mantissa(x: number): number {
 }
 
 /**
- * One channel of what a card's texture hardware gives at (`x`, `y`), for the sampler with these two words. `anchor` is
- * a load from the image, whose value is ignored. Only the CUDA dialect has it.
+ * One channel of what a card's texture hardware gives at (`x`, `y`), for the sampler with these two words. `band` is
+ * -1 if it has no bands. `anchor` is a load from the image, whose value is ignored. Only the CUDA dialect has it.
  */
 export function texel(
   _low: number,
@@ -91,9 +91,15 @@ export function texel(
   _x: number,
   _y: number,
   _channel: number,
+  _band: number,
   _anchor: number,
 ): number {
   throw new TypeError('Only a kernel can use the texture hardware.');
+}
+
+/** 1 if the dispatch that it is in stores nothing to the array that `loaded` comes from. 0 is always a right answer. */
+export function isUnwritten(_loaded: number): number {
+  return 0;
 }
 
 /** `whole` if `isWhole` is 1, and `float` if it is 0. A conditional would round the whole number to the kernel's precision. */
@@ -116,6 +122,7 @@ export const PRIMITIVE_FUNCTIONS: Readonly<Record<Primitive, (...args: number[])
   exponent,
   mantissa,
   texel,
+  isUnwritten,
   mixed,
 };
 
