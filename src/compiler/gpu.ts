@@ -28,6 +28,7 @@ import { mergeTiles } from '../passes/gpu/tiles.ts';
 import { answerUnwritten } from '../passes/gpu/unwritten.ts';
 import { hoistInvariants } from '../passes/hoist.ts';
 import { type Placed, placeRegions } from '../passes/legalise/blocks.ts';
+import { countMappings } from '../passes/legalise/bundle.ts';
 import { type Legal, legalise } from '../passes/legalise/legalise.ts';
 import { expandMath } from '../passes/math.ts';
 import { prune, simplify } from '../passes/simplify.ts';
@@ -83,6 +84,19 @@ function finishThreads({ program: source, ...planned }: Planned, name: string, t
   return placeRegions({ name, groupSize, thread, group, parameters, buffers, body, routines }, bindings);
 }
 
+function requireBindings(program: ThreadProgram, gpu: Gpu, whole: Span): void {
+  const { used, room } = countMappings(program, gpu);
+  if (used <= room) return;
+  const others = room < gpu.buffers ? ` Of its ${gpu.buffers} bindings, the loop needs ${gpu.buffers - room} for the rest.` : '';
+  throw new CompileError(
+    `A loop of this kernel uses ${used} mappings of external memory, and this device can bind ${room}.${others}`,
+    {
+      span: whole,
+      hint: 'Split the loop, map neighbouring arrays as one, or copy some to arrays of the device with `copyTo`.',
+    },
+  );
+}
+
 function legalised(source: ThreadProgram, { language, gpu }: GpuTarget): Legal {
   const program = legalise(source, gpu, LANGUAGES[language]);
   if (isVerifying()) verifyThreads(program, 'before printing');
@@ -128,7 +142,12 @@ export function compileForGpu(source: Program, target: GpuTarget, whole: Span): 
       { span: whole, hint: 'Pass the values in a typed array.' },
     );
   }
+  for (const one of finished) requireBindings(one, gpu, whole);
   const threads = finished.map((one) => legalised(one, target));
+  // A launch that has a mapping in the place of one of these needs other code. A module has none, and its launch says so.
+  const { host } = program;
+  for (const { mapped } of host.breadth ? [] : threads.flatMap(({ bundled }) => bundled))
+    if (mapped) host.require(host.apply('not', mapped));
   const { code, texts } = emitThreads(LANGUAGES[target.language], threads, gpu);
 
   // One scratch buffer serves as the bundle of every dispatch that has one.

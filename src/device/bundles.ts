@@ -6,12 +6,16 @@ import type { Block, Queue } from './queue.ts';
 
 type BlockOf = (use: BufferUse) => Block;
 
-/** A mapping of external memory can have any size. */
-const roomFor = ({ bytes }: Block): number => Math.ceil(bytes / 256) * 256;
+/** For a module, which cannot compile code that binds the mapping. */
+export const copiesMapping = ({ bundle, buffers }: Dispatch, name: string): DeviceError =>
+  new DeviceError(
+    `A loop uses ${buffers.length - 1 + bundle!.length} buffers, and this module's code binds ${buffers.length}. ` +
+      `It would copy \`${name}\`, which is a mapping of external memory.\n  Pass an array of the device's own, or split the loop.`,
+  );
 
 /** `limit` is the most that the device binds as one buffer. */
 export function bundleBytes({ bundle = [], buffers }: Dispatch, blockOf: BlockOf, limit: number): number {
-  const bytes = bundle.reduce((sum, use) => sum + roomFor(blockOf(use)), 0);
+  const bytes = bundle.reduce((sum, use) => sum + blockOf(use).bytes, 0);
   if (bytes <= limit) return bytes;
   throw new DeviceError(
     `A loop uses ${buffers.length - 1 + bundle.length} buffers, and this device binds ${buffers.length}. So ${bundle.length} ` +
@@ -34,7 +38,7 @@ export function withBundle(
     const block = blockOf(use);
     starts[n] = offset / 4;
     queue.copy(shared, offset, block, 0, block.bytes);
-    return offset + roomFor(block);
+    return offset + block.bytes;
   }, 0);
   queueIt();
   bundle.forEach((use, n) => {

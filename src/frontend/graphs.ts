@@ -35,6 +35,8 @@ export class Graph {
   readonly cells: Cells | undefined;
   /** Set if it has fields of image handles. */
   handles: HeldHandles | undefined;
+  /** Whether the sample lies in external memory. */
+  isMapped = false;
   private readonly context: Context;
   private readonly path: Path;
   private readonly extents!: Extents;
@@ -92,6 +94,7 @@ export class Graph {
       binding,
       length: host.input(host.length(binding, length), 'number'),
       shared: host.constant(false),
+      mapped: path.expectation.kind === 'records' ? host.shared(binding, this.isMapped) : undefined,
       region: {
         name: this.nameOf(bands[band].table),
         block: path.expectation.kind === 'records' ? this.id : undefined,
@@ -160,13 +163,14 @@ export class Graphs {
     return this.sequenceOf(path, sample, seat);
   }
 
-  private sequenceOf(path: Path, sample: object, { layout, range }: Seat): Sequence {
+  private sequenceOf(path: Path, sample: object, { layout, range, parts }: Seat): Sequence {
     const { context } = this;
     const { host } = context.builder;
     const [binding, samples] = [bind(context, { path, part: 'extents' }), layout.extentsOf(range)];
     const extents: Extents = (axis) => host.input(host.length(binding, samples[axis], axis), 'number');
     if (!this.byLayout.has(layout)) this.byLayout.set(layout, new Graph(context, layout, path, extents));
     const graph = this.byLayout.get(layout)!;
+    graph.isMapped = !!parts?.[0]?.isShared;
     if (layout.schema.handles.length > 0)
       (graph.handles ??= new HeldHandles(context, path)).join({ kind: 'host', sample, path });
     if (!graph.names.has(range.table)) graph.names.set(range.table, path.name);

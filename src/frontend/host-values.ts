@@ -381,7 +381,8 @@ export class HostValues {
       const scalars = shape.reduce((size, extent) => size * extent, item.components);
       const { host } = this.context.builder;
       const bound = this.bind({ path, part: 'elements' }, item.element, scalars);
-      const memory = { ...bound, shared: host.shared(bound.binding!, sample.isShared) };
+      const shared = host.shared(bound.binding!, sample.isShared);
+      const memory = { ...bound, shared, mapped: shared };
       const large = isCaptured(path)
         ? 0
         : Math.floor((LARGE.length / 2 ** Math.ceil(Math.log2(item.components))) ** (1 / shape.length) / 8) *

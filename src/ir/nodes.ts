@@ -77,6 +77,8 @@ export interface Memory {
   readonly binding?: number | undefined;
   /** For a launch's typed array: whether threads outside the launch could be using it. */
   readonly shared?: HostExpression | undefined;
+  /** For a device array: whether it is a mapping of external memory. */
+  readonly mapped?: HostExpression | undefined;
   /** For a `number[]`: whether it holds only whole numbers in the launch being compiled. No result may depend on it. */
   readonly looksWhole?: (() => boolean) | undefined;
   /** Set if it holds fields of records. Until `passes/fields`, each field of a region is an array with its binding. */

@@ -92,7 +92,7 @@ function formOf(
   if (kind === 'constant') return { kind, sample: valueOf(first) };
   if (kind === 'path') return { kind, path: first };
   if (kind === 'length') return { kind, binding: first, axis: isTyped() ? undefined : axis };
-  if (kind === 'shared') return isTyped() ? { kind, binding: first } : { kind: 'constant', sample: false };
+  if (kind === 'shared') return { kind, binding: first };
   if (kind === 'seed') return { kind };
   return { kind: 'operation', op: kind, args: (rest as number[]).map((at) => earlier[at]) };
 }

@@ -9,6 +9,8 @@ export interface Seat {
   /** The same object for the arrays of one block, and for no others. */
   readonly layout: Layout;
   readonly range: Range;
+  /** On a device, the memory of each region. */
+  readonly parts?: readonly { readonly isShared: boolean }[];
 }
 
 /** A device array or list of records. */

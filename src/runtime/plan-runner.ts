@@ -1,7 +1,7 @@
 /** Runs a variant on a GPU: stages its host arrays, lets its plan queue the dispatches, and reads the outcome. */
 import type { Compiled } from '../compiler/compile.ts';
 import { Contents } from '../data/contents.ts';
-import { bundleBytes, withBundle } from '../device/bundles.ts';
+import { bundleBytes, copiesMapping, withBundle } from '../device/bundles.ts';
 import type { CommandParts } from '../device/command.ts';
 import type { GpuDriver, Module } from '../device/driver.ts';
 import type { Engine, Job } from '../device/engine.ts';
@@ -114,11 +114,15 @@ export class PlanRunner extends DeviceRunner implements PlanLaunch {
   /** A bundle's size follows from the blocks of the launch. */
   private provideBundles(workspace: Workspace, arrays: readonly Bound[]): void {
     [this.workspace, this.arrays] = [workspace, arrays];
-    for (const one of this.bundling)
+    for (const one of this.bundling) {
+      for (const { source, index } of one.bundle!)
+        if (source === 'array' && arrays[index].allocation.giveBack)
+          throw copiesMapping(one, this.compiled.artifact.arrays[index].name);
       workspace.reserve(
         one.buffers.at(-1)!.index,
         bundleBytes(one, this.blockOf, this.engine.driver.capabilities.arrayBytes),
       );
+    }
   }
 
   /** Says that this launch's dispatches come next. */

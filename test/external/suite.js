@@ -2,6 +2,7 @@
 import { closeSync, readdirSync } from 'node:fs';
 import { DeviceError, f32, openDevice } from 'isokernel';
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest';
+import { bindings } from './bindings.js';
 import { ramp, scale } from './kernels.js';
 import { linear } from './linear.js';
 import { OWNERS } from './owners.js';
@@ -109,6 +110,7 @@ export function external(name, more = {}) {
         linear(() => owner);
         pitched(() => owner);
         if (type === 'gpu-buffer') textures(() => owner);
+        if (/^(opengl|webgpu)/.test(name)) bindings(() => owner);
         more[type]?.(() => owner);
       });
     }

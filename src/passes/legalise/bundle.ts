@@ -6,7 +6,16 @@ import { ELEMENTS } from '../../ir/types.ts';
 import { accessesIn } from '../../ir/walk.ts';
 import { relayOut } from './relayout.ts';
 
-/** The arrays that cost the least to copy, as far as this launch shows. Last come those that are updated, and external memory. */
+const isMapping = ({ mapped }: Memory): boolean => !!mapped?.sample;
+
+/** How many mappings of external memory a dispatch uses, and how many the GPU can bind beside its other buffers. */
+export function countMappings({ buffers }: ThreadProgram, gpu: Gpu): { used: number; room: number } {
+  const used = buffers.filter(isMapping).length;
+  const status = buffers.filter(({ space }) => space === 'status').length;
+  return { used, room: gpu.buffers - status - Math.min(buffers.length - used - status, 1) };
+}
+
+/** The arrays that cost the least to copy, as far as this launch shows, and last those that are updated. A mapping is never copied. */
 export function bundledIn({ body, buffers }: ThreadProgram, gpu: Gpu): Memory[] {
   if (buffers.length <= gpu.buffers) return [];
   const accesses = accessesIn(body);
@@ -17,9 +26,9 @@ export function bundledIn({ body, buffers }: ThreadProgram, gpu: Gpu): Memory[] 
     const count = Number(length.kind === 'constant' ? length.value : length.expression.sample);
     return count * ELEMENTS[element].bytes * (has(memory, 'store') ? 2 : 1);
   };
-  const rank = (memory: Memory): number => (memory.shared?.sample ? 2 : Number(has(memory, 'update')));
+  const rank = (memory: Memory): number => Number(has(memory, 'update'));
   return buffers
-    .filter(({ space }) => space !== 'status')
+    .filter((memory) => memory.space !== 'status' && !isMapping(memory))
     .toSorted((a, b) => rank(a) - rank(b) || cost(a) - cost(b))
     .slice(0, buffers.length - gpu.buffers + 1);
 }
