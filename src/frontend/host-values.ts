@@ -21,6 +21,7 @@ import {
   Resident,
   sameView,
   type TypedArray,
+  texelArrays,
 } from '../ir/views.ts';
 import { plots } from '../layouts/plots.ts';
 import { Seated, structIn } from '../records/seat.ts';
@@ -382,7 +383,7 @@ export class HostValues {
       const { host } = this.context.builder;
       const bound = this.bind({ path, part: 'elements' }, item.element, scalars);
       const shared = host.shared(bound.binding!, sample.isShared);
-      const memory = { ...bound, shared, mapped: shared };
+      const memory = { ...bound, shared, mapped: shared, holdsTexels: texelArrays.has(sample) };
       const large = isCaptured(path)
         ? 0
         : Math.floor((LARGE.length / 2 ** Math.ceil(Math.log2(item.components))) ** (1 / shape.length) / 8) *

@@ -10,6 +10,7 @@ import type { Engine } from '../device/engine.ts';
 import type { HardwareSampler } from '../device/textures.ts';
 import { DeviceError } from '../diagnostics/errors.ts';
 import { MAX_LENGTH } from '../ir/types.ts';
+import { texelArrays } from '../ir/views.ts';
 import type { Geometry } from '../std/images/texture.ts';
 import type { Format } from './formats.ts';
 import { type ImageLayout, respaced, rowsOf } from './layout.ts';
@@ -52,6 +53,7 @@ export class Segment {
   /** Starts empty in new memory. */
   take(memory: ArrayHandle): void {
     [this.memory, this.end, this.used] = [memory, 0, 0];
+    texelArrays.add(memory);
     observers.set(memory, (bytes) => observe(this.homes, bytes));
   }
 }
@@ -106,6 +108,7 @@ export class Heaps {
   /** An array with no elements, which stands for the memory of an image that has none. */
   voidOf(unit: Format['unit']): ArrayHandle {
     if (!this.voids.has(unit)) this.voids.set(unit, this.allocate(unit, [0]));
+    texelArrays.add(this.voids.get(unit)!);
     return this.voids.get(unit)!;
   }
 

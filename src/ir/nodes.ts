@@ -79,6 +79,8 @@ export interface Memory {
   readonly shared?: HostExpression | undefined;
   /** For a device array: whether it is a mapping of external memory. */
   readonly mapped?: HostExpression | undefined;
+  /** True if images lie in it. On WebGPU it may then be a texture. */
+  readonly holdsTexels?: boolean | undefined;
   /** For a `number[]`: whether it holds only whole numbers in the launch being compiled. No result may depend on it. */
   readonly looksWhole?: (() => boolean) | undefined;
   /** Set if it holds fields of records. Until `passes/fields`, each field of a region is an array with its binding. */

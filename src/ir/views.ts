@@ -45,6 +45,9 @@ export abstract class Resident {
   abstract get isShared(): boolean;
 }
 
+/** The device arrays that images lie in. */
+export const texelArrays = new WeakSet<Resident>();
+
 /** Whether other threads or processes can reach a typed array, or the contents of a device array. */
 export const isShared = (array: ArrayBufferView | { readonly isShared: boolean }): boolean =>
   ArrayBuffer.isView(array) ? array.buffer[Symbol.toStringTag] === 'SharedArrayBuffer' : array.isShared;

@@ -1,8 +1,9 @@
 /**
  * Lets a shader take a texture for one of its buffers. To the shader the buffer is words that hold the texels end to
- * end, level after level, so its loads and stores become calls that find the texel and convert it.
+ * end, level after level, and its section (`device/wgsl-abi.ts`) becomes one whose functions find the texel and convert it.
  */
 import type { TexelFormat } from '../../device/sharing.ts';
+import { texelSection } from '../../device/wgsl-abi.ts';
 import { DeviceError } from '../../diagnostics/errors.ts';
 import { TEXTURE_USAGE } from './flags.ts';
 
@@ -17,6 +18,8 @@ export const viewDimensionOf = ({ dimension }: GPUTexture): GPUTextureViewDimens
   dimension === '2d' ? '2d-array' : dimension;
 
 export type BindingKind = Omit<GPUBindGroupLayoutEntry, 'binding' | 'visibility'>;
+
+type Section = ReturnType<typeof texelSection>;
 
 type Access = 'sampled' | 'read' | 'write' | 'read_write';
 
@@ -74,7 +77,7 @@ function conversions({ name }: TexelFormat, bits: number): [encode: string, deco
   return [`vec4u(round(${stored} * ${2 ** bits - 1}))${order}`, `(vec4f(c) / ${2 ** bits - 1})${order}`];
 }
 
-function declare(name: string, element: string, { texture, format, levels }: Texels, access: Access): string {
+function declare(name: string, section: Section, { texture, format, levels }: Texels, access: Access): string {
   const { channels, bytes } = format;
   const [bits, words] = [(8 * bytes) / channels, Math.ceil(bytes / 4)];
   const [encode, decode] = conversions(format, bits);
@@ -122,11 +125,10 @@ function declare(name: string, element: string, { texture, format, levels }: Tex
   let c = ${encode} & ${mask};
   return vec4u(${packed.join(', ')});
 }
-fn ${name}_load(at: u32) -> ${element} { return bitcast<${element}>(${word}); }`;
-  // A thread stores the words of a texel one after another.
+fn ${section.load}(at: u32) -> u32 { return ${word}; }`;
   const store = `var<private> ${name}_words: vec4u;
-fn ${name}_store(index: u32, word: ${element}) {
-  ${name}_words[index % ${words}] = bitcast<u32>(word);
+fn ${section.store}(index: u32, word: u32) {
+  ${name}_words[index % ${words}] = word;
   if (index % ${words} != ${words - 1}) { return; }
   let c = vec4u(${fields.map((one) => `${name}_words[${one.word}] >> ${one.shift}`).join(', ')}) & ${mask};
   let at = ${name}_find(index / ${words});
@@ -142,18 +144,10 @@ export function withTexture(
   texels: Texels,
   device: GPUDevice,
 ): [code: string, entry: BindingKind] {
-  const [declaration, name, element] = new RegExp(
-    `@binding\\(${binding}\\) var<storage, \\w+> (\\w+): array<(.+)>;`,
-  ).exec(source)!;
-  const index = `\\b${name}\\[([^\\]]+)]`;
-  const stored = source.replace(new RegExp(`${index} = ([^;]+);`, 'g'), `${name}_store(u32($1), $2);`);
-  const code = stored.replace(new RegExp(index, 'g'), `${name}_load(u32($1))`);
-  const access = accessFor(
-    texels,
-    device,
-    code !== stored,
-    stored !== source || element.startsWith('atomic'),
-  );
+  const [section, name] = [texelSection(binding), `texture_binding${binding}`];
+  const [from, to] = [source.indexOf(section.start), source.indexOf(section.end)];
+  const defines = (callee: string): boolean => source.slice(from, to).includes(`fn ${callee}(`);
+  const access = accessFor(texels, device, defines(section.load), defines(section.store));
 
   const [format, viewDimension] = [texels.texture.format, viewDimensionOf(texels.texture)];
   const sampleType = (/[us]int/.exec(format)?.[0] ?? 'unfilterable-float') as GPUTextureSampleType;
@@ -164,10 +158,7 @@ export function withTexture(
       : `texture_storage_${shape}<${format}, ${access}>`;
   const names = { read: 'read-only', write: 'write-only', read_write: 'read-write' } as const;
   return [
-    code.replace(
-      declaration,
-      `@binding(${binding}) var ${name}: ${type};\n${declare(name, element, texels, access)}`,
-    ),
+    `${source.slice(0, from)}@group(0) @binding(${binding}) var ${name}: ${type};\n${declare(name, section, texels, access)}\n${source.slice(to)}`,
     access === 'sampled'
       ? { texture: { sampleType, viewDimension } }
       : { storageTexture: { access: names[access], format, viewDimension } },

@@ -1,11 +1,10 @@
 /**
  * WGSL, with the bindings that `drivers/webgpu/programs.ts` describes.
  *
- * `drivers/webgpu/texels.ts` finds a buffer's accesses by their spelling, `name[index]` and `name[index] = value;`.
- *
  * `p.zero` is 0, which the shader's compiler cannot know. What is mixed with it is no constant expression, so it may be
  * infinite or overflow without being a compile error, and it cannot be regrouped with the arithmetic around it.
  */
+import { texelSection } from '../../device/wgsl-abi.ts';
 import { InternalError } from '../../diagnostics/errors.ts';
 import { numberOf } from '../../ir/constants.ts';
 import type { ThreadProgram } from '../../ir/gpu.ts';
@@ -60,10 +59,27 @@ class Wgsl implements Dialect {
   private readonly helpers: Helpers;
   /** WGSL makes every access of these atomic. */
   private readonly updated = new Set<Memory>();
+  private readonly loaded = new Set<Memory>();
+  private readonly buffers: readonly Memory[];
 
-  constructor({ body }: ThreadProgram, helpers: Helpers) {
+  constructor({ body, buffers }: ThreadProgram, helpers: Helpers) {
     this.helpers = helpers;
+    this.buffers = buffers;
     walk(body, (one) => one.kind === 'update' && this.updated.add(rootOf(one.memory)));
+    walk(body, (one) => one.kind === 'load' && this.loaded.add(rootOf(one.memory)));
+  }
+
+  private sectionOf(memory: Memory): ReturnType<typeof texelSection> | undefined {
+    return memory.holdsTexels ? texelSection(this.buffers.indexOf(memory) + 1) : undefined;
+  }
+
+  private read(memory: Memory, place: string): string {
+    const how = memory.space === 'uniform' ? 'workgroupUniformLoad' : this.updated.has(memory) && 'atomicLoad';
+    return how ? `${how}(&${place})` : place;
+  }
+
+  private write(memory: Memory, place: string, value: string): string {
+    return this.updated.has(memory) ? `atomicStore(&${place}, ${value});` : `${place} = ${value};`;
   }
 
   /** Calls a function of `a` and `b`, which have the type `from`. */
@@ -165,10 +181,12 @@ class Wgsl implements Dialect {
   load(access: Spelled<Load>): string {
     const { node, array } = access;
     const root = rootOf(node.memory);
+    const section = this.sectionOf(root);
     const values = Array.from({ length: node.lanes }, (_, lane) => {
-      const place = `${array}[${this.index(access, lane)}]`;
-      const how = root.space === 'uniform' ? 'workgroupUniformLoad' : this.updated.has(root) && 'atomicLoad';
-      return cast(how ? `${how}(&${place})` : place, root.element, node.type);
+      const index = this.index(access, lane);
+      return section
+        ? cast(`${section.load}(u32(${index}))`, 'u32', node.type)
+        : cast(this.read(root, `${array}[${index}]`), root.element, node.type);
     });
     return this.result(values, node);
   }
@@ -176,10 +194,12 @@ class Wgsl implements Dialect {
   store(access: Spelled<Store>): string {
     const { node, array, operands } = access;
     const root = rootOf(node.memory);
+    const section = this.sectionOf(root);
     const statements = operands.map((operand, lane) => {
-      const place = `${array}[${this.index(access, lane)}]`;
-      const value = cast(operand, node.args[lane + 1].type, root.element);
-      return this.updated.has(root) ? `atomicStore(&${place}, ${value});` : `${place} = ${value};`;
+      const [index, { type }] = [this.index(access, lane), node.args[lane + 1]];
+      return section
+        ? `${section.store}(u32(${index}), ${cast(operand, type, 'u32')});`
+        : this.write(root, `${array}[${index}]`, cast(operand, type, root.element));
     });
     return statements.join(' ');
   }
@@ -245,15 +265,22 @@ class Wgsl implements Dialect {
     return `fn ${name}(${list}) -> ${typeOf(result)} {\n${body}\n}`;
   }
 
+  private binding({ name, of, written }: Entry['buffers'][number], binding: number): string[] {
+    const declaration = `@group(0) @binding(${binding}) var<storage, ${written ? 'read_write' : 'read'}> ${name}: array<${this.elementOf(of)}>;`;
+    const section = this.sectionOf(of);
+    if (!section) return [declaration];
+    const [word, place] = [cast('word', 'u32', of.element), `${name}[at]`];
+    const load = `fn ${section.load}(at: u32) -> u32 { return ${cast(this.read(of, place), of.element, 'u32')}; }`;
+    const store = `fn ${section.store}(at: u32, word: u32) { ${this.write(of, place, word)} }`;
+    return [section.start, declaration, ...(this.loaded.has(of) ? [load] : []), ...(written ? [store] : []), section.end];
+  }
+
   entry({ program, thread, group, buffers, parameters, shared, body }: Entry): string {
     const members = [...parameters.map(({ name, of }) => `${name}: ${of.type}`), 'zero: u32'];
     return [
       `struct Parameters { ${members.join(', ')} }`,
       '@group(0) @binding(0) var<uniform> p: Parameters;',
-      ...buffers.map(
-        ({ name, of, written }, at) =>
-          `@group(0) @binding(${at + 1}) var<storage, ${written ? 'read_write' : 'read'}> ${name}: array<${this.elementOf(of)}>;`,
-      ),
+      ...buffers.flatMap((one, at) => this.binding(one, at + 1)),
       ...shared.map((one) => `var<workgroup> ${this.array(one)}`),
       '',
       `@compute @workgroup_size(${program.groupSize})`,
