@@ -107,6 +107,7 @@ export function callOf(fn: Callable, variant: Variant, owned: Owned): StoredCall
     arrays: artifact.arrays,
     outputs: artifact.outputs,
     slots: artifact.slots,
+    endless: artifact.endless,
     sites: artifact.sites.map(siteOf),
     accesses: artifact.accesses?.map((span) => placeOf(span) ?? null),
     plan: artifact.plan,

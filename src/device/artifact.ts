@@ -47,6 +47,8 @@ export interface Artifact {
   /** The size of the exchange buffer, in slots. */
   readonly slots: number;
   readonly sites: readonly Site[];
+  /** True if it has a loop that may never end. */
+  readonly endless?: boolean | undefined;
   /** Where each load, store and update is, for a device that reports races. */
   readonly accesses?: readonly (Whereabouts | undefined)[];
   /** For a GPU. Its sites have their values in device memory, and only the inputs are in the exchange buffer. */
@@ -55,6 +57,16 @@ export interface Artifact {
 
 /** The status of a launch that could not get memory for the kernel's own arrays. */
 export const OUT_OF_MEMORY = -1;
+
+/** The status with which native code leaves a launch at Ctrl-C. An entry throws in its place. */
+export const INTERRUPTED = -5;
+
+/** Knows which launches are too short to need `Entry.start`. */
+export interface Pace {
+  /** True if one with these inputs is. Call `ended` once it has run. */
+  admits(exchange: Float64Array): boolean;
+  ended(exchange: Float64Array): void;
+}
 
 /** A launch that other threads are running. Nothing else may use the device until it is finished. */
 export interface Started {
@@ -71,6 +83,8 @@ export interface Entry {
   (exchange: Float64Array, ...arrays: ArrayBufferView[]): number;
   /** Present on a thread that should not block, for the launches that need not. A short one still ends at once. */
   start?(exchange: Float64Array, arrays: readonly ArrayBufferView[]): number | Started;
+  /** With this, `start` is only for awaited launches, and not for those that this admits. */
+  readonly pace?: Pace;
   /** The exact values of the latest site. Read these where they exist, as a bigint may then not fit its slot. */
   readonly values?: readonly Scalar[];
 }

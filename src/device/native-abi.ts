@@ -6,7 +6,7 @@ export const FAULT_SLOTS = 32;
 /** `int isokernel_main(double *exchange, void *array0, ...)`, as `Entry` describes it. */
 export const ENTRY_SYMBOL = 'isokernel_main';
 
-/** `void isokernel_bind(iso_runner run, iso_logger log)`, called once before the entry. Either may be null if unused. */
+/** `void isokernel_bind(iso_runner, iso_logger, const iso_interrupts *)`, called once before the entry. Any may be null. */
 export const BIND_SYMBOL = 'isokernel_bind';
 
 export const NATIVE_ABI = `
@@ -51,4 +51,7 @@ typedef struct {
 
 typedef int (*iso_runner)(const iso_job *job);
 typedef void (*iso_logger)(int site);
+
+/* How often Ctrl-C has been pressed, and how many of those times are past their grace. */
+typedef struct { unsigned presses, expired; } iso_interrupts;
 `;

@@ -5,10 +5,28 @@ import { koffi, type LibraryHandle } from './koffi.ts';
 let library: LibraryHandle | undefined;
 export const libc = (): LibraryHandle => (library ??= koffi.load(null));
 
-/** Keeps a library mapped for the life of the process. koffi unloads at exit, even under running threads. */
-export function pin(path: string): void {
-  const RTLD_NOW = 2;
-  libc().func('void *dlopen(const char *, int)')(path, RTLD_NOW);
+type Loader = Record<'open' | 'close' | 'find', (...args: unknown[]) => unknown>;
+let functions: Loader | undefined;
+const loader = (): Loader =>
+  (functions ??= {
+    open: libc().func('void *dlopen(const char *, int)'),
+    close: libc().func('int dlclose(void *)'),
+    find: libc().func('void *dlsym(void *, const char *)'),
+  });
+
+const RTLD_NOW = 2;
+
+/** Keeps a library mapped until `unpin` gets what this gives. koffi unloads at exit, even under running threads. */
+export const pin = (path: string): unknown => loader().open(path, RTLD_NOW);
+
+export const unpin = (pinned: unknown): void => void loader().close(pinned);
+
+/** The address of a symbol in a library that is loaded. */
+export function addressIn(path: string, symbol: string): unknown {
+  const pinned = pin(path);
+  const address = loader().find(pinned, symbol);
+  unpin(pinned);
+  return address;
 }
 
 /**

@@ -2,6 +2,7 @@
 import type { Artifact, Site } from '../device/artifact.ts';
 import { FAULT_SLOTS } from '../device/native-abi.ts';
 import { InternalError } from '../diagnostics/errors.ts';
+import { mayNeverEnd } from '../ir/counted.ts';
 import { rootOf } from '../ir/nodes.ts';
 import type {
   CheckIndex,
@@ -112,6 +113,7 @@ export function layOut(program: Program): Layout {
       outputs: slots.size,
       slots: slots.size + widest,
       sites: [...sites.keys()].map(describe),
+      endless: mayNeverEnd(program.body) || undefined,
       accesses: [...accesses.keys()].map(({ span }) => span),
     }),
   };

@@ -1,7 +1,7 @@
 /** Recognises `for (let k = from; k < to; k += step)`. */
 import { isFixed, isOp, numberOf } from './constants.ts';
 import type { If, Jump, Label, Loop, Statement, Value } from './nodes.ts';
-import { definedIn, nextOf, walk } from './walk.ts';
+import { definedIn, nextOf, some, walk } from './walk.ts';
 
 export interface Counted {
   /** The position of the counter among the loop's parameters. */
@@ -40,3 +40,28 @@ export function asCounted(loop: Loop): Counted | undefined {
   if (step < 1 || (!isFixed(to) && definedIn([loop]).has(to))) return undefined;
   return { counter, from: loop.args[counter], to, inclusive: condition.op === 'le', step, test, exit };
 }
+
+/** Whether a condition can hold only until an integer counter, which moves up or down, passes a fixed bound. */
+function limits(loop: Loop, condition: Value): boolean {
+  if (isOp(condition, 'and')) return condition.args.some((one) => limits(loop, one));
+  if (!isOp(condition, 'lt', 'le')) return false;
+  return condition.args.some((side, n) => {
+    const [next, bound] = [
+      nextOf(loop)[loop.parameters.findIndex((one) => one === side)],
+      condition.args[1 - n],
+    ];
+    if (next?.type !== 'i32' || !isOp(next, 'add', 'sub') || next.args[0] !== side) return false;
+    const step = (numberOf(next.args[1]) ?? 0) * (next.op === 'add' ? 1 : -1);
+    return (n === 0 ? step > 0 : step < 0) && (isFixed(bound) || !definedIn([loop]).has(bound));
+  });
+}
+
+/** Whether a counter ends the loop, if nothing else does sooner. */
+export const surelyEnds = (loop: Loop): boolean =>
+  loop.sweeps ||
+  loop.body.some(
+    (one) => one.kind === 'if' && one.whenFalse.at(-1)?.kind === 'jump' && limits(loop, one.args[0]),
+  );
+
+export const mayNeverEnd = (body: readonly Statement[]): boolean =>
+  some(body, (one) => one.kind === 'loop' && !surelyEnds(one));

@@ -201,6 +201,7 @@ export interface StoredCall {
   readonly arrays: readonly ArrayUse[];
   readonly outputs: number;
   readonly slots: number;
+  readonly endless?: boolean | undefined;
   readonly sites: readonly StoredSite[];
   readonly accesses?: readonly (StoredPlace | null)[] | undefined;
   readonly plan?: Plan | undefined;

@@ -53,11 +53,12 @@ export function artifactOf(
   variant: StoredVariant,
   classes: Classes,
 ): Artifact {
-  const { arrays, outputs, slots, plan, text, binary, prefix, sharing } = variant;
+  const { arrays, outputs, slots, endless, plan, text, binary, prefix, sharing } = variant;
   return {
     arrays,
     outputs,
     slots,
+    endless,
     plan,
     code: text === undefined ? '' : file.text(text),
     binary:

@@ -10,8 +10,8 @@ import type { Label } from '../device/timer.ts';
 import { DeviceError } from '../diagnostics/errors.ts';
 import type { Scalar } from '../ir/nodes.ts';
 import { isBig } from '../ir/types.ts';
-import type { TypedArray } from '../ir/views.ts';
-import { DeviceRunner, hostArrayOf, type Operand } from './runner.ts';
+import { hasLostMemory, type TypedArray } from '../ir/views.ts';
+import { DeviceRunner, hostArrayOf, type Operand, takenError } from './runner.ts';
 import { Staged } from './staging.ts';
 
 export class HostRunner extends DeviceRunner {
@@ -74,11 +74,12 @@ export class HostRunner extends DeviceRunner {
       yield { done: false, blocks: true, wait: () => started.ready, waitSync() {} };
     const status = typeof started === 'number' ? started : started.finish();
     end?.();
+    if (arrays.some(hasLostMemory)) throw takenError();
     return this.conclude(status, operands);
   }
 
   protected override get queuesAtOnce(): boolean {
-    return !this.entry.start;
+    return !this.entry.start || this.entry.pace !== undefined;
   }
 
   protected override queued(
@@ -86,7 +87,9 @@ export class HostRunner extends DeviceRunner {
     inputs: Float64Array,
     operands: readonly Operand[],
   ): Steps<unknown> {
-    return this.runAside(stream, inputs, operands);
+    return this.queuesAtOnce
+      ? super.queued(stream, inputs, operands)
+      : this.runAside(stream, inputs, operands);
   }
 
   protected queue(stream: Stream, inputs: Float64Array, operands: readonly Operand[]): void {

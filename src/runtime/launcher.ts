@@ -4,6 +4,7 @@
  */
 import { ArrayHandle } from '../data/array.ts';
 import { boundOf } from '../data/record-handle.ts';
+import type { Pace } from '../device/artifact.ts';
 import { activity } from '../device/task.ts';
 import type { HostExpression } from '../ir/host.ts';
 import { spell, spellScalar } from '../ir/ops.ts';
@@ -278,11 +279,14 @@ function writeDirectCall(writer: Writer, runner: HostRunner, used: readonly Use[
     (site) => site.kind === 'return' && site.shape.kind === 'fixed' && site.shape.value === undefined,
   );
   const arrays = [writer.hold(runner.exchange), ...used.map(arrayOf)];
-  const isDirect = runner.entry.start ? "mode === 'sync'" : "(mode === 'sync' || mode === 'await')";
+  const { start, pace } = runner.entry;
+  const askPace = (method: keyof Pace): string => `${writer.hold(pace)}.${method}(${arrays[0]})`;
+  const isBrief = pace ? askPace('admits') : !start;
   writer.lines.push(
-    `if (${isDirect} && ${writer.hold(activity)}.tasks === 0 && ${writer.hold(runner.engine)}.plain) {`,
+    `if (${writer.hold(activity)}.tasks === 0 && ${writer.hold(runner.engine)}.plain && (mode === 'sync' || (mode === 'await' && ${isBrief}))) {`,
     `${writer.hold(runner.engine)}.screen?.([${used.map(operandOf).join(', ')}], ${writer.hold(runner.uses)});`,
     `const site = ${writer.hold(runner.entry)}(${arrays.join(', ')});`,
+    pace ? `if (mode === 'await') ${askPace('ended')};` : '',
     ...used.flatMap((use) => (use.written && isStaged(use.path) ? `${operandOf(use)}.restore();` : [])),
     `return ${silent < 0 ? '' : `site === ${silent} ? undefined : `}${writer.hold(runner)}.resultAt(site);`,
     '}',

@@ -30,6 +30,11 @@ export interface Launchable {
 export const hostArrayOf = (operand: TypedArray | Staged): TypedArray =>
   operand instanceof Staged ? operand.elements : operand;
 
+export const takenError = (): KernelError =>
+  new KernelError('A host array was resized or transferred before its launch had ended.', {
+    hint: 'Host arrays belong to a launch until its promise settles.',
+  });
+
 /**
  * For steps that do not start at the call. The launch was checked against the lengths that its host arrays had then.
  * Lists are copied again if an earlier launch may have written them since.
@@ -42,11 +47,7 @@ export function later<Result>(
   const lengthsOf = (): string => `${operands.map((one) => ArrayBuffer.isView(one) && one.byteLength)}`;
   const lengths = lengthsOf();
   return (function* () {
-    if (lengthsOf() !== lengths) {
-      throw new KernelError('A host array was resized or transferred while a launch was waiting to use it.', {
-        hint: 'Host arrays belong to a launch until its promise settles.',
-      });
-    }
+    if (lengthsOf() !== lengths) throw takenError();
     if (refresh) for (const operand of operands) if (operand instanceof Staged) operand.refresh();
     return yield* steps;
   })();

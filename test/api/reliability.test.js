@@ -1,6 +1,4 @@
 /** What happens to a process around its launches. */
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { kernel, KernelError, openDevice, parallel } from 'isokernel';
 import { expect, test } from 'vitest';
 
@@ -29,19 +27,3 @@ test.each(['cpu', 'wasm', 'js'])(
     await device.close();
   },
 );
-
-test.each(['cpu', 'wasm'])('Ctrl-C ends a kernel that never would on %s', async (name) => {
-  const script = `import { kernel, parallel } from 'isokernel';
-    const climb = kernel((x) => { for (const i of parallel(x.length)) while (x[i] !== 5) x[i] += 2; });
-    await climb(new Int32Array(1e5).fill(1));
-    console.log('started');
-    await climb(new Int32Array(1e5));`;
-  const child = spawn(process.execPath, ['--import', 'tsx', '--input-type=module', '-e', script], {
-    env: { ...process.env, ISOKERNEL_DEVICE: name },
-    timeout: 50_000,
-    killSignal: 'SIGKILL',
-  });
-  await once(child.stdout, 'data');
-  setTimeout(() => child.kill('SIGINT'), 100);
-  expect(await once(child, 'exit')).toEqual([null, 'SIGINT']);
-});

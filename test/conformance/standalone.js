@@ -41,7 +41,7 @@ int main(void) {
     mprotect(start, room, READ_WRITE);
     transfer(0, buffers[n] = start + room - sizes[n], sizes[n]);
   }
-  ${BIND_SYMBOL}(run_alone, 0);
+  ${BIND_SYMBOL}(run_alone, 0, 0);
   int status = ${ENTRY_SYMBOL}(${Array.from({ length: count }, (_, n) => `buffers[${n}]`).join(', ')});
   transfer(1, &status, 4);
   for (int n = 0; n < ${count}; n++) transfer(1, buffers[n], sizes[n]);

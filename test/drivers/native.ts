@@ -15,7 +15,7 @@ export function native(code: string, arrays = 0, sites: Site[] = []): Artifact {
     code: `${NATIVE_ABI}
 static iso_runner run;
 static iso_logger say;
-void isokernel_bind(iso_runner runner, iso_logger logger) { run = runner; say = logger; }
+void isokernel_bind(iso_runner runner, iso_logger logger, void *interrupts) { run = runner; say = logger; }
 ${code}`,
     arrays: Array.from({ length: arrays }, (_, binding) => ({ binding, element: 'i32', written: true })),
     outputs: 0,

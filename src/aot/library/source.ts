@@ -85,7 +85,10 @@ function loggerText({ call, number }: Callee): string {
     cases.length === 0
       ? [`#define iso_log${number} 0`]
       : [`static void iso_log${number}(int site) {`, ...indented(body), '}'];
-  return [`extern void iso_bind${number}(void *run, void (*log)(int site));`, ...logger].join('\n');
+  return [
+    `extern void iso_bind${number}(void *run, void (*log)(int site), void *interrupts);`,
+    ...logger,
+  ].join('\n');
 }
 
 function startText(levels: readonly VectorLevel[], callees: readonly Callee[]): string {
@@ -104,7 +107,7 @@ function startText(levels: readonly VectorLevel[], callees: readonly Callee[]): 
     'void *const run = iso_pool(iso_processors());',
     ...(tests.length > 0 ? ['__builtin_cpu_init();', ...tests] : []),
     'js_state = (uint64_t)time(0) << 32 ^ getpid() ^ (uintptr_t)&js_state;',
-    ...callees.map(({ number }) => `iso_bind${number}(run, iso_log${number});`),
+    ...callees.map(({ number }) => `iso_bind${number}(run, iso_log${number}, 0);`),
   ];
   return ['__attribute__((constructor)) static void iso_start(void) {', ...indented(body), '}'].join('\n');
 }

@@ -9,10 +9,9 @@ import type { ExternalMemoryType } from '../../device/sharing.ts';
 import { findLoaded, loadBinary } from './binary.ts';
 import type { Library } from './build.ts';
 import { connect } from './entry.ts';
-import { POOL_SYMBOL } from './pool-source.ts';
+import { Pool } from './pool.ts';
 import { architectureOf, chooseLevel, detectProcessor, levelsOf } from './processor.ts';
 import { createFile, importFile } from './files.ts';
-import { pin } from '../system.ts';
 import { threadCount } from './threads.ts';
 import { Toolchain } from './toolchain.ts';
 
@@ -26,11 +25,6 @@ function hasRoom(bytes: number): boolean {
   return process.memoryUsage().arrayBuffers + bytes <= total;
 }
 
-function runnerOf({ path, handle }: Library, threads: number): bigint {
-  pin(path);
-  return handle.func(POOL_SYMBOL, 'void *', ['int'])(threads);
-}
-
 /** Opens the device, or throws a `DeviceError`. */
 export function openCpu(bare = false): HostDriver {
   const processor = detectProcessor();
@@ -40,10 +34,10 @@ export function openCpu(bare = false): HostDriver {
   const levels = levelsOf(processor);
   let toolchain = bare ? undefined : new Toolchain(processor.features);
   const compiler = toolchain ? `${toolchain.version.split('\n')[0]}, ` : '';
-  const runners = new Map<string, bigint>();
-  const pool = (name: string, load: () => Library): bigint => {
-    if (!runners.has(name)) runners.set(name, runnerOf(findLoaded(name) ?? load(), threads));
-    return runners.get(name)!;
+  const pools = new Map<string, Pool>();
+  const pool = (name: string, load: () => Library): Pool => {
+    if (!pools.has(name)) pools.set(name, new Pool(findLoaded(name) ?? load(), threads));
+    return pools.get(name)!;
   };
 
   const memory = hostMemory({ addressOf: address, longest: constants.MAX_LENGTH, hasRoom });
@@ -69,7 +63,7 @@ export function openCpu(bare = false): HostDriver {
       if (artifact.binary) {
         const { name, bytes } = artifact.binary.pool!;
         return connect(
-          loadBinary(artifact.binary.bytes).handle,
+          loadBinary(artifact.binary.bytes),
           artifact,
           pool(name, () => loadBinary(bytes)),
           onLog,
@@ -78,7 +72,7 @@ export function openCpu(bare = false): HostDriver {
       toolchain ??= new Toolchain(processor.features);
       const finish = toolchain.start(artifact, level);
       meanwhile?.();
-      return connect(finish().handle, artifact, pool(toolchain.poolName, toolchain.finishPool), onLog);
+      return connect(finish(), artifact, pool(toolchain.poolName, toolchain.finishPool), onLog);
     },
   };
 }

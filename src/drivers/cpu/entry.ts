@@ -1,10 +1,13 @@
 /** Makes a kernel's library callable as an `Entry`. */
 import { koffi, type LibraryHandle } from '../koffi.ts';
-import type { Artifact, Entry, LogListener } from '../../device/artifact.ts';
+import { type Artifact, type Entry, INTERRUPTED, type LogListener } from '../../device/artifact.ts';
 import { BIND_SYMBOL, ENTRY_SYMBOL } from '../../device/native-abi.ts';
-
-/** koffi passes at most 64 arguments, and the exchange buffer is one. */
-const MAX_DIRECT_ARRAYS = 63;
+import { interruption } from '../interrupts.ts';
+import { addressIn } from '../system.ts';
+import type { Library } from './build.ts';
+import { withErrands } from './errand.ts';
+import { MAX_ARGUMENTS } from './errand-source.ts';
+import type { Pool } from './pool.ts';
 
 const SPREAD_SYMBOL = 'isokernel_spread';
 const LISTEN_SYMBOL = 'isokernel_listen';
@@ -13,14 +16,14 @@ const LISTEN_SYMBOL = 'isokernel_listen';
 const RELAY = `
 static __thread iso_logger isokernel_listener;
 static void isokernel_relay(int site) { isokernel_listener(site); }
-void ${LISTEN_SYMBOL}(iso_runner run, iso_logger log) {
+void ${LISTEN_SYMBOL}(iso_runner run, iso_logger log, const iso_interrupts *heard) {
   isokernel_listener = log;
-  ${BIND_SYMBOL}(run, isokernel_relay);
+  ${BIND_SYMBOL}(run, isokernel_relay, heard);
 }
 `;
 
 const logs = (artifact: Artifact): boolean => artifact.sites.some((site) => site.kind === 'log');
-const takesTable = (artifact: Artifact): boolean => artifact.arrays.length > MAX_DIRECT_ARRAYS;
+const takesTable = (artifact: Artifact): boolean => artifact.arrays.length >= MAX_ARGUMENTS;
 
 /** The artifact's code, followed by whatever adapters `connect` needs for it. */
 export function sourceOf(artifact: Artifact): string {
@@ -36,6 +39,7 @@ export function sourceOf(artifact: Artifact): string {
 /** The listener of the launch in progress. One callback serves every kernel, as koffi has only so many. */
 let listener: LogListener | undefined;
 let callback: bigint | undefined;
+const relay = (site: number): void => listener?.(site);
 
 function withListener(entry: Entry, onLog: LogListener): Entry {
   return (...args) => {
@@ -57,22 +61,34 @@ function entryOf(library: LibraryHandle, artifact: Artifact): Entry {
   return (exchange, ...arrays) => spread(exchange, arrays);
 }
 
+function interruptible(entry: Entry): Entry {
+  return (...args) => {
+    const status = entry(...args);
+    if (status === INTERRUPTED) throw interruption(true);
+    return status;
+  };
+}
+
 /** koffi unloads the library once the entry has been collected. */
 export function connect(
-  library: LibraryHandle,
+  { path, handle }: Library,
   artifact: Artifact,
-  runner: bigint,
+  pool: Pool,
   onLog: LogListener,
 ): Entry {
-  const entry = entryOf(library, artifact);
-  if (!logs(artifact)) {
-    library.func(BIND_SYMBOL, 'void', ['void *', 'void *'])(runner, null);
-    return entry;
+  const plain = entryOf(handle, artifact);
+  const [entry, interrupts] = artifact.endless
+    ? [interruptible(plain), pool.watchInterrupts()]
+    : [plain, null];
+  const bind = (symbol: string, log: bigint | null): void =>
+    handle.func(symbol, 'void', ['void *', 'void *', 'void *'])(pool.runner, log, interrupts);
+  if (logs(artifact)) {
+    callback ??= koffi.register(relay, koffi.pointer(koffi.proto('void', ['int'])));
+    bind(LISTEN_SYMBOL, callback);
+    // Only this thread can print.
+    return withListener(entry, onLog);
   }
-  callback ??= koffi.register(
-    (site: number) => listener?.(site),
-    koffi.pointer(koffi.proto('void', ['int'])),
-  );
-  library.func(LISTEN_SYMBOL, 'void', ['void *', 'void *'])(runner, callback);
-  return withListener(entry, onLog);
+  bind(BIND_SYMBOL, null);
+  const address = (): unknown => addressIn(path, takesTable(artifact) ? SPREAD_SYMBOL : ENTRY_SYMBOL);
+  return withErrands(entry, artifact, { path, address, takesTable: takesTable(artifact) }, pool);
 }

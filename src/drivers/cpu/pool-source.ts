@@ -75,11 +75,11 @@ static void wake(unsigned *word) { syscall(SYS_FUTEX, word, (long)FUTEX_WAKE, 1L
 #endif
 
 /* Gives null on failure. The seat then stays empty, and the others take its tasks. */
-static void *start_thread(void *(*routine)(void *), void *argument) {
+static void *start_thread(void *(*routine)(void *), void *argument, int stack_bytes) {
   opaque attributes, all, before;
   void *thread;
   pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, 2 << 20);
+  pthread_attr_setstacksize(&attributes, stack_bytes);
   pthread_attr_setdetachstate(&attributes, DETACHED);
   sigfillset(&all);
   pthread_sigmask(SET_MASK, &all, &before);
@@ -266,7 +266,7 @@ static void rouse(int count) {
       struct seat *seat = &seats[base + __builtin_ctzll(bit)];
       FETCH(add, seat->bell, 1);
       int started = EXCHANGE(seat->started, 1);
-      if (!started) STORE(seat->thread, start_thread(serve, seat));
+      if (!started) STORE(seat->thread, start_thread(serve, seat, 2 << 20));
       if (!started || LOAD(seat->avoids) != LOAD(pool.caller_cpu)) keep_apart(seat, LOAD(seat->thread));
       wake(&seat->bell);
       if (!--left) return;

@@ -6,8 +6,11 @@ import { Cache, keyOf } from '../cache/cache.ts';
 import { type Library, startBuild, versionOf, type Workshop } from './build.ts';
 import { compilerError, familyOf, findCompiler } from './compiler.ts';
 import { sourceOf } from './entry.ts';
+import { ERRAND_SOURCE } from './errand-source.ts';
 import { kernelFlags, poolFlags } from './flags.ts';
 import { POOL_SOURCE } from './pool-source.ts';
+
+const SOURCE = POOL_SOURCE + ERRAND_SOURCE;
 
 /** How much of a failed compile's output an error shows. */
 const MESSAGE_LENGTH = 4000;
@@ -19,7 +22,7 @@ const MESSAGE_LENGTH = 4000;
 export class Toolchain {
   readonly workshop: Workshop;
   readonly version: string;
-  readonly poolName = `libisokernel-pool-${keyOf(POOL_SOURCE).slice(0, 16)}.so`;
+  readonly poolName = `libisokernel-pool-${keyOf(SOURCE).slice(0, 16)}.so`;
   readonly finishPool: () => Library;
   private readonly moreFlags: readonly string[];
 
@@ -29,7 +32,7 @@ export class Toolchain {
     this.version = versionOf(this.workshop);
     this.moreFlags = moreFlags;
     this.finishPool = startBuild(this.workshop, {
-      source: POOL_SOURCE,
+      source: SOURCE,
       flags: [...poolFlags(features, this.poolName), ...moreFlags],
       failure: (messages) =>
         compilerError(`The C compiler ${compiler.path} cannot build a library.`, messages),

@@ -3,7 +3,7 @@ import type { HostDriver } from '../../device/driver.ts';
 import { hostMemory } from '../../device/host-memory.ts';
 import type { Block } from '../../device/queue.ts';
 import { wasmTarget } from './engine.ts';
-import { connect, type Home } from './entry.ts';
+import { entryOf, type Home, Kernel, type KernelMaker } from './entry.ts';
 import { Frames } from './frame.ts';
 import { type Extent, Heap } from './heap.ts';
 import { bulkQueue } from './queue.ts';
@@ -20,18 +20,32 @@ const HEADROOM = 2 ** 21;
 const abandoned = /* @__PURE__ */ new FinalizationRegistry<Team>((team) => team.close());
 
 /** Opens the device, or throws a `DeviceError`. It starts no thread until there is work for one. */
-export function openWasm(cores = countCores()): HostDriver {
+export function openWasm(
+  cores = countCores(),
+  makeKernel: KernelMaker = (...args) => new Kernel(...args),
+): HostDriver {
   const heap = new Heap();
   const target = wasmTarget();
   const spawn = cores > 1 && heap.isShared && findSpawn();
   const team = spawn ? new Team(heap, cores, spawn) : undefined;
   const threads = team?.threads ?? 1;
   const frames = new Frames(heap);
-  const home: Home = { heap, frames, team, records: new FinalizationRegistry((record) => heap.free(record)) };
+  const teams: Team[] = [];
+  const home: Home = {
+    heap,
+    frames,
+    team,
+    records: new FinalizationRegistry((record) => heap.free(record)),
+    adopt(one) {
+      teams.push(one);
+      abandoned.register(home, one, teams);
+      return one;
+    },
+  };
   const extents = new WeakMap<Block, Extent>();
   const { capabilities, openQueue } = hostMemory();
   const queue = bulkQueue(heap, openQueue());
-  if (team) abandoned.register(home, team, team);
+  if (team) home.adopt(team);
 
   return {
     target,
@@ -51,11 +65,11 @@ export function openWasm(cores = countCores()): HostDriver {
     release: (block) => heap.free(extents.get(block)!),
     whenShort: (reclaim) => void (frames.reclaim = reclaim),
     openQueue: () => queue,
-    load: (artifact, onLog) => connect(home, artifact, onLog),
+    load: (artifact, onLog) => entryOf(makeKernel(home, artifact, onLog), home),
     close() {
       // The registry would keep the memory until the event loop turns, and a page has addresses for about a hundred.
-      if (team) abandoned.unregister(team);
-      team?.close();
+      abandoned.unregister(teams);
+      for (const one of teams) one.close();
     },
   };
 }

@@ -23,6 +23,8 @@ export interface Home {
   readonly team: Team | undefined;
   /** Frees a kernel's binary once the kernel has been collected. */
   readonly records: FinalizationRegistry<Extent>;
+  /** Has a team's workers stopped with the device. */
+  adopt(team: Team): Team;
 }
 
 interface Exports {
@@ -41,13 +43,13 @@ interface Launch {
 
 let lastId = 0;
 
-class Kernel {
-  private readonly home: Home;
+export class Kernel {
+  protected readonly home: Home;
   private readonly binary: Uint8Array;
   private readonly exports: Exports;
   private readonly shape: Shape;
   private readonly runs: Exports['run0'][] = [];
-  private known: PoolKernel | undefined;
+  protected known: PoolKernel | undefined;
   private launch: Launch | undefined;
   private exchange: Uint32Array = new Uint32Array();
   private lastExchange: Float64Array | undefined;
@@ -70,7 +72,7 @@ class Kernel {
   }
 
   /** Puts the binary where workers can find it. Undefined if there is no room. */
-  private publish(): PoolKernel | undefined {
+  protected publish(): PoolKernel | undefined {
     const { heap, records } = this.home;
     const record = heap.allocate(4 + this.binary.length);
     if (!record) return undefined;
@@ -90,7 +92,7 @@ class Kernel {
     return (this.runs[loop] ??= this.exports[`run${loop}`])(0, tasks, context, area, 0, 1);
   }
 
-  private open(exchange: Float64Array, arrays: readonly ArrayBufferView[]): Launch {
+  protected open(exchange: Float64Array, arrays: readonly ArrayBufferView[]): Launch {
     if (exchange !== this.lastExchange)
       this.exchange = new Uint32Array(
         (this.lastExchange = exchange).buffer,
@@ -149,7 +151,7 @@ class Kernel {
     return status;
   }
 
-  private handOver(team: Team, known: PoolKernel, launch: Launch): Started {
+  protected handOver(team: Team, known: PoolKernel, launch: Launch): Started {
     const { start } = launch.frame;
     const { area, taskArea, end } = this.shape;
     const bytes = Math.max(this.wanted, (end - taskArea + 128) * (team.threads - 1));
@@ -180,10 +182,10 @@ class Kernel {
   }
 }
 
-export function connect(home: Home, artifact: Artifact, onLog: LogListener): Entry {
-  const kernel = new Kernel(home, artifact, onLog);
+export type KernelMaker = (home: Home, artifact: Artifact, onLog: LogListener) => Kernel;
+
+export function entryOf(kernel: Kernel, { team }: Home): Entry {
   const entry: Entry = (exchange, ...arrays) => kernel.run(exchange, arrays);
-  const { team } = home;
   const start: Entry['start'] = (exchange, arrays) => kernel.start(team!, exchange, arrays);
   return team && !team.mayWait ? Object.assign(entry, { start }) : entry;
 }

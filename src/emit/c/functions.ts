@@ -1,7 +1,9 @@
 /** Prints the control flow of one C function: the entry, a task or a routine. */
+import { INTERRUPTED } from '../../device/artifact.ts';
 import { InternalError } from '../../diagnostics/errors.ts';
 import { neutralElement } from '../../ir/arithmetic.ts';
 import { numberOf } from '../../ir/constants.ts';
+import { mayNeverEnd, surelyEnds } from '../../ir/counted.ts';
 import type {
   CheckIndex,
   Loop,
@@ -192,6 +194,12 @@ export class FunctionPrinter extends AccessPrinter {
       task.bind(one, [field]);
       return `${type}${field};`;
     });
+    const values = [...shared].map((one) => this.scalar(one));
+    if (mayNeverEnd(node.body)) {
+      fields.push('unsigned born;');
+      values.push('born');
+      task.line('const unsigned born = shared->born;');
+    }
     const scratch = task.reserve(node.body);
     task.chased = chasedIn(node.body);
     task.bind(node.exclusive, ['exclusive']);
@@ -212,7 +220,7 @@ ${task.lines.join('\n')}
     const isDirect =
       scratch > 0 ? '0' : `${count} <= 1${node.bounded ? ` || ${nanoseconds} < ${DIRECT_NANOSECONDS}` : ''}`;
     this.braces('', () => {
-      this.line(`const ${name}_shared shared = {${[...shared].map((one) => this.scalar(one)).join(', ')}};`);
+      this.line(`const ${name}_shared shared = {${values.join(', ')}};`);
       this.line('int status;');
       this.braces(`if (${isDirect}) `, () => {
         this.line(
@@ -268,7 +276,13 @@ ${task.lines.join('\n')}
         this.body(rest),
       );
       this.body(exit.whenFalse);
-    } else this.braces('for (;;) ', () => this.body(node.body));
+    } else {
+      this.braces('for (;;) ', () => {
+        if (!this.isRoutine && !surelyEnds(node))
+          this.line(`if (UNLIKELY(iso_heard->expired > born)) return ${INTERRUPTED};`);
+        this.body(node.body);
+      });
+    }
     this.streams = outer;
     this.loops.pop();
   }

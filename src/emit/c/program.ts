@@ -2,6 +2,7 @@
 import { OUT_OF_MEMORY } from '../../device/artifact.ts';
 import type { VectorLevel } from '../../device/driver.ts';
 import { BIND_SYMBOL, ENTRY_SYMBOL, NATIVE_ABI } from '../../device/native-abi.ts';
+import { mayNeverEnd } from '../../ir/counted.ts';
 import type { Machine } from '../../ir/machine.ts';
 import type { Program, Routine } from '../../ir/nodes.ts';
 import type { Layout } from '../layout.ts';
@@ -37,7 +38,12 @@ const COMMON = `${SCALAR_TYPES}
 ${NATIVE_ABI}
 static iso_runner iso_run;
 static iso_logger iso_log;
-void ${BIND_SYMBOL}(iso_runner run, iso_logger log) { iso_run = run; iso_log = log; }
+static iso_interrupts iso_calm;
+static const volatile iso_interrupts *iso_heard = &iso_calm;
+void ${BIND_SYMBOL}(iso_runner run, iso_logger log, const iso_interrupts *heard) {
+  iso_run = run, iso_log = log;
+  if (heard) iso_heard = heard;
+}
 `;
 
 function printRoutine(unit: Unit, name: string, { parameters, body }: Routine): void {
@@ -59,6 +65,7 @@ function printEntry(unit: Unit, { body }: Program): void {
       `const ${scalarType(input.type)} ${printer.scalar(input)} = ${typeof input.expression.sample === 'bigint' ? '((i64 *)exchange)' : 'exchange'}[${slot}];`,
     );
   });
+  if (mayNeverEnd(body)) printer.line('const unsigned born = iso_heard->presses;');
   const scratch = printer.reserve(body);
   printer.body(body);
   const list = [

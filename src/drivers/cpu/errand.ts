@@ -1,0 +1,81 @@
+/** Runs the awaited launches that may be long on a thread of their own, so that the event loop goes on. */
+import { type Artifact, type Entry, INTERRUPTED, type Started } from '../../device/artifact.ts';
+import { interruption, isMainThread } from '../interrupts.ts';
+import { koffi } from '../koffi.ts';
+import { pin, unpin } from '../system.ts';
+import { ERRAND } from './errand-source.ts';
+import { LearntPace, LONG } from './pace.ts';
+import type { Errands, Pool } from './pool.ts';
+
+/** In microseconds. The process cannot exit during one wait. */
+const SLICE = 50_000;
+
+/** An entry as native code sees it. */
+export interface Callee {
+  /** That of its library. */
+  readonly path: string;
+  address(): unknown;
+  /** Whether it takes the arrays as one table. */
+  readonly takesTable: boolean;
+}
+
+/** Another thread would fault on the pages that such a buffer gave up. */
+const canShrink = ({ buffer }: ArrayBufferView): boolean =>
+  'resizable' in buffer && buffer.resizable === true;
+
+function whenDone({ wait }: Errands, errand: Int32Array): Promise<void> {
+  return new Promise((resolve, reject) => {
+    const look = (): void =>
+      wait.async(errand, SLICE, (error: unknown, isDone: number) => {
+        if (error) reject(error);
+        else if (isDone) resolve();
+        else look();
+      });
+    look();
+  });
+}
+
+/** Gives the entry `start` and `pace`. */
+export function withErrands(entry: Entry, artifact: Artifact, callee: Callee, pool: Pool): Entry {
+  const pace = new LearntPace(artifact.outputs);
+  let address: unknown;
+
+  function runHere(exchange: Float64Array, arrays: readonly ArrayBufferView[]): number {
+    const start = performance.now();
+    const status = entry(exchange, ...arrays);
+    pace.learn(exchange, performance.now() - start);
+    return status;
+  }
+
+  function start(exchange: Float64Array, arrays: readonly ArrayBufferView[]): number | Started {
+    // A worker thread can be terminated, and its arrays freed under the launch.
+    const errands = !pace.admits(exchange) && !arrays.some(canShrink) && isMainThread() && pool.errands;
+    if (!errands) return runHere(exchange, arrays);
+    // Later calls put their inputs in the exchange while they wait.
+    const [errand, own] = [new Int32Array(ERRAND.words), exchange.slice()];
+    const args = [own, ...(callee.takesTable ? [BigUint64Array.from(arrays, koffi.address)] : arrays)];
+    if (!errands.start(errand, (address ??= callee.address()), args, args.length))
+      return runHere(exchange, arrays);
+
+    const conclude = (blocked: boolean): number => {
+      // This also keeps the arguments from the collector until now.
+      exchange.set(args[0] as Float64Array);
+      pace.learn(exchange, errand[ERRAND.microseconds] / 1000);
+      if (errand[ERRAND.status] === INTERRUPTED) throw interruption(blocked);
+      return errand[ERRAND.status];
+    };
+    if (!pace.wasLong && errands.wait(errand, 1000 * LONG)) return conclude(true);
+    const pinned = pin(callee.path);
+    return {
+      ready: whenDone(errands, errand),
+      finish() {
+        const blocked = !errands.wait(errand, 0);
+        while (!errands.wait(errand, SLICE));
+        unpin(pinned);
+        return conclude(blocked);
+      },
+    };
+  }
+
+  return Object.assign(entry, { start, pace });
+}

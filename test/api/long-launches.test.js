@@ -1,0 +1,113 @@
+/** A launch that is long or endless, and the process around it. */
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { text } from 'node:stream/consumers';
+import { i32, kernel, KernelError, openDevice, parallel } from 'isokernel';
+import { afterAll, expect, test } from 'vitest';
+
+/** Runs a script, presses Ctrl-C once it is in a kernel that never ends, and gives what it printed and how it ended. */
+async function interrupt(device, setUp, launch) {
+  const script = `import { kernel, parallel } from 'isokernel';
+    const climb = kernel((x) => { for (const i of parallel(x.length)) while (x[i] !== 5) x[i] += 2; });
+    const [odd, even] = [() => new Int32Array(1e5).fill(1), new Int32Array(1e5)];
+    ${setUp};
+    await climb(odd());
+    process.send('started', () => process.disconnect());
+    ${launch};`;
+  const child = spawn(process.execPath, ['--import', 'tsx', '--input-type=module', '-e', script], {
+    env: { ...process.env, ISOKERNEL_DEVICE: device },
+    stdio: ['ignore', 'pipe', 'ignore', 'ipc'],
+    timeout: 50_000,
+    killSignal: 'SIGKILL',
+  });
+  const [printed, ended] = [text(child.stdout), once(child, 'exit')];
+  await once(child, 'message');
+  setTimeout(() => child.kill('SIGINT'), 500);
+  const [code, signal] = await ended;
+  return [await printed, code ?? signal];
+}
+
+const RECOVER = `catch (error) { console.log(error.name, /Ctrl-C/.test(error.message)); }
+  const x = odd();
+  await climb(x);
+  await new Promise((resolve) => setTimeout(resolve, 20));
+  console.log(x.every((one) => one === 5))`;
+
+for (const device of ['cpu', 'wasm']) {
+  test.concurrent(`Ctrl-C ends the process during an endless launch on ${device}`, async () => {
+    expect(await interrupt(device, '', 'await climb(even)')).toEqual(['', 'SIGINT']);
+  });
+
+  test.concurrent(`a listener hears Ctrl-C once, and the launch fails, on ${device}`, async () => {
+    const listen = "process.on('SIGINT', () => console.log('heard'))";
+    expect(await interrupt(device, listen, `try { climb.sync(even); } ${RECOVER}`)).toEqual([
+      'heard\nKernelError true\ntrue\n',
+      0,
+    ]);
+  });
+}
+
+test.concurrent('Ctrl-C ends a launch on another thread, for a listener that came late', async () => {
+  const launch = `process.once('SIGINT', () => console.log('heard'));
+    try { await climb(new Int32Array(1e6)); } ${RECOVER}`;
+  expect(await interrupt('cpu', '', launch)).toEqual(['heard\nKernelError true\ntrue\n', 0]);
+});
+
+test.concurrent('a listener can exit under a launch on another thread', async () => {
+  const listen = "process.on('SIGINT', () => process.exit(7))";
+  expect(await interrupt('cpu', listen, 'await climb(new Int32Array(1e6))')).toEqual(['', 7]);
+});
+
+const cpu = await openDevice('cpu');
+afterAll(() => cpu.close());
+
+/** It ends only once the event loop has opened the gate. */
+const afterGate = (gate, x, digit) => {
+  let spins = 0;
+  while (Atomics.load(gate, 0) === 0) spins++;
+  for (const i of parallel(x.length)) x[i] = 10 * x[i] + digit;
+  return spins < 0 ? 0 : digit;
+};
+
+function gateOpeningSoon() {
+  const gate = new Int32Array(new SharedArrayBuffer(4));
+  setTimeout(() => Atomics.store(gate, 0, 1), 20);
+  return gate;
+}
+
+test('the event loop turns during a long launch, and later calls keep their order', async () => {
+  const [append, gate] = [kernel(afterGate).on(cpu), gateOpeningSoon()];
+  const [onHost, onDevice] = [new Int32Array(3), cpu.array(i32, 3)];
+  const results = [append(gate, onHost, 1), append(gate, onDevice, 2), append(gate, onHost, 3)];
+  const read = onDevice.read();
+  onDevice.fill(9);
+  results.push(append.on(await openDevice('js'))(Int32Array.of(1), onHost, 4));
+  expect(await Promise.all(results)).toEqual([1, 2, 3, 4]);
+  expect([onHost[2], (await read)[2], onDevice.readSync()[2]]).toEqual([134, 2, 9]);
+});
+
+test('a launch that is larger than the short ones before it leaves the event loop free', async () => {
+  const append = kernel(afterGate).on(cpu);
+  const open = new Int32Array(new SharedArrayBuffer(4)).fill(1);
+  for (let n = 0; n < 100; n++) await append(open, new Int32Array(4), 1);
+  expect(await append(gateOpeningSoon(), new Int32Array(400), 1)).toBe(1);
+});
+
+test('a blocking call finishes a launch that is on another thread, which keeps its own fault', async () => {
+  const [gate, x] = [new Int32Array(new SharedArrayBuffer(4)), [0, 0]];
+  const append = kernel(afterGate).on(cpu);
+  const stray = kernel((flag, list, at) => void (list[at + afterGate(flag, list, 1)] = 0)).on(cpu);
+  const faulty = expect(stray(gate, [0], 5)).rejects.toThrow('Index 6 is outside');
+  const first = append(gate, x, 1);
+  Atomics.store(gate, 0, 1);
+  expect([append.sync(gate, x, 2), ...x, await first]).toEqual([2, 12, 12, 1]);
+  await faulty;
+});
+
+test('an array that is transferred during a launch fails it', async () => {
+  const x = new Int32Array(100);
+  const pending = kernel(afterGate).on(cpu)(gateOpeningSoon(), x, 1);
+  const moved = structuredClone(x, { transfer: [x.buffer] });
+  await expect(pending).rejects.toThrow(KernelError);
+  expect(moved).toHaveLength(100);
+});
