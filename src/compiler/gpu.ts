@@ -87,7 +87,10 @@ function finishThreads({ program: source, ...planned }: Planned, name: string, t
 function requireBindings(program: ThreadProgram, gpu: Gpu, whole: Span): void {
   const { used, room } = countMappings(program, gpu);
   if (used <= room) return;
-  const others = room < gpu.buffers ? ` Of its ${gpu.buffers} bindings, the loop needs ${gpu.buffers - room} for the rest.` : '';
+  const others =
+    room < gpu.buffers
+      ? ` Of its ${gpu.buffers} bindings, the loop needs ${gpu.buffers - room} for the rest.`
+      : '';
   throw new CompileError(
     `A loop of this kernel uses ${used} mappings of external memory, and this device can bind ${room}.${others}`,
     {

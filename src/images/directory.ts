@@ -130,11 +130,15 @@ export class Directory {
       if (this.counted[slot]) tally(counts, this.counted[slot], -1);
     }
     this.counted[slot] = segment;
-    const [at, { offset, width, height, slices, pitch, levels, leastPitch }] = [slot * DESCRIPTOR.words, home.place];
+    const [at, { offset, width, height, slices, pitch, levels, leastPitch }] = [
+      slot * DESCRIPTOR.words,
+      home.place,
+    ];
     const { low = 0, high = 0 } = home.samplers.get(mode) ?? {};
     const bits = 32 - Math.clz32(height - 1);
     const sizes = [width | (bits << 24), (height - 1) | (pitch << bits)];
-    if (segment) this.words.set([stamp, offset, ...sizes, mode, segment.id, slices, levels, low, high, leastPitch], at);
+    if (segment)
+      this.words.set([stamp, offset, ...sizes, mode, segment.id, slices, levels, low, high, leastPitch], at);
     else this.words.fill(0, at, at + DESCRIPTOR.words);
     this.stale = { from: Math.min(this.stale.from, at), to: Math.max(this.stale.to, at + DESCRIPTOR.words) };
     this.known = undefined;

@@ -73,7 +73,17 @@ export class Home {
     const [{ width, height, slices, rowPitch }] = levels;
     const pitch = rowPitch / format.unitBytes;
     this.layout = layout;
-    this.place = { live: true, memory, offset: 0, width, height, slices, pitch, levels: levels.length, leastPitch: 0 };
+    this.place = {
+      live: true,
+      memory,
+      offset: 0,
+      width,
+      height,
+      slices,
+      pitch,
+      levels: levels.length,
+      leastPitch: 0,
+    };
   }
 
   /** In units. */

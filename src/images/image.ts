@@ -125,7 +125,10 @@ export class ImageMemory {
   /** Where a part is for the time being. */
   #endOf(part: Part): End {
     const { place, layout } = this.#live();
-    return { contents: ArrayHandle.require(place.memory, 'This image'), box: boxIn(layout, part, place.offset) };
+    return {
+      contents: ArrayHandle.require(place.memory, 'This image'),
+      box: boxIn(layout, part, place.offset),
+    };
   }
 
   #endIn(array: ArrayHandle, box: Box): End {

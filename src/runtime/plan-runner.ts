@@ -117,7 +117,7 @@ export class PlanRunner extends DeviceRunner implements PlanLaunch {
     for (const one of this.bundling) {
       for (const { source, index } of one.bundle!)
         if (source === 'array' && arrays[index].allocation.giveBack)
-          throw copiesMapping(one, this.compiled.artifact.arrays[index].name);
+          throw copiesMapping(one, this.uses[index].name);
       workspace.reserve(
         one.buffers.at(-1)!.index,
         bundleBytes(one, this.blockOf, this.engine.driver.capabilities.arrayBytes),

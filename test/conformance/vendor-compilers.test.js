@@ -54,7 +54,9 @@ function isolate({ name, code, plan }, index) {
 /** The code for one sample by the texture hardware. No card is open, so a handle of another device is given its trait. */
 async function sampling(shape = {}) {
   const device = await openDevice('js');
-  const handle = device.image({ format: 'rgba8unorm', width: 4, height: 4, ...shape }).sampled({ filter: 'linear', address: shape.depth ? 'repeat' : undefined, seamless: true });
+  const handle = device
+    .image({ format: 'rgba8unorm', width: 4, height: 4, ...shape })
+    .sampled({ filter: 'linear', address: shape.depth ? 'repeat' : undefined, seamless: true });
   Object.assign(handle, {
     mode: String(parseInt(handle.mode) | MODE.hardware),
     sampler: { low: 1, high: 0 },

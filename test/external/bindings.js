@@ -22,7 +22,8 @@ export function bindings(use) {
     const { description, put } = share(STEP * MANY);
     await put(new Float32Array((STEP * MANY) / 4).fill(100));
     const memory = device.importExternalMemory(description);
-    const map = (n, type = f32) => device.mapExternalLinearMemory(memory, { type, shape: 2, offset: STEP * n });
+    const map = (n, type = f32) =>
+      device.mapExternalLinearMemory(memory, { type, shape: 2, offset: STEP * n });
     const own = Array.from({ length: MANY }, () => ({ values: device.from(ramp(200)) }));
     const [bodies, out] = [device.array(Body, 2), device.array(f32, 2)];
     const copies = [GlQueue, Bytes].map(({ prototype }) => vi.spyOn(prototype, 'copy'));
@@ -41,7 +42,9 @@ export function bindings(use) {
       for (const spy of copies) spy.mockRestore();
     }
     const mapped = own.map((_, n) => ({ values: map(n) }));
-    await expect(addAll(mapped, bodies, out)).rejects.toThrow(/uses 40 mappings of external memory, and this device can bind \d+/);
+    await expect(addAll(mapped, bodies, out)).rejects.toThrow(
+      /uses 40 mappings of external memory, and this device can bind \d+/,
+    );
     memory.release();
   });
 }

@@ -25,7 +25,11 @@ const paintAndSample = kernel((target, image, value) => {
 const sampleProbes = kernel((table, probes, out) => {
   for (const i of parallel(Math.floor(probes.length / 12))) {
     const [image, at] = [table[probes[12 * i]], vec4.load(probes, 12 * i + 1)];
-    const [level, dx, dy] = [probes[12 * i + 5], vec3.load(probes, 12 * i + 6), vec3.load(probes, 12 * i + 9)];
+    const [level, dx, dy] = [
+      probes[12 * i + 5],
+      vec3.load(probes, 12 * i + 6),
+      vec3.load(probes, 12 * i + 9),
+    ];
     (level === level ? image.sample(at, level) : image.sample(at, dx, dy)).store(out, 4 * i);
   }
 });
@@ -139,7 +143,9 @@ export function hardware(name) {
           return { reference, sampler, words, expected: reference.sample(sampler, at, level) };
         }),
       );
-      const table = device.from(entries.map(({ image, sampler }) => image.sampled({ ...sampler, hardware: true })));
+      const table = device.from(
+        entries.map(({ image, sampler }) => image.sampled({ ...sampler, hardware: true })),
+      );
       const out = new Float32Array(4 * probes.length);
       await sampleProbes(table, Float32Array.from(probes.flatMap(({ words }) => words)), out);
       expectColours(probes, out, 2 ** -7);
@@ -152,7 +158,10 @@ export function hardware(name) {
       ['a lower level', { height: 4, mipLevels: 2, depth: 1 }, [1, 0.5, 1]],
     ])('the hardware is what filters %s', async (_, shape, [y, z, level]) => {
       const image = device.image({ format: 'r32float', width: 2 << level, ...shape });
-      image.write(image.readSync({ level }).map((_, n) => n & 1), { level });
+      image.write(
+        image.readSync({ level }).map((_, n) => n & 1),
+        { level },
+      );
       const [places, out] = [Float32Array.of((0.5 + 1 / 3) * 2 ** level, y, z, level), new Float32Array(1)];
       await sampleLevels(image.sampled({ filter: 'linear', hardware: true }), places, out);
       expect(out[0]).toBe(85 / 256);
@@ -243,7 +252,8 @@ export function hardware(name) {
     });
 
     test('what it cannot sample is refused', () => {
-      const fast = (description) => device.image({ format: 'r8unorm', width: 4, ...description }).sampled({ hardware: true });
+      const fast = (description) =>
+        device.image({ format: 'r8unorm', width: 4, ...description }).sampled({ hardware: true });
       expect(() => fast({ format: 'r8uint' })).toThrow(DeviceError);
       expect(() => fast({ width: 2 ** 18 })).toThrow(/`width` of up to \d+, and this one has 262144/);
       expect(() => fast({ width: 256, height: 2 ** 17 + 1 })).toThrow(/`height` of up to \d+/);

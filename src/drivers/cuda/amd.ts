@@ -149,6 +149,10 @@ export const AMD: Vendor = {
   // The MI300 and its successors have no image instructions.
   hasTextures: (architecture) => !/^gfx(9[45]|125)/.test(architecture),
   // The runtime refuses a texture that is as large as the extents that it reports.
-  textureLimits: (ask) => ({ width: ask('textureWidth') - 1, height: ask('textureHeight') - 1, pitch: ask('texturePitch') >>> 0 }),
+  textureLimits: (ask) => ({
+    width: ask('textureWidth') - 1,
+    height: ask('textureHeight') - 1,
+    pitch: ask('texturePitch') >>> 0,
+  }),
   atomicSums: () => COMMON.atomicSums,
 };

@@ -165,7 +165,11 @@ export const NVIDIA: Vendor = {
     ];
   },
   hasTextures: () => true,
-  textureLimits: (ask) => ({ width: ask('textureWidth'), height: ask('textureHeight'), pitch: ask('texturePitch') }),
+  textureLimits: (ask) => ({
+    width: ask('textureWidth'),
+    height: ask('textureHeight'),
+    pitch: ask('texturePitch'),
+  }),
   atomicSums: (architecture) =>
     COMMON.atomicSums.filter((element) => element !== 'f64' || capabilityOf(architecture) >= 60),
 };

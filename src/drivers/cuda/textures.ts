@@ -69,14 +69,17 @@ function storeObjects(card: Card, list: CardBlock, objects: readonly Handle[]): 
 
 function requireLimits(card: Card, { block, width, height, rowPitch, bandRows }: SamplerRequest): void {
   const refuse = (rule: string, found: string): never => {
-    throw new DeviceError(`The texture hardware takes ${rule}, and this one ${found}.\n  Leave out \`hardware\`.`);
+    throw new DeviceError(
+      `The texture hardware takes ${rule}, and this one ${found}.\n  Leave out \`hardware\`.`,
+    );
   };
   const [address, alignment] = [addressOf(block, 0), card.attribute('textureAlignment')];
   if (address % BigInt(alignment) !== 0n)
     refuse(`an image whose address is a multiple of ${alignment}`, `is at 0x${address.toString(16)}`);
   const most = card.vendor.textureLimits((name) => card.attribute(name));
   if (width > most.width) refuse(`an image with a \`width\` of up to ${most.width}`, `has ${width}`);
-  if (!bandRows && height > most.height) refuse(`an image with a \`height\` of up to ${most.height}`, `has ${height}`);
+  if (!bandRows && height > most.height)
+    refuse(`an image with a \`height\` of up to ${most.height}`, `has ${height}`);
   if (rowPitch > most.pitch) refuse(`an image with a \`rowPitch\` of up to ${most.pitch}`, `has ${rowPitch}`);
 }
 

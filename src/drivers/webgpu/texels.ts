@@ -77,7 +77,12 @@ function conversions({ name }: TexelFormat, bits: number): [encode: string, deco
   return [`vec4u(round(${stored} * ${2 ** bits - 1}))${order}`, `(vec4f(c) / ${2 ** bits - 1})${order}`];
 }
 
-function declare(name: string, section: Section, { texture, format, levels }: Texels, access: Access): string {
+function declare(
+  name: string,
+  section: Section,
+  { texture, format, levels }: Texels,
+  access: Access,
+): string {
   const { channels, bytes } = format;
   const [bits, words] = [(8 * bytes) / channels, Math.ceil(bytes / 4)];
   const [encode, decode] = conversions(format, bits);

@@ -20,9 +20,7 @@ const TEXTURE = `#ifdef __HIP__
 #else
 #define TEXTURE cudaTextureObject_t
 #endif
-INLINE TEXTURE texture_of(i32 low, i32 high, i32 band) {
-  u64 sampler = (u64)(u32)high << 32 | (u32)low;
-  if (band < 0) return (TEXTURE)sampler;
+INLINE TEXTURE band_of(u64 sampler, i32 band) {
   const u64 *at = (const u64 *)sampler + band;
 #ifdef __CUDA_ARCH__
   // NVRTC's own __ldg is volatile, which would keep the fetches of four channels apart.
@@ -67,7 +65,10 @@ class Cuda extends Cpp {
   /** The card's compiler makes one fetch of the calls that differ only in their channel. */
   override operation(node: Operation, args: readonly string[]): string {
     if (node.op !== 'texel') return super.operation(node, args);
-    const fetched = `tex2D<float4>(texture_of(${args[0]}, ${args[1]}, ${args[5]}), ${args[2]}, ${args[3]})`;
+    const sampler = `(u64)(u32)${args[1]} << 32 | (u32)${args[0]}`;
+    const object =
+      numberOf(node.args[5]) === -1 ? `(TEXTURE)(${sampler})` : `band_of(${sampler}, ${args[5]})`;
+    const fetched = `tex2D<float4>(${object}, ${args[2]}, ${args[3]})`;
     this.helpers.define('TEXTURE', TEXTURE);
     return `${fetched}.${'xyzw'[numberOf(node.args[4])!]}`;
   }

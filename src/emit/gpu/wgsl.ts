@@ -74,7 +74,8 @@ class Wgsl implements Dialect {
   }
 
   private read(memory: Memory, place: string): string {
-    const how = memory.space === 'uniform' ? 'workgroupUniformLoad' : this.updated.has(memory) && 'atomicLoad';
+    const how =
+      memory.space === 'uniform' ? 'workgroupUniformLoad' : this.updated.has(memory) && 'atomicLoad';
     return how ? `${how}(&${place})` : place;
   }
 
@@ -272,7 +273,13 @@ class Wgsl implements Dialect {
     const [word, place] = [cast('word', 'u32', of.element), `${name}[at]`];
     const load = `fn ${section.load}(at: u32) -> u32 { return ${cast(this.read(of, place), of.element, 'u32')}; }`;
     const store = `fn ${section.store}(at: u32, word: u32) { ${this.write(of, place, word)} }`;
-    return [section.start, declaration, ...(this.loaded.has(of) ? [load] : []), ...(written ? [store] : []), section.end];
+    return [
+      section.start,
+      declaration,
+      ...(this.loaded.has(of) ? [load] : []),
+      ...(written ? [store] : []),
+      section.end,
+    ];
   }
 
   entry({ program, thread, group, buffers, parameters, shared, body }: Entry): string {

@@ -60,11 +60,16 @@ export function filterByHardware(footprint: Footprint): Vec4 | null {
   let sum = new Vec4(0, 0, 0, 0);
   const fetchRow = (slice: number, y: number, lower: number, share: number): void => {
     const row = (above + Math.imul(slice, geometry.height) + y) | 0;
-    const [band, rest] = texture.has(STACKED) ? [row >> BAND_BITS, row & ((1 << BAND_BITS) - 1)] : [-1, y];
     along(across, wraps(across), (x, right, weight) => {
-      const channel = (number: number): number =>
-        texel(low, high, x + 0.5 + right, rest + 0.5 + lower, number, band, anchor);
-      if (share * weight > 0) sum = sum.add(new Vec4(0, 1, 2, 3).map(channel).mul(share * weight));
+      const fetch = (band: number, rest: number): Vec4 =>
+        new Vec4(0, 1, 2, 3).map((channel) =>
+          texel(low, high, x + 0.5 + right, rest + 0.5 + lower, channel, band, anchor),
+        );
+      if (!(share * weight > 0)) return;
+      const fetched = texture.has(STACKED)
+        ? fetch(row >> BAND_BITS, row & ((1 << BAND_BITS) - 1))
+        : fetch(-1, y);
+      sum = sum.add(fetched.mul(share * weight));
     });
   };
   const fetchSlice = (slice: number, share: number): void => {

@@ -83,7 +83,7 @@ export function mantissa(x: number): number {
 
 /**
  * One channel of what a card's texture hardware gives at (`x`, `y`), for the sampler with these two words. `band` is
- * -1 if it has no bands. `anchor` is a load from the image, whose value is ignored. Only the CUDA dialect has it.
+ * the constant -1 if it has no bands. `anchor` is a load from the image, whose value is ignored. Only the CUDA dialect has it.
  */
 export function texel(
   _low: number,
