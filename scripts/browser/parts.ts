@@ -61,6 +61,7 @@ export const RUNTIME_DATA = [
   'records/seat.ts',
   'records/types.ts',
   'runtime/instances.ts',
+  'runtime/tree-runner.ts',
 ];
 
 export const PARTS: Record<string, Part> = {
@@ -105,7 +106,12 @@ export const PARTS: Record<string, Part> = {
   },
   layouts: {
     comesWith: ['data/tree.ts', 'std/activity.ts'],
-    doors: ['frontend/builtins/fields.ts', 'frontend/fields/cells.ts', 'runtime/checked-trees.ts'],
+    doors: [
+      'frontend/builtins/fields.ts',
+      'frontend/fields/cells.ts',
+      'runtime/checked-trees.ts',
+      'runtime/tree-runner.ts',
+    ],
     answers: { fieldBuiltinFor: undefined, treesOf: [] },
   },
   data: {

@@ -68,7 +68,7 @@ async function describe(value: object): Promise<[Omit<StoredArray, 'part'>, byte
 }
 
 async function describeTree(field: object): Promise<[Omit<StoredTree, 'part'>, root: Uint8Array]> {
-  const { key, arrangement, block } = (plots.get(field) as FieldPlot).require();
+  const { key, arrangement } = (plots.get(field) as FieldPlot).require();
   const { plan, pools } = arrangement;
   for (const one of plan.fields.filter(({ parent }) => poolOf(parent))) {
     const handle = new FieldHandle(new FieldPlot(storeOf(field), one, key));
@@ -78,7 +78,7 @@ async function describeTree(field: object): Promise<[Omit<StoredTree, 'part'>, r
       );
   }
   const root = new Uint8Array(plan.bytes);
-  await read(block.whole, 0, root).promise();
+  await read(storeOf(field).block.whole, 0, root).promise();
   const capacity = pools.reduce((sum, pool, n) => sum + pool.capacity * plan.pointers[n].cellBytes, 0);
   return [{ nodes: JSON.parse(key), capacity }, root];
 }

@@ -19,6 +19,7 @@ import { ELEMENTS } from '../ir/types.ts';
 import { isVerifying, verifyThreads } from '../ir/verify.ts';
 import { accessesIn, walk } from '../ir/walk.ts';
 import { fuse } from '../passes/fuse.ts';
+import { findDemands } from '../passes/gpu/demands.ts';
 import { narrowExtents } from '../passes/gpu/extents.ts';
 import { findThreads, flattenNests } from '../passes/gpu/nests.ts';
 import { findOverwritten } from '../passes/gpu/overwritten.ts';
@@ -129,7 +130,8 @@ export function compileForGpu(source: Program, target: GpuTarget, whole: Span): 
   const { gpu } = target;
   const program = arrangeLoops(source, gpu);
   const overwritten = findOverwritten(program);
-  const layout = layOut(program);
+  const demands = findDemands(program);
+  const layout = layOut(program, demands.values());
   const reported = new Set<Statement['kind']>();
   const { bindsOnce } = LANGUAGES[target.language];
   const split = plan(
@@ -201,6 +203,9 @@ export function compileForGpu(source: Program, target: GpuTarget, whole: Span): 
         readsBack: readsBack(split.host),
         faults: reported.has('index') || reported.has('fail'),
         logs: reported.has('log'),
+        ...(demands.size > 0 && {
+          demands: Array.from(demands, ([owners, most]) => [arrayOf(owners), layout.slotOf(most)] as const),
+        }),
       },
     },
   };

@@ -7,7 +7,7 @@ import { findType } from '../records/types.ts';
 import type { CopyOptions } from './api.ts';
 import { ArrayHandle } from './array.ts';
 import { Contents } from './contents.ts';
-import { copyBetween, type End, endOf } from './field-transfers.ts';
+import { copyBetween, type End, engineOf } from './field-transfers.ts';
 import { checkOptions, checkRange } from './options.ts';
 import { tenancyOf } from './record-handle.ts';
 import type { TreeBlock, TreeStore } from './tree-store.ts';
@@ -39,7 +39,6 @@ export class FieldPlot implements Plot {
 
   get placement(): BoundField {
     const { block, engine } = this.store;
-    this.store.takers++;
     if (this.known?.block !== block) {
       const { arrangement, parts } = block;
       const extents = { shape: arrangement.pools.map(({ step }) => step) };
@@ -58,9 +57,9 @@ export class FieldPlot implements Plot {
   }
 
   /** For a call that a graph cannot record. */
-  blockFor(call: string): TreeBlock {
+  requireFor(call: string): void {
     this.store.engine.refuseRecording(call);
-    return this.require().block;
+    this.require();
   }
 
   copy(target: unknown, source: unknown, options: CopyOptions): Promise<void> | void {
@@ -78,7 +77,7 @@ export class FieldPlot implements Plot {
       );
       return copyBetween(into.end, place.offset, outOf.end, stretch, this.field.bytes);
     };
-    const [here, there] = [to, from].map(({ end }) => end.whole.engine);
+    const [here, there] = [to, from].map(({ end }) => engineOf(end));
     if (here === there && here.isRecording) return here.perform(make);
     for (const engine of [here, there]) engine.refuseRecording('A copy to another device');
     return make().run();
@@ -91,7 +90,7 @@ function describeEnd(array: unknown): { end: End; size: number; type: Field['typ
   const [plot, tenancy] = [plots.get(array as object) as FieldPlot | undefined, tenancyOf(array)];
   if (plot) {
     plot.require();
-    return described(endOf(plot.store, plot.field));
+    return described(plot);
   }
   if (array instanceof ArrayHandle) {
     const whole = ArrayHandle.require(array);

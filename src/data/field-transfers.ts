@@ -1,76 +1,156 @@
 /**
  * Reads, writes, fills and copies of a field. One that lies as a plain array does is moved by the driver. Any other is
- * picked out of its tree by the host, which on a GPU means fetching that part of the tree.
+ * picked out of its tree by the host.
  */
 import { claimOf, hold, rivalsOf } from '../device/claims.ts';
 import type { Command } from '../device/command.ts';
-import type { Job } from '../device/engine.ts';
+import type { Engine, Job } from '../device/engine.ts';
 import type { Stream } from '../device/stream.ts';
 import type { Steps } from '../device/task.ts';
-import { type Elements, gather, isContiguous, isDense, scatter } from '../layouts/elements.ts';
-import type { TreeImage } from '../layouts/image.ts';
+import { blocksTouched, type Elements, gather, isContiguous, isDense, scatter } from '../layouts/elements.ts';
+import { FullPool, type TreeImage } from '../layouts/image.ts';
 import { type Field, isSparse, type Level, offsetOf, pathTo, poolOf, productOf } from '../layouts/plan.ts';
 import { regionOf } from '../layouts/regions.ts';
 import type { Contents } from './contents.ts';
 import type { Stretch } from './options.ts';
-import { copy, fill, write, writeNow } from './transfers.ts';
-import type { TreeBlock, TreeStore, Witness } from './tree-store.ts';
+import { copy, fill, readNow, writeNow } from './transfers.ts';
+import { visit } from './tree-pages.ts';
+import type { TreeBlock, TreeStore } from './tree-store.ts';
+
+/** A field on a device. */
+interface Held {
+  readonly store: TreeStore;
+  readonly field: Field;
+}
+
+/** One end of a transfer: bytes that lie end to end from `start`, or else a field. */
+export type End = { readonly whole: Contents; readonly start: number } | Held;
+
+export const engineOf = (end: End): Engine => ('store' in end ? end.store : end.whole).engine;
+
+/** Where an end's elements lie for now, if that is end to end. */
+function runOf(end: End): Exclude<End, Held> | undefined {
+  if ('start' in end) return end;
+  return isContiguous(end.field) ? { whole: end.store.block.whole, start: offsetOf(end.field) } : undefined;
+}
 
 /** The bytes of its tree that a field's elements and their activity are in. */
-function stretchOf(block: TreeBlock, field: Field): Stretch {
-  if (block.arrangement.pools.length > 0 && !isDense(field)) return block.all;
-  const { from, to } = regionOf(field, 'words');
-  return { offset: from, length: to - from };
+function stretchesOf({ store, field }: Held): Stretch[] {
+  const { arrangement } = store.block;
+  const path = pathTo(field.parent);
+  const { from, to } = regionOf(path[0], 'words');
+  const pools = arrangement.plan.pointers.filter((pointer) => path.includes(pointer));
+  return [{ offset: from, length: to - from }, ...pools.flatMap((one) => poolStretches(store.block, one))];
 }
 
-/** Hands `look` an image of the field as the work so far leaves it. It is a wait. */
-// oxlint-disable-next-line require-yield
+const poolStretches = ({ arrangement }: TreeBlock, pointer: Level): Stretch[] => [
+  arrangement.ownersOf(pointer),
+  arrangement.blocksOf(pointer),
+];
+
+/** To fetch all of a field is quicker than to find what is needed of it, if that is at most so many times the elements. */
+const WASTE = 4;
+
+function likelyFor(held: Held, { length }: Elements): Stretch[] {
+  const all = stretchesOf(held);
+  return all.reduce((sum, one) => sum + one.length, 0) <= WASTE * length * held.field.bytes ? all : [];
+}
+
+/** The rest of a job whose reads have landed, or are in the open epoch. */
+const settling = <Result>(engine: Engine, stream: Stream, isOpen: boolean, result: Result): Steps<Result> => {
+  const epochs = isOpen ? [stream.seal(true)] : [];
+  return (function* () {
+    yield* engine.settle(...epochs);
+    return result;
+  })();
+};
+
+/** Hands `look` an image of the tree as the work so far leaves it. It is a wait. */
 export function* inspect<Result>(
   stream: Stream,
-  block: TreeBlock,
-  field: Field,
+  store: TreeStore,
   look: (image: TreeImage) => Result,
 ): Job<Result> {
-  const image = block.fetch(stream, stretchOf(block, field));
-  const early = block.inPlace && [look(image)];
-  const epoch = stream.seal(true);
-  return (function* () {
-    yield* block.whole.engine.settle(epoch);
-    return early ? early[0] : look(image);
-  })();
+  const result = yield* visit(stream, store.block, { run: look });
+  return settling(store.engine, stream, !!store.block.inPlace, result);
 }
 
-/** `change` runs in the device's turn. */
-function edit(block: TreeBlock, field: Field, change: (image: TreeImage) => void): Command {
-  const { engine } = block.whole;
-  return { run: () => void engine.detach(block.edit(engine.stream, stretchOf(block, field), change)) };
+/** In the device's turn. Gives true if the stream has still to be sealed and waited for. */
+function* take(stream: Stream, from: End, elements: Elements, size: number): Steps<boolean> {
+  const run = runOf(from);
+  if (run) return (readNow(stream, run.whole, run.start + elements.offset * size, elements.bytes), true);
+  const { store, field } = from as Held;
+  const uses = likelyFor(from as Held, elements);
+  yield* visit(stream, store.block, { run: (image) => gather(image, field, elements), uses });
+  return !!store.block.inPlace;
 }
 
-const scattering =
-  (field: Field, elements: Elements, witness?: Witness) =>
-  (image: TreeImage): void => {
+export function* readField(stream: Stream, held: Held, elements: Elements): Job<void> {
+  const isOpen = yield* take(stream, held, elements, held.field.bytes);
+  return settling(held.store.engine, stream, isOpen, undefined);
+}
+
+/** In the device's turn. The pools grow as far as the elements need. */
+function* pick(stream: Stream, held: Held, elements: Elements): Steps {
+  const { store, field } = held;
+  const isPooled = !!poolOf(field.parent);
+  if (isPooled) yield* store.makeRoom(stream);
+  const run = (image: TreeImage): number[] => (scatter(image, field, elements), isPooled ? image.used : []);
+  for (;;) {
     try {
-      scatter(image, field, elements);
-    } finally {
-      witness?.(image);
+      const used = yield* visit(stream, store.block, { run, writes: true, uses: likelyFor(held, elements) });
+      return isPooled ? store.note(used) : undefined;
+    } catch (error) {
+      if (!(error instanceof FullPool)) throw error;
+      const { plan, pools } = store.block.arrangement;
+      const needed = blocksTouched(plan, field, elements);
+      const full = plan.pointers.indexOf(error.pointer);
+      store.note(needed.with(full, Math.max(needed[full], pools[full].capacity)));
+      if (!store.grow(stream)) throw error;
     }
-  };
-
-export const startOf = (field: Field, position: number): number => offsetOf(field) + position * field.bytes;
-
-export function writeField(store: TreeStore, field: Field, elements: Elements): void {
-  const { engine } = store;
-  if (isContiguous(field)) return write(store.block.whole, startOf(field, elements.offset), elements.bytes);
-  const witness = store.expect(field, elements);
-  const claims = [claimOf(elements.bytes, false)];
-  const [rivals, { block }] = [rivalsOf(claims), store];
-  const isBorrowed = rivals.length > 0 || (block.inPlace && !engine.held);
-  const kept = isBorrowed ? elements : { ...elements, bytes: elements.bytes.slice() };
-  const steps = block.edit(engine.stream, stretchOf(block, field), scattering(field, kept, witness));
-  hold(engine.detach(steps, rivals), isBorrowed ? claims : []);
+  }
 }
 
-const zeroing = ({ whole }: TreeBlock, stretch: Stretch): Command => fill(whole, stretch, Uint8Array.of(0));
+function* put(stream: Stream, to: End, elements: Elements, size: number): Steps {
+  const run = runOf(to);
+  if (run) writeNow(stream, run.whole, run.start + elements.offset * size, elements.bytes);
+  else yield* pick(stream, to as Held, elements);
+}
+
+export function writeField(held: Held, elements: Elements): void {
+  const { engine, block } = held.store;
+  const claims = [claimOf(elements.bytes, false)];
+  const rivals = rivalsOf(claims);
+  const isBorrowed = rivals.length > 0 || (!engine.held && !!(block.inPlace ?? runOf(held)));
+  const kept = isBorrowed ? elements : { ...elements, bytes: elements.bytes.slice() };
+  hold(engine.detach(put(engine.stream, held, kept, held.field.bytes), rivals), isBorrowed ? claims : []);
+}
+
+/** The driver's own commands, which `make` gives for the buffers of the moment. */
+function direct(engine: Engine, make: () => Command[]): Command {
+  const runAll = (): void => make().forEach((command) => command.run());
+  let known: { readonly parts: Command['parts'] } | undefined;
+  const joined = (): Command['parts'] => {
+    const all = make().map(({ parts }) => parts!);
+    if (all.some((parts) => !parts)) return undefined;
+    return { use: all[0].use, issue: (stream) => all.forEach(({ issue }) => issue(stream)) };
+  };
+  return {
+    run: () => engine.command((stream) => engine.now(stream, runAll)),
+    get parts() {
+      return (known ??= { parts: joined() }).parts;
+    },
+  };
+}
+
+const onHost = (engine: Engine, steps: (stream: Stream) => Steps): Command => ({
+  run: () => void engine.detach(steps(engine.stream)),
+});
+
+const zeroing = ({ store }: Held, stretchesIn: (block: TreeBlock) => Stretch[]): Command =>
+  direct(store.engine, () =>
+    stretchesIn(store.block).map((stretch) => fill(store.block.whole, stretch, Uint8Array.of(0))),
+  );
 
 /** True if the cells of a level hold the field and nothing else: no other field, and no word of a sparse node. */
 function isAloneIn(level: Level, field: Field): boolean {
@@ -82,46 +162,36 @@ function isAloneIn(level: Level, field: Field): boolean {
 }
 
 /** The driver fills a whole field that has its tiles to itself, and zeroes one that has its blocks to itself. */
-export function fillField(block: TreeBlock, field: Field, elements: Elements, witness?: Witness): Command {
-  const { length, bytes } = elements;
+export function fillField(held: Held, elements: Elements): Command {
+  const [{ store, field }, { length, bytes }] = [held, elements];
   const [start, pointer] = [offsetOf(field), poolOf(field.parent)];
   const [isWhole, isZero] = [length === productOf(field.shape), !bytes.some(Boolean)];
   if (isWhole && isZero && pointer && isAloneIn(pointer, field))
-    return zeroing(block, block.arrangement.blocksOf(pointer));
+    return zeroing(held, ({ arrangement }) => [arrangement.blocksOf(pointer)]);
   const isOneRun =
     isContiguous(field) || (isWhole && isDense(field) && isAloneIn(pathTo(field.parent)[0], field));
   // A driver repeats a pattern only from a multiple of its length.
   return isOneRun && (isZero || start % 8 === 0 || bytes.length % 8 !== 0)
-    ? fill(block.whole, elements, bytes, start)
-    : edit(block, field, scattering(field, elements, witness));
+    ? direct(store.engine, () => [fill(store.block.whole, elements, bytes, start)])
+    : onHost(store.engine, (stream) => pick(stream, held, elements));
 }
 
-/** The commands that empty the outermost sparse node around a field. */
-export function emptying(block: TreeBlock, field: Field): Command[] {
-  const { arrangement } = block;
+/** Empties the outermost sparse node around a field. */
+export function emptying(held: Held): Command {
+  const { store, field } = held;
   const path = pathTo(field.parent);
   const level = path.find(isSparse)!;
   const around = path.slice(0, path.indexOf(level));
-  if (around.some(({ cellBytes }, n) => cellBytes !== path[n + 1].bytes))
-    return [edit(block, field, (image) => image.deactivateAll(level))];
-  const pools = arrangement.plan.pointers
-    .filter((pointer) => pathTo(pointer).includes(level))
-    .flatMap((pointer) => [arrangement.ownersOf(pointer), arrangement.blocksOf(pointer)]);
-  const stretches = [{ offset: path[0].offset, length: path[0].bytes }, ...pools];
-  return stretches.map((stretch) => zeroing(block, stretch));
-}
-
-/** One end of a copy: bytes that lie end to end from `start`, or else a field. */
-export type End =
-  | { readonly whole: Contents; readonly start: number }
-  | { readonly whole: Contents; readonly store: TreeStore; readonly block: TreeBlock; readonly field: Field };
-
-export function endOf(store: TreeStore, field: Field): End {
-  const { block } = store;
-  return {
-    whole: block.whole,
-    ...(isContiguous(field) ? { start: offsetOf(field) } : { store, block, field }),
-  };
+  const pointers = store.block.arrangement.plan.pointers.filter((one) => pathTo(one).includes(level));
+  const stretchesIn = (block: TreeBlock): Stretch[] => [
+    { offset: path[0].offset, length: path[0].bytes },
+    ...pointers.flatMap((pointer) => poolStretches(block, pointer)),
+  ];
+  if (around.every(({ cellBytes }, n) => cellBytes === path[n + 1].bytes)) return zeroing(held, stretchesIn);
+  return onHost(store.engine, function* (stream) {
+    const run = (image: TreeImage): void => image.deactivateAll(level);
+    yield* visit(stream, store.block, { run, writes: true, uses: stretchesIn(store.block) });
+  });
 }
 
 /** `size` is the bytes of an element. A copy that goes through the host gives a promise of its end. */
@@ -132,41 +202,22 @@ export function copyBetween(
   { offset, length }: Stretch,
   size: number,
 ): Command & { run(): Promise<void> | void } {
-  const [source, target] = [from.whole.engine, to.whole.engine];
-  if (source === target && 'start' in to && 'start' in from)
-    return copy(to.whole, to.start + toOffset * size, from.whole, {
-      offset: from.start + offset * size,
-      length: length * size,
+  const [source, target] = [engineOf(from), engineOf(to)];
+  if (source === target && runOf(to) && runOf(from))
+    return direct(source, () => {
+      const [into, outOf] = [runOf(to)!, runOf(from)!];
+      const stretch = { offset: outOf.start + offset * size, length: length * size };
+      return [copy(into.whole, into.start + toOffset * size, outOf.whole, stretch)];
     });
-  // oxlint-disable-next-line require-yield
   function* fetch(stream: Stream, bytes: Uint8Array): Job<void> {
-    let finish = (): void => {};
-    if ('start' in from) {
-      stream.use(from.whole.allocation, false);
-      if (length > 0) stream.queue.read(from.whole.allocation.block, from.start + offset * size, bytes);
-    } else {
-      const image = from.block.fetch(stream, stretchOf(from.block, from.field));
-      const pick = (): void => gather(image, from.field, { offset, length, bytes });
-      if (from.block.inPlace) pick();
-      else finish = pick;
-    }
-    const epoch = stream.seal();
+    const epochs = (yield* take(stream, from, { offset, length, bytes }, size)) ? [stream.seal()] : [];
     return (function* () {
-      yield epoch;
-      finish();
+      yield* epochs;
     })();
   }
-  const takers = 'store' in to && to.store.takers;
   function* deliver(stream: Stream, fetched: Steps, bytes: Uint8Array): Steps {
     yield* fetched;
-    if ('start' in to) return writeNow(stream, to.whole, to.start + toOffset * size, bytes);
-    const [{ store, block, field }, elements] = [to, { offset: toOffset, length, bytes }];
-    if (store.takers === takers && store.live === 0) return;
-    // Only now is it known what room the values need. A tree that grows is copied after this turn, and they follow it.
-    const isLatest = store.takers === takers && !target.closed;
-    const change = scattering(field, elements, isLatest ? store.expect(field, elements) : undefined);
-    if (isLatest && store.block !== block) edit(store.block, field, change).run();
-    else yield* block.edit(stream, stretchOf(block, field), change);
+    yield* put(stream, to, { offset: toOffset, length, bytes }, size);
   }
   const run = (): Promise<void> => {
     const bytes = new Uint8Array(length * size);

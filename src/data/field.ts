@@ -4,19 +4,18 @@ import { type Command, note } from '../device/command.ts';
 import type { Job } from '../device/engine.ts';
 import { DeviceError } from '../diagnostics/errors.ts';
 import { MAX_LENGTH } from '../ir/types.ts';
-import { activePositions, countActive, gather, isContiguous, isDense } from '../layouts/elements.ts';
+import { activePositions, countActive, isDense } from '../layouts/elements.ts';
 import { indicesAt, type TreeImage } from '../layouts/image.ts';
 import { pathTo } from '../layouts/plan.ts';
 import { plots } from '../layouts/plots.ts';
 import { ACTIVITY, type Activity } from '../std/activity.ts';
 import { type CopyOptions, DISPOSE } from './api.ts';
 import { encodeData, encodeItem, planFieldRead } from './field-data.ts';
-import { emptying, fillField, inspect, startOf, writeField } from './field-transfers.ts';
+import { emptying, fillField, inspect, readField, writeField } from './field-transfers.ts';
 import type { FieldPlot } from './field-plot.ts';
 import { sizeOf } from './host-data.ts';
 import { type ArrayRange, checkOptions, checkRange, checkRows, notOnHost } from './options.ts';
 import type { ReadOptions, ReadPlan } from './reading.ts';
-import { read, readSync } from './transfers.ts';
 import type { TreeBlock } from './tree-store.ts';
 
 export class FieldHandle {
@@ -57,37 +56,33 @@ export class FieldHandle {
   }
 
   #inspect<Result>(call: string, look: (image: TreeImage) => Result): Job<Result> {
-    const { store, field } = this.#plot;
-    return inspect(store.engine.stream, this.#plot.blockFor(call), field, look);
+    const { store } = this.#plot;
+    this.#plot.requireFor(call);
+    return inspect(store.engine.stream, store, look);
   }
 
-  #planRead(call: string, options: ReadOptions): ReadPlan & { job: Job<void> } {
-    const { field } = this.#plot;
-    this.#plot.blockFor(call);
+  #planRead(call: string, options: ReadOptions): Omit<ReadPlan, 'offset'> & { job: Job<void> } {
+    const { store, field } = this.#plot;
+    this.#plot.requireFor(call);
     if (checkRange(options ?? {}, this.size).length >= MAX_LENGTH)
       throw new RangeError(
         `\`${field.name}\` is too large to read whole. Pass a \`length\`, or use \`readActive\`.`,
       );
     const { offset, bytes, finish } = planFieldRead(field, this.size, options);
     const elements = { offset, length: bytes.length / field.bytes, bytes };
-    return { offset, bytes, finish, job: this.#inspect(call, (image) => gather(image, field, elements)) };
+    return { bytes, finish, job: readField(store.engine.stream, this.#plot, elements) };
   }
 
   async read(options: ReadOptions = {}): Promise<unknown> {
-    const { offset, bytes, finish, job } = this.#planRead('`read`', options);
-    const [{ store, field }, claims] = [this.#plot, [claimOf(bytes, true)]];
-    const task = isContiguous(field)
-      ? read(store.block.whole, startOf(field, offset), bytes)
-      : store.engine.start(job, rivalsOf(claims), claims);
-    await task.promise();
+    const { bytes, finish, job } = this.#planRead('`read`', options);
+    const claims = [claimOf(bytes, true)];
+    await this.#plot.store.engine.start(job, rivalsOf(claims), claims).promise();
     return finish();
   }
 
   readSync(options: ReadOptions = {}): unknown {
-    const { offset, bytes, finish, job } = this.#planRead('`readSync`', options);
-    const { store, field } = this.#plot;
-    if (isContiguous(field)) readSync(store.block.whole, startOf(field, offset), bytes);
-    else store.engine.block(job, rivalsOf([claimOf(bytes, true)]));
+    const { bytes, finish, job } = this.#planRead('`readSync`', options);
+    this.#plot.store.engine.block(job, rivalsOf([claimOf(bytes, true)]));
     return finish();
   }
 
@@ -106,12 +101,14 @@ export class FieldHandle {
       positions.forEach((position, n) => {
         const cell = indicesAt(shape, position);
         const at = image.locate(field, cell);
+        image.watcher?.touch(at, size);
         indices.set(cell, n * shape.length);
         bytes.set(image.bytes.subarray(at, at + size), n * size);
       });
-      return { indices, values: finish() };
+      return { indices, finish };
     });
-    return store.engine.start(job).promise();
+    const { indices, finish } = await store.engine.start(job).promise();
+    return { indices, values: finish() };
   }
 
   async lengths(): Promise<Int32Array> {
@@ -126,50 +123,37 @@ export class FieldHandle {
   }
 
   write(data: unknown, options: Pick<ArrayRange, 'offset'> = {}): void {
-    const { store, field } = this.#plot;
-    this.#plot.blockFor('`write`');
+    const { field } = this.#plot;
+    this.#plot.requireFor('`write`');
     const { offset } = checkOptions('write', options, ['offset']);
     const { shape, bytes } = encodeData(field, data);
     checkRows(shape, this.shape);
-    writeField(store, field, { ...checkRange({ offset, length: sizeOf(shape) }, this.size), bytes });
+    writeField(this.#plot, { ...checkRange({ offset, length: sizeOf(shape) }, this.size), bytes });
   }
 
-  /** Runs commands, or records them. A replay makes them anew if the tree has grown. */
-  #perform(make: (block: TreeBlock) => Command[]): void {
+  /** Runs a command, or records it. A replay makes it anew if the tree has grown. */
+  #perform(make: () => Command): void {
     let seen: TreeBlock | undefined;
     this.#plot.store.engine.perform((earlier) => {
       const { block } = this.#plot.require();
       if (earlier && block === seen) return earlier;
-      const commands = make((seen = block));
-      const parts = commands.flatMap((command) => command.parts ?? []);
-      return {
-        run: () => commands.forEach((command) => command.run()),
-        parts:
-          parts.length < commands.length
-            ? undefined
-            : { use: parts[0].use, issue: (stream) => parts.forEach(({ issue }) => issue(stream)) },
-      };
+      seen = block;
+      return make();
     });
   }
 
   fill(value: unknown, range: ArrayRange = {}): void {
     if (note(this, 'fill', value, { ...range })) return;
-    const { store, field } = this.#plot;
     const stretch = checkRange(checkOptions('fill', range, ['offset', 'length']), this.size);
-    const elements = { ...stretch, bytes: encodeItem(field, value), repeat: true };
-    this.#plot.require();
-    const witness = store.expect(field, elements);
-    this.#perform((block) => [fillField(block, field, elements, witness)]);
+    const elements = { ...stretch, bytes: encodeItem(this.#plot.field, value), repeat: true };
+    this.#perform(() => fillField(this.#plot, elements));
   }
 
   deactivateAll(): void {
     if (note(this, 'deactivateAll')) return;
-    const { store, field } = this.#plot;
-    this.#plot.require();
-    // The next launch will find the pools empty, and is likely to need what they hold now.
-    store.tend();
-    const zeros = { offset: 0, length: this.size, bytes: new Uint8Array(field.bytes), repeat: true };
-    this.#perform((block) => (isDense(field) ? [fillField(block, field, zeros)] : emptying(block, field)));
+    const plot = this.#plot;
+    const zeros = { offset: 0, length: this.size, bytes: new Uint8Array(plot.field.bytes), repeat: true };
+    this.#perform(() => (isDense(plot.field) ? fillField(plot, zeros) : emptying(plot)));
   }
 
   async copyTo(target: object, options: CopyOptions = {}): Promise<void> {
@@ -187,7 +171,7 @@ export class FieldHandle {
 
   async map(): Promise<unknown> {
     const plot = this.#plot;
-    plot.blockFor('`map`');
+    plot.requireFor('`map`');
     const reading = this.read();
     const mapping: { values?: unknown } = (this.#mapping = {});
     plot.state = 'mapped';

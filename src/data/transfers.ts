@@ -43,13 +43,18 @@ export function write(to: Contents, offset: number, bytes: Uint8Array): void {
   to.engine.command((stream) => writeNow(stream, to, offset, kept));
 }
 
-// oxlint-disable-next-line require-yield
-function* readJob(stream: Stream, from: Contents, offset: number, into: Uint8Array): Job<void> {
+/** `into` is filled once the stream's open epoch has ended. */
+export function readNow(stream: Stream, from: Contents, offset: number, into: Uint8Array): void {
   const { engine, allocation, codec } = from;
   stream.use(allocation, false);
   if (into.length > 0)
     timed(engine, stream, 'read', () => stream.queue.read(allocation.block, offset * codec.bytes, into));
-  return engine.settle(stream.seal(true));
+}
+
+// oxlint-disable-next-line require-yield
+function* readJob(stream: Stream, from: Contents, offset: number, into: Uint8Array): Job<void> {
+  readNow(stream, from, offset, into);
+  return from.engine.settle(stream.seal(true));
 }
 
 /** `into` belongs to the task until it ends, as a host array does to a launch. */

@@ -12,7 +12,6 @@ import { Pool } from './pool.ts';
 import { Retirements } from './retirements.ts';
 import { cannotBlock, type Epoch, Stream, type StreamOwner, Usage } from './stream.ts';
 import { runSync, type Steps, Task } from './task.ts';
-import { Tending } from './tending.ts';
 import type { Timer } from './timer.ts';
 
 /** Steps that queue commands, during which the device is held, and then give the steps that wait for the outcome. */
@@ -40,7 +39,6 @@ export class Engine implements StreamOwner {
   readonly retirements = new Retirements();
   /** Each held value is a function that releases what its target had. */
   readonly finalisers = new FinalizationRegistry<() => void>((release) => release());
-  readonly tending = new Tending();
   readonly pool: Pool;
   readonly streams = new Set<Stream>();
   /** The one that calls go to. */
@@ -180,6 +178,17 @@ export class Engine implements StreamOwner {
     const { stream } = this;
     if (this.tail) this.detach(once(() => issue(stream)));
     else issue(stream);
+  }
+
+  /** For steps whose turn it is: the commands that `run` makes, none of which may wait, go to their stream at once. */
+  now<Result>(stream: Stream, run: () => Result): Result {
+    const { tail, stream: outer } = this;
+    [this.tail, this.stream] = [undefined, stream];
+    try {
+      return run();
+    } finally {
+      [this.tail, this.stream] = [tail, outer];
+    }
   }
 
   /** Takes a turn that nobody waits for. */

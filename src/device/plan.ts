@@ -78,6 +78,11 @@ export interface Plan {
   /** Whether a dispatch can report a fault or a line in the status buffer. */
   readonly faults: boolean;
   readonly logs: boolean;
+  /**
+   * For each pool of a layout tree whose table of owners it writes: that table's position in `Artifact.arrays`, and the
+   * input that has the most blocks that a launch can take.
+   */
+  readonly demands?: readonly (readonly [array: number, slot: number])[];
 }
 
 /** The services of one launch. */

@@ -5,7 +5,6 @@
 import { DeviceError } from '../diagnostics/errors.ts';
 import type { Fence, Queue } from './queue.ts';
 import type { Waitable } from './task.ts';
-import type { Tending } from './tending.ts';
 
 /** Prints what the kernels of an epoch logged, and gives the fault of one of them. Called once they have run. */
 export type Report = () => Error | undefined;
@@ -18,7 +17,6 @@ export interface StreamOwner {
   active: Stream | undefined;
   /** The waits for fences that have not returned. */
   readonly waits: Set<Promise<void>>;
-  readonly tending: Tending;
   /** Keeps an error for the next wait. */
   defer(error: unknown): void;
   /** Hears that a wait failed. */
@@ -182,7 +180,6 @@ export class Stream {
   seal(awaited = false): Epoch {
     const { epoch } = this;
     epoch.awaited = awaited;
-    this.owner.tending.collect(this);
     epoch.report = this.collect?.();
     epoch.fence = this.queue.fence();
     this.epoch = new Epoch(this, epoch.number + 1, epoch.follows);

@@ -58,7 +58,8 @@ function numberIn<Key extends Input | Statement>(numbers: ReadonlyMap<Key, numbe
   return number;
 }
 
-export function layOut(program: Program): Layout {
+/** `further` are inputs that only the runtime reads. */
+export function layOut(program: Program, further: Iterable<Input> = []): Layout {
   const slots = new Map<Input, number>();
   const sites = new Map<SiteStatement, number>();
   const accesses = new Map<Access, number>();
@@ -93,6 +94,7 @@ export function layOut(program: Program): Layout {
     }
   };
   walk(program.body, visit);
+  for (const input of further) use(input);
 
   const memories = [...accessed].sort((a, b) => a.binding! - b.binding!);
   const widest = [...sites.keys()].reduce((most, site) => Math.max(most, site.args.length), FAULT_SLOTS);

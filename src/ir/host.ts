@@ -34,6 +34,8 @@ export type HostExpression = Form & {
   readonly whole: boolean;
   /** True if it may be whole or not, and so must keep JavaScript's value whatever the precision. */
   readonly exact?: boolean;
+  /** True if it can change between the call and the launch's turn, as a pool's size does. Nothing is assumed of it. */
+  readonly late?: boolean | undefined;
 };
 
 type Bounds = readonly [least: number, most: number, whole: boolean];
@@ -142,13 +144,19 @@ export class HostScope {
 
   /** The same number, for use where it is known to be whole and within these bounds. */
   known(value: HostExpression, least: number, most: number): HostExpression {
-    const form: Form = { kind: 'known', args: [value] };
+    const form = { kind: 'known', args: [value], late: value.late } as const;
     return this.intern(`known ${value.id} ${least} ${most}`, form, value.sample, [least, most, true]);
+  }
+
+  /** The same natural number, as one that is `late`. */
+  late(value: HostExpression, most: number): HostExpression {
+    const form = { kind: 'known', args: [value], late: true } as const;
+    return this.intern(`late ${value.id}`, form, value.sample, [1, most, true]);
   }
 
   /** The same number, to be held as a double. */
   exactly(value: HostExpression): HostExpression {
-    const form = { kind: 'known', args: [value], exact: true } as const;
+    const form = { kind: 'known', args: [value], exact: true, late: value.late } as const;
     return this.intern(`exactly ${value.id}`, form, value.sample, UNKNOWN);
   }
 
@@ -182,6 +190,7 @@ export class HostScope {
       most: bounds[1],
       whole: bounds[2],
       exact: args.some((one) => one.exact),
+      late: args.some((one) => one.late),
     };
   }
 
@@ -236,6 +245,7 @@ export class HostScope {
   assume(...conditions: HostExpression[]): boolean {
     const holds = (one: HostExpression): Scalar =>
       one.sample &&
+      !one.late &&
       (one.kind === 'constant' || (this.trustsSample && (this.given.size === 0 || this.asGiven(one))));
     if (!conditions.every(holds)) return false;
     this.require(...conditions);
@@ -250,7 +260,7 @@ export class HostScope {
 
   /** As `settle`, for a choice of the faster code. A broad variant gets false, so that side must suit every launch. */
   decide(condition: HostExpression): boolean {
-    const isTuned = !this.breadth || this.breadth.relies === 'sizes';
+    const isTuned = !condition.late && (!this.breadth || this.breadth.relies === 'sizes');
     return (isTuned || condition.kind === 'constant') && this.settle(condition);
   }
 

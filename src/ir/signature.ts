@@ -47,6 +47,7 @@ export type Expectation =
       readonly number: number;
       readonly block: number;
       readonly type?: DataType;
+      readonly hasPools?: true;
     }
   /** A plain array of a struct's instances. All those of a launch are copied in and out together, in this `order`. */
   | { readonly kind: 'instances'; readonly schema: Schema; readonly table: number; readonly order: number }

@@ -19,7 +19,7 @@ export const DEFAULT_CAPACITY = 2 ** 22;
 const GROWTH = 3;
 
 export const FULL_POOL_HINT =
-  'A pool grows only between launches, and on a GPU only after a wait. Start it larger, with `device.fields(tree, { capacity: bytes })`.';
+  'A pool grows only between launches. Start it larger, with `device.fields(tree, { capacity: bytes })`.';
 
 export interface Pool {
   /** In blocks, not counting block 0. */
@@ -43,6 +43,10 @@ function stepFor(capacity: number): number {
 
 /** Twice what can be active, because a block that a loop deactivates is free only once the loop has ended. */
 export const limitOf = (pointer: Level): number => 2 * countOf(pointer);
+
+/** The capacity for the next launch, after one that left so many blocks in use. */
+export const capacityAfter = (pointer: Level, capacity: number, used: number): number =>
+  2 * used < capacity ? capacity : Math.min(GROWTH * used, limitOf(pointer));
 
 /** Shares some bytes among the pools. What one cannot use goes to the others. */
 export function firstCapacities({ pointers }: Plan, bytes: number): number[] {
@@ -88,6 +92,11 @@ export class Arrangement {
     return (MAX_LENGTH - 1) * Math.min(...sizes);
   }
 
+  /** What the capacity of a pool can never pass. */
+  mostBlocks(pointer: Level): number {
+    return Math.min(limitOf(pointer), Math.floor(this.mostBytes / Math.max(pointer.cellBytes, WORD)));
+  }
+
   poolFor(pointer: Level): Pool {
     return this.pools[this.plan.pointers.indexOf(pointer)];
   }
@@ -116,12 +125,9 @@ export class Arrangement {
     return { element, start: pool.blocks, length: this.blocksOf(pointer).length / bytes };
   }
 
-  /** What holds so many blocks in each pool with room to spare, as far as `mostBytes` allows. This one, if it does. */
-  grownFor(used: readonly number[], mostBytes: number): Arrangement {
+  /** What has these capacities, as far as `mostBytes` allows. This one, if it has. */
+  grownTo(wanted: readonly number[], mostBytes: number): Arrangement {
     const { plan, pools } = this;
-    const wanted = pools.map(({ capacity }, n) =>
-      2 * used[n] < capacity ? capacity : Math.min(GROWTH * used[n], limitOf(plan.pointers[n])),
-    );
     for (let share = 1; wanted.some((one, n) => (one - pools[n].capacity) * share >= 1); share /= 2) {
       const grown = new Arrangement(
         plan,

@@ -1,5 +1,5 @@
 /** Moves the elements of a field between an image of its tree and a flat list of them, which lie end to end. */
-import { indicesAt, type TreeImage } from './image.ts';
+import { indicesAt, type RunVisitor, type TreeImage } from './image.ts';
 import {
   extentOf,
   type Field,
@@ -58,12 +58,21 @@ export function isContiguous(field: Field): boolean {
   return isDense(field) && digits.every(isInOrder);
 }
 
+/** The runs of some elements, for moving them. */
+function eachMove(image: TreeImage, field: Field, { offset, length }: Elements, move: RunVisitor): void {
+  image.eachRun(field, offset, offset + length, (first, at, count, step, stride) => {
+    image.watcher?.touch(at, (count - 1) * stride + field.bytes);
+    if (!image.watcher?.isShort) move(first - offset, at, count, step, stride);
+  });
+}
+
 /** Inactive elements are zero. */
-export function gather(image: TreeImage, field: Field, { offset, length, bytes }: Elements): void {
+export function gather(image: TreeImage, field: Field, elements: Elements): void {
+  const { bytes } = elements;
   const move = moverOf(bytes, image.bytes, field.bytes);
   if (!isDense(field)) bytes.fill(0);
-  image.eachRun(field, offset, offset + length, (first, at, count, step, stride) =>
-    move((first - offset) * field.bytes, step * field.bytes, at, stride, count),
+  eachMove(image, field, elements, (first, at, count, step, stride) =>
+    move(first * field.bytes, step * field.bytes, at, stride, count),
   );
 }
 
@@ -90,11 +99,11 @@ function eachNonZero(field: Field, elements: Elements, visit: (indices: readonly
 
 /** A zero leaves an inactive cell as it is, and any other value activates it. */
 export function scatter(image: TreeImage, field: Field, elements: Elements): void {
-  const { offset, length, bytes, repeat } = elements;
+  const { bytes, repeat } = elements;
   const [move, size] = [moverOf(image.bytes, bytes, field.bytes), repeat ? 0 : field.bytes];
   if (!isDense(field)) eachNonZero(field, elements, (indices) => image.activate(field, indices));
-  image.eachRun(field, offset, offset + length, (first, at, count, step, stride) =>
-    move(at, stride, (first - offset) * size, step * size, count),
+  eachMove(image, field, elements, (first, at, count, step, stride) =>
+    move(at, stride, first * size, step * size, count),
   );
 }
 

@@ -15,9 +15,34 @@ export type RunVisitor = (first: number, at: number, count: number, step: number
 /** What to do at each sparse level on the way to a cell. `at` is the start of the parent's cell. */
 type Meeting = (level: Level, at: number, cell: number, id: number) => void;
 
+/** Thrown by a write from the host. */
+export class FullPool extends RangeError {
+  readonly #pointer: Level;
+
+  constructor(field: Field, pointer: Level, capacity: number) {
+    super(
+      `\`${field.name}\` needs more than the ${capacity} blocks that its \`capacity\` allows.\n  ${FULL_POOL_HINT}`,
+    );
+    this.#pointer = pointer;
+  }
+
+  get pointer(): Level {
+    return this.#pointer;
+  }
+}
+
+/** Hears which bytes are used of an image that may not have them all. */
+export interface Watcher {
+  touch(at: number, length: number): void;
+  /** True once some were missing. What is being done will then be done again. */
+  readonly isShort: boolean;
+}
+
 export class TreeImage {
   readonly arrangement: Arrangement;
   readonly bytes: Uint8Array;
+  /** Every operation tells it of the words that it uses. Whoever moves elements or deactivates must tell it of the rest. */
+  watcher: Watcher | undefined;
   private readonly words: Int32Array;
   private readonly owners = new Map<Level, Int32Array>();
   private readonly routes = new Map<Field, { path: Level[]; steps: number[][] }>();
@@ -36,7 +61,12 @@ export class TreeImage {
 
   /** How many blocks each pool has handed out. */
   get used(): number[] {
-    return Array.from(this.owners.values(), (owners) => owners[0]);
+    return this.arrangement.pools.map(({ owners }) => this.words[this.wordAt(owners)]);
+  }
+
+  private wordAt(byte: number): number {
+    this.watcher?.touch(byte, WORD);
+    return byte / WORD;
   }
 
   private routeTo(field: Field): { path: Level[]; steps: number[][] } {
@@ -47,7 +77,7 @@ export class TreeImage {
 
   /** The word that says whether a cell is active. */
   private wordOf({ kind, control }: Level, at: number, cell: number): number {
-    return (at + control) / WORD + (kind === 'bitmasked' ? cell >>> 5 : cell);
+    return this.wordAt(at + control + WORD * (kind === 'bitmasked' ? cell >>> 5 : cell));
   }
 
   private blockAt(pointer: Level, block: number): number {
@@ -95,7 +125,7 @@ export class TreeImage {
     return all;
   }
 
-  /** Gives where the element can be written. Throws a `RangeError` if a pool is full. */
+  /** Gives where the element can be written. Throws `FullPool`. */
   activate(field: Field, indices: readonly number[]): number {
     const { words } = this;
     const meet: Meeting = (level, at, cell, id) => {
@@ -109,13 +139,11 @@ export class TreeImage {
         for (let chunk = Math.floor(words[word] / size); chunk < Math.floor(index / size); chunk++)
           meet(pointer!, at + level.offset, chunk, (id - 1) * pointer!.cells + chunk + 1);
         words[word] = Math.max(words[word], index + 1);
-      } else if (words[word] === 0) {
-        const { step, capacity } = this.arrangement.poolFor(level);
+      } else if (words[word] === 0 && !this.watcher?.isShort) {
+        const { step, capacity, owners } = this.arrangement.poolFor(level);
+        this.watcher?.touch(owners, (capacity + 1) * WORD);
         claimBlock(words, word, id, this.owners.get(level)!, step);
-        if (words[word] === 0)
-          throw new RangeError(
-            `\`${field.name}\` needs more than the ${capacity} blocks that its \`capacity\` allows.\n  ${FULL_POOL_HINT}`,
-          );
+        if (words[word] === 0) throw new FullPool(field, level, capacity);
       }
     };
     return this.descend(field, indices, meet).at + field.offset;

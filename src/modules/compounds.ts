@@ -86,6 +86,7 @@ export function compoundExpectation(
       key: key!,
       number,
       block,
+      ...(arrangement!.pools.length > 0 && { hasPools: true }),
       ...(schema.classes.length > 0 && { type: field.type }),
     };
   }

@@ -123,7 +123,7 @@ function classify(host: HostScope, value: HostExpression): HostExpression {
     return value.op === 'ushr'
       ? host.known(value, 0, 2 ** 32 - 1)
       : host.known(value, -(2 ** 31), 2 ** 31 - 1);
-  if (host.breadth?.relies === 'types') return host.exactly(value);
+  if (host.breadth?.relies === 'types' || value.late) return host.exactly(value);
   const isWord = host.apply('eq', host.apply('or', value, 0), value);
   if (!host.trustsSample) host.require(isWord);
   if (!host.trustsSample || host.settle(isWord)) return host.known(value, -(2 ** 31), 2 ** 31 - 1);

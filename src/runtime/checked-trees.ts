@@ -1,9 +1,11 @@
 /** For `k.check`: a copy of each layout tree that a launch reaches, for the device to run on. */
 import type { FieldPlot } from '../data/field-plot.ts';
 import type { Observation } from '../data/observers.ts';
-import { read } from '../data/transfers.ts';
-import { TreeBlock } from '../data/tree-store.ts';
+import { readNow } from '../data/transfers.ts';
+import { Part, TreeStore } from '../data/tree-store.ts';
 import { codecOfElement } from '../data/types.ts';
+import type { Job } from '../device/engine.ts';
+import type { Stream } from '../device/stream.ts';
 import type { Steps } from '../device/task.ts';
 import type { Signature } from '../ir/signature.ts';
 import { activePositions, gather, isDense } from '../layouts/elements.ts';
@@ -19,14 +21,21 @@ import { compare, summarise, type Twin } from './twins.ts';
 
 type Side = Pick<Twin, 'mirrors' | 'observe'>;
 
-/** Starts to read a block, and gives the steps that wait for it. */
-function download({ whole, arrangement }: TreeBlock): Steps<TreeTwin> {
-  const bytes = new Uint8Array(arrangement.bytes);
-  const reading = read(whole, 0, bytes);
-  return (function* () {
-    yield* reading.result();
-    return new TreeTwin(new TreeImage(arrangement, bytes));
-  })();
+/** Starts to read a tree, with the room that a launch would find, and gives the steps that wait for it. */
+function download(store: TreeStore): Steps<TreeTwin> {
+  const { engine } = store;
+  function* job(stream: Stream): Job<TreeTwin> {
+    yield* store.makeRoom(stream);
+    const { whole, arrangement } = store.block;
+    const image = new TreeImage(arrangement, new Uint8Array(arrangement.bytes));
+    readNow(stream, whole, 0, image.bytes);
+    const epoch = stream.seal(true);
+    return (function* () {
+      yield* engine.settle(epoch);
+      return new TreeTwin(image);
+    })();
+  }
+  return engine.start(job(engine.stream)).result();
 }
 
 /** The active elements by their positions. Appends come in any order, so each list is sorted. */
@@ -45,24 +54,26 @@ function summariesOf(twin: TreeTwin, field: Field): Map<number, unknown> {
 
 class CheckedTree {
   readonly members = new Map<object, { name: string; field: Field }>();
-  private readonly block: TreeBlock;
+  private readonly store: TreeStore;
   private readonly reading: Steps<TreeTwin>;
-  private copy: TreeBlock | undefined;
+  private copy: TreeStore | undefined;
   private first!: TreeTwin;
   private last!: TreeTwin;
 
-  constructor(block: TreeBlock) {
-    this.block = block;
-    this.reading = download(block);
+  constructor(store: TreeStore) {
+    this.store = store;
+    this.reading = download(store);
   }
 
   *prepare(): Steps {
     const { arrangement, bytes } = (this.first = yield* this.reading).image;
-    this.copy = new TreeBlock(this.block.whole.engine, arrangement, bytes);
+    this.copy = new TreeStore(this.store.device, this.store.engine, arrangement, bytes);
   }
 
   standInFor(operand: Operand): Operand | undefined {
-    return this.copy!.parts[this.block.parts.findIndex((part) => part === operand)];
+    return operand instanceof Part && operand.store === this.store
+      ? this.copy!.block.parts[operand.region]
+      : undefined;
   }
 
   *collect(): Steps {
@@ -70,7 +81,7 @@ class CheckedTree {
   }
 
   release(): void {
-    this.copy?.whole.free();
+    this.copy?.release();
   }
 
   /** A cell is compared if it is active on either side. */
@@ -112,12 +123,12 @@ class CheckedTree {
 }
 
 export function treesOf({ paths }: Signature, args: readonly unknown[]): CheckedTree[] {
-  const trees = new Map<TreeBlock, CheckedTree>();
+  const trees = new Map<TreeStore, CheckedTree>();
   for (const path of paths.filter(({ expectation }) => expectation.kind === 'field')) {
     const handle = follow(path, args) as object;
-    const { block, field } = (plots.get(handle) as FieldPlot).require();
-    if (!trees.has(block)) trees.set(block, new CheckedTree(block));
-    const { members } = trees.get(block)!;
+    const { store, field } = plots.get(handle) as FieldPlot;
+    if (!trees.has(store)) trees.set(store, new CheckedTree(store));
+    const { members } = trees.get(store)!;
     if (!members.has(handle)) members.set(handle, { name: path.name, field });
   }
   return [...trees.values()];

@@ -187,21 +187,15 @@ export class RecordedGraph {
       engine.temporaries!.push({ free: () => this.#leave() });
       return steps.forEach((step) => engine.perform(step));
     }
-    engine.tending.tend();
     let changed = false;
     let recordable = commands.length > 0 && !engine.held && !engine.timer && 'record' in engine.stream.queue;
-    engine.tending.paused = true;
-    try {
-      for (let at = 0; at < steps.length; at++) {
-        const command = steps[at](commands[at]);
-        recordable &&= command.parts !== undefined;
-        if (command === commands[at]) continue;
-        commands[at] = command;
-        changed = true;
-        if (this.#replay) this.#replay.current = false;
-      }
-    } finally {
-      engine.tending.paused = false;
+    for (let at = 0; at < steps.length; at++) {
+      const command = steps[at](commands[at]);
+      recordable &&= command.parts !== undefined;
+      if (command === commands[at]) continue;
+      commands[at] = command;
+      changed = true;
+      if (this.#replay) this.#replay.current = false;
     }
     this.#changes = changed ? this.#changes + 1 : 0;
     // Recording costs more than launching, so it does not pay while a value changes at every replay.

@@ -78,21 +78,17 @@ export class HostRunner extends DeviceRunner {
     return this.conclude(status, operands);
   }
 
-  protected override get queuesAtOnce(): boolean {
+  override get queuesAtOnce(): boolean {
     return !this.entry.start || this.entry.pace !== undefined;
   }
 
-  protected override queued(
-    stream: Stream,
-    inputs: Float64Array,
-    operands: readonly Operand[],
-  ): Steps<unknown> {
+  override queued(stream: Stream, inputs: Float64Array, operands: readonly Operand[]): Steps<unknown> {
     return this.queuesAtOnce
       ? super.queued(stream, inputs, operands)
       : this.runAside(stream, inputs, operands);
   }
 
-  protected queue(stream: Stream, inputs: Float64Array, operands: readonly Operand[]): void {
+  queue(stream: Stream, inputs: Float64Array, operands: readonly Operand[]): void {
     try {
       this.run(stream, inputs, operands);
     } catch (error) {

@@ -265,7 +265,7 @@ function writeGraphs(writer: Writer, runner: Runner, used: readonly Use[]): void
     names: lists.map(({ name }) => name),
     used: fields.map(({ part }) => part as number),
     written: fields.flatMap(({ part, written }) => (written ? (part as number) : [])),
-    bits: !(runner instanceof HostRunner && runner.engine.driver.target.language === 'js'),
+    bits: (runner as Partial<DeviceRunner>).engine?.driver.target.language !== 'js',
   };
   const values = lists.map(({ id }) => `path${id}`).join(', ');
   writer.lines.push(`const instances = ${writer.hold(stageInstances)}(${writer.hold(demand)}, [${values}]);`);
@@ -298,8 +298,6 @@ export function makeLauncher(runner: Runner, reflection?: Reflection): Launcher 
   const writer = new Writer(reflection);
   const { paths, bindings, relations } = signature;
   writer.expect(`args.length === ${paths.filter(({ route }) => route.kind === 'argument').length}`);
-  if (paths.some(({ expectation }) => expectation.kind === 'field'))
-    writer.lines.push(`${writer.hold((runner as DeviceRunner).engine.tending)}.tend();`);
   for (const path of paths) {
     writer.lines.push(`const path${path.id} = ${writeRoute(writer, path, paths)};`);
     if (path.route.kind !== 'fixed' || isStaged(path) || isResident(path))

@@ -208,7 +208,7 @@ export class PlanRunner extends DeviceRunner implements PlanLaunch {
     return kind === 'return' || !this.ending ? undefined : this.outcomes.faultAt(site, this.ending);
   }
 
-  protected queue(stream: Stream, inputs: Float64Array, operands: readonly Operand[]): void {
+  queue(stream: Stream, inputs: Float64Array, operands: readonly Operand[]): void {
     const workspace = this.provide(stream);
     if (this.resident) return this.queueBound(workspace, inputs, operands as Contents[]);
     const staged: Allocation[] = [];

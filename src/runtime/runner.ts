@@ -111,15 +111,15 @@ export abstract class DeviceRunner extends Runner {
   }
 
   /** Queues a launch that writes no host array, and leaves its fault for the next wait. */
-  protected abstract queue(stream: Stream, inputs: Float64Array, operands: readonly Operand[]): void;
+  abstract queue(stream: Stream, inputs: Float64Array, operands: readonly Operand[]): void;
   abstract job(stream: Stream, inputs: Float64Array, operands: readonly Operand[]): Job<unknown>;
 
   /** False if a queued launch may hold the device for a while, as the steps of `queued`. */
-  protected get queuesAtOnce(): boolean {
+  get queuesAtOnce(): boolean {
     return true;
   }
 
-  protected queued(stream: Stream, inputs: Float64Array, operands: readonly Operand[]): Steps<unknown> {
+  queued(stream: Stream, inputs: Float64Array, operands: readonly Operand[]): Steps<unknown> {
     return once(() => this.queue(stream, inputs, operands));
   }
 

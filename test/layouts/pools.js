@@ -23,6 +23,10 @@ const move = kernel((mass, { from, to, keep }) => {
     mass[(block >> 9) * 8 + (n & 1)][(block & 511) * 8] += 0.25;
 });
 
+const tick = kernel((steps) => {
+  steps[0]++;
+});
+
 async function census(mass) {
   const { values } = await mass.readActive();
   return { blocks: values.length / 64, total: values.reduce((a, b) => a + b, 0) };
@@ -63,6 +67,64 @@ export function pools(use) {
       await (round % 2 ? use().sync() : move(fields.mass, span));
     }
     expect(await census(fields.mass)).toEqual({ blocks: span.to, total: 2 * span.to });
+  });
+
+  /** Each takes nearly half of the pool that the one before leaves. */
+  const ENDS = [0, 32, 80, 200, 500, 1250];
+  const spansOf = (ends) => ends.slice(1).map((to, n) => ({ from: ends[n], to, keep: 0 }));
+  const WAYS = {
+    awaited: async (calls) => {
+      for (const call of calls) await (call(), use().sync());
+    },
+    queued: (calls) => calls.forEach((call) => call()),
+    'in one graph': (calls) =>
+      use()
+        .graph(() => calls.forEach((call) => call()))
+        .enqueue(),
+  };
+
+  test.each(Object.keys(WAYS))('launches get the same room: %s', async (way) => {
+    const before = use().memory().used;
+    const fields = use().fields(
+      layout(place({ steps: f32 }), pointer([512, 512], dense([8, 8], place({ mass: f32 })))),
+      { capacity: 64 * BLOCK },
+    );
+    const { mass, steps } = fields;
+    const spans = spansOf(ENDS);
+    await WAYS[way](
+      spans.flatMap((span) => [
+        () => move.enqueue(mass, span),
+        () => steps.fill(span.to),
+        () => tick.enqueue(steps),
+      ]),
+    );
+    // The values are those at the call, though the launches may have to wait.
+    for (const span of spans) span.to = 0;
+    expect(await census(mass)).toEqual({ blocks: 1250, total: 2500 });
+    expect([...(await steps.read())]).toEqual([1251]);
+    await WAYS[way](
+      [1500, 3700].flatMap((to) => [
+        () => mass.deactivateAll(),
+        () => move.enqueue(mass, { from: 0, to, keep: 0 }),
+      ]),
+    );
+    expect(await census(mass)).toEqual({ blocks: 3700, total: 7400 });
+    const failing = async () => {
+      await WAYS[way]([() => move.enqueue(mass, { from: 0, to: 11101, keep: 0 })]);
+      await use().sync();
+    };
+    await expect(failing()).rejects.toThrow('more than the 11100 blocks');
+    expect(use().memory().used - before).toBeLessThan(mass.byteLength / 10);
+    fields.free();
+  });
+
+  test('many small launches that are queued together fill a pool that started small', async () => {
+    const { mass } = use().fields(tree, { capacity: 32 * BLOCK });
+    for (let from = 0; from < 300; from++) move.enqueue(mass, { from, to: from + 1, keep: 0 });
+    const row = use().from(new Float32Array(4096).fill(1));
+    void row.copyTo(mass, { targetOffset: 100 * 4096 });
+    expect(await census(mass)).toEqual({ blocks: 812, total: 600 + 4096 });
+    for (const array of [mass, row]) array.free();
   });
 
   test('a pool grows though it is emptied before each launch, and after one has exhausted it', async () => {

@@ -114,7 +114,11 @@ export class TreeBuffer {
     const number = numberOfRegion(this.plan, region);
     if (!this.regions.has(number)) {
       const { host } = this.context.builder;
-      const [binding, { element, length }] = [this.bind(number), this.placement.arrangement.regionAt(number)];
+      const { arrangement } = this.placement;
+      const [binding, { element, length }] = [this.bind(number), arrangement.regionAt(number)];
+      const given = host.length(binding, length);
+      const isTable = region.holds === 'owners' || region.holds === 'listed';
+      const most = isTable ? arrangement.mostBlocks(region.pool!) + 1 : MAX_LENGTH - 1;
       const sharing = this.plan.fields.filter(
         (field) => numberOfRegion(this.plan, regionOf(field, region.holds)) === number,
       );
@@ -122,7 +126,7 @@ export class TreeBuffer {
       this.regions.set(number, {
         element,
         binding,
-        length: host.input(host.length(binding, length), 'number'),
+        length: host.input(region.pool ? host.late(given, most) : given, 'number'),
         shared: host.constant(false),
         region: {
           name: names.length > 1 ? `(${names.join(' or ')})` : (names[0] ?? name),
@@ -188,7 +192,8 @@ export class TreeBuffer {
     const { host } = this.context.builder;
     const pool = this.plan.pointers.indexOf(pointer);
     this.extents ??= this.bind('extents');
-    return host.input(host.length(this.extents, this.placement.extents.shape[pool], pool), 'number');
+    const step = host.length(this.extents, this.placement.extents.shape[pool], pool);
+    return host.input(host.late(step, this.placement.arrangement.mostBlocks(pointer)), 'number');
   }
 
   load({ memory, index }: Address): Value {

@@ -223,6 +223,7 @@ export function adoptField(context: Context, path: Path, placement: Placement): 
     key,
     number: field.number,
     block,
+    ...(arrangement.pools.length > 0 && { hasPools: true }),
     ...(holdsStruct(field.type) && { type: field.type }),
   };
   if (!fields.has(field)) fields.set(field, new Cells(new Descent(buffer, field, path.name, cursors), path));

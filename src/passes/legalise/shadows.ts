@@ -44,6 +44,7 @@ class Shadows extends Rewriter {
       const [first] = all;
       if (!updatesDouble(first) || !(first.op in IDENTITIES) || all.every((one) => this.owned.has(one)))
         return [];
+      if (first.memory.length.kind === 'input' && first.memory.length.expression.late) return [];
       const isAlike = all.every(
         (one) => one.kind === 'update' && one.op === first.op && !this.users.has(one),
       );

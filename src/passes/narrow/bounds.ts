@@ -69,7 +69,7 @@ export class Bounds {
 
   private compute(value: Value): Limits | undefined {
     if (value.kind === 'constant') return span(Number(value.value));
-    if (value.kind === 'input') return this.ofInput(value);
+    if (value.kind === 'input') return value.expression.late ? undefined : this.ofInput(value);
     if (value.kind === 'load')
       return ELEMENTS[value.memory.element].bytes < 4 ? ELEMENTS[value.memory.element].range : undefined;
     return value.kind === 'operation' ? this.operation(value) : this.join(this.sources.get(value) ?? []);

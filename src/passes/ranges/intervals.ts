@@ -37,7 +37,7 @@ export class Intervals {
   private bound(value: Bound, widest: 'least' | 'most'): HostExpression {
     if (typeof value === 'number') return this.host.constant(value + 0);
     // Past 2^53 no decision depends on the exact bound, so the launch need not compute it.
-    return value.whole && Math.abs(Number(value.sample)) <= 2 ** 53
+    return value.whole && !value.late && Math.abs(Number(value.sample)) <= 2 ** 53
       ? value
       : this.host.constant(value[widest]);
   }
