@@ -2,7 +2,7 @@
  * Reads, writes, fills and copies of a field. One that lies as a plain array does is moved by the driver. Any other is
  * picked out of its tree by the host.
  */
-import { claimOf, hold, rivalsOf } from '../device/claims.ts';
+import { claimOf, hold, rivalsOf, unlessResized } from '../device/claims.ts';
 import type { Command } from '../device/command.ts';
 import type { Engine, Job } from '../device/engine.ts';
 import type { Stream } from '../device/stream.ts';
@@ -123,7 +123,8 @@ export function writeField(held: Held, elements: Elements): void {
   const rivals = rivalsOf(claims);
   const isBorrowed = rivals.length > 0 || (!engine.held && !!(block.inPlace ?? runOf(held)));
   const kept = isBorrowed ? elements : { ...elements, bytes: elements.bytes.slice() };
-  hold(engine.detach(put(engine.stream, held, kept, held.field.bytes), rivals), isBorrowed ? claims : []);
+  const steps = unlessResized([kept.bytes], put(engine.stream, held, kept, held.field.bytes));
+  hold(engine.detach(steps, rivals), isBorrowed ? claims : []);
 }
 
 /** The driver's own commands, which `make` gives for the buffers of the moment. */

@@ -1,4 +1,5 @@
 /** Where the bytes of a read go, and how they become its result. */
+import { watchLengths } from '../device/claims.ts';
 import { isBig } from '../ir/types.ts';
 import { bytesOf, elementOf, isTypedAs } from '../ir/views.ts';
 import type { Contents } from './contents.ts';
@@ -33,10 +34,12 @@ export function planRead({ codec, size }: Pick<Contents, 'codec' | 'size'>, opti
     throw new RangeError(
       `\`into\` has room for ${target.length}, and the read gives ${count}. Pass a \`length\` to read fewer.`,
     );
-  if (isTypedAs(into, codec.element))
-    return { offset, bytes: bytesOf(into).subarray(0, length * codec.bytes), finish: () => into };
-  const bytes = fresh();
+  const isDirect = isTypedAs(into, codec.element);
+  const bytes = isDirect ? bytesOf(into).subarray(0, length * codec.bytes) : fresh();
+  const requireSame = watchLengths(element ? [target] : []);
   const finish = (): unknown => {
+    requireSame();
+    if (isDirect) return into;
     const items = element && codec.components > 1 ? codec.scalarsOf(bytes) : codec.decode(bytes);
     for (let at = 0; at < count; at++) target[at] = items[at];
     return into;

@@ -1,4 +1,5 @@
 /** The handle of a device array of structs or matrices. */
+import { watchLengths } from '../device/claims.ts';
 import { type Command, note } from '../device/command.ts';
 import type { Steps } from '../device/task.ts';
 import { DeviceError } from '../diagnostics/errors.ts';
@@ -43,7 +44,9 @@ export function deliveryTo(
     throw new RangeError(
       `\`into\` has room for ${target.length}${isRaw ? ' bytes' : ''}, and the read gives ${needed}. Pass a \`length\` to read fewer.`,
     );
+  const requireSame = watchLengths(isRaw ? [target] : []);
   return (image, run) => {
+    requireSame();
     if (!Array.isArray(target)) target.set(rawOf(image, run));
     else Array.from(valuesOf(image, run)).forEach((value, n) => (target[n] = value));
     return into;

@@ -1,5 +1,5 @@
 /** Fills, copies, reads and writes of the contents of device arrays. Offsets and lengths are in elements. */
-import { claimOf, hold, rivalsOf } from '../device/claims.ts';
+import { claimOf, hold, rivalsOf, unlessResized } from '../device/claims.ts';
 import type { Command, CommandParts } from '../device/command.ts';
 import { type Engine, type Job, once } from '../device/engine.ts';
 import type { Allocation } from '../device/pool.ts';
@@ -37,7 +37,7 @@ export function write(to: Contents, offset: number, bytes: Uint8Array): void {
   if (rivals.length > 0) {
     const { stream } = to.engine;
     const steps = once(() => writeNow(stream, to, offset, bytes));
-    return hold(to.engine.detach(steps, rivals), claims);
+    return hold(to.engine.detach(unlessResized([bytes], steps), rivals), claims);
   }
   const kept = to.engine.held ? bytes.slice() : bytes;
   to.engine.command((stream) => writeNow(stream, to, offset, kept));

@@ -1,5 +1,6 @@
 /** Which unfinished tasks hold which host arrays, on any device, so that those that share one run in call order. */
-import { activity, type Task } from './task.ts';
+import { KernelError } from '../diagnostics/errors.ts';
+import { activity, type Steps, type Task } from './task.ts';
 
 export interface Claim {
   /** An `ArrayBuffer`, with a range of its bytes, or a plain array. */
@@ -15,6 +16,29 @@ export function claimOf(array: ArrayBufferView | readonly unknown[], written: bo
   return ArrayBuffer.isView(array)
     ? { memory: array.buffer, from: array.byteOffset, to: array.byteOffset + array.byteLength, written }
     : { memory: array, from: 0, to: 1, written };
+}
+
+/** Gives a function that throws unless the arrays still have the lengths that they have now. Call it after each wait. */
+export function watchLengths(arrays: readonly ArrayLike<unknown>[]): () => void {
+  const lengths = arrays.map(({ length }) => length);
+  return () => {
+    if (arrays.every(({ length }, n) => length === lengths[n])) return;
+    throw new KernelError('A host array was resized or transferred before the device was done with it.', {
+      hint: 'Host arrays belong to a call until its promise settles.',
+    });
+  };
+}
+
+/** Steps that start later, and fail if the arrays have other lengths by then. */
+export function unlessResized<Result>(
+  arrays: readonly ArrayLike<unknown>[],
+  steps: Steps<Result>,
+): Steps<Result> {
+  const requireSame = watchLengths(arrays);
+  return (function* () {
+    requireSame();
+    return yield* steps;
+  })();
 }
 
 /** The tasks that must end before work with these claims starts. */

@@ -2,6 +2,7 @@
 import type { Compiled } from '../compiler/compile.ts';
 import { Contents } from '../data/contents.ts';
 import { type Entry, OUT_OF_MEMORY } from '../device/artifact.ts';
+import { watchLengths } from '../device/claims.ts';
 import type { HostDriver } from '../device/driver.ts';
 import type { Engine, Job } from '../device/engine.ts';
 import type { Epoch, Stream } from '../device/stream.ts';
@@ -10,8 +11,8 @@ import type { Label } from '../device/timer.ts';
 import { DeviceError } from '../diagnostics/errors.ts';
 import type { Scalar } from '../ir/nodes.ts';
 import { isBig } from '../ir/types.ts';
-import { hasLostMemory, type TypedArray } from '../ir/views.ts';
-import { DeviceRunner, hostArrayOf, type Operand, takenError } from './runner.ts';
+import type { TypedArray } from '../ir/views.ts';
+import { DeviceRunner, hostArrayOf, type Operand, usersArraysOf } from './runner.ts';
 import { Staged } from './staging.ts';
 
 export class HostRunner extends DeviceRunner {
@@ -69,12 +70,13 @@ export class HostRunner extends DeviceRunner {
     if (!this.entry.start) return this.run(stream, inputs, operands);
     const arrays = this.arraysOf(inputs, operands);
     const end = this.engine.timer?.begin(stream, this.label);
+    const requireSame = watchLengths(operands.flatMap(usersArraysOf));
     const started = this.entry.start(this.exchange, arrays);
     if (typeof started !== 'number')
       yield { done: false, blocks: true, wait: () => started.ready, waitSync() {} };
     const status = typeof started === 'number' ? started : started.finish();
     end?.();
-    if (arrays.some(hasLostMemory)) throw takenError();
+    requireSame();
     return this.conclude(status, operands);
   }
 

@@ -2,6 +2,7 @@
 import type { Compiled } from '../compiler/compile.ts';
 import { Contents } from '../data/contents.ts';
 import { bundleBytes, copiesMapping, withBundle } from '../device/bundles.ts';
+import { watchLengths } from '../device/claims.ts';
 import type { CommandParts } from '../device/command.ts';
 import type { GpuDriver, Module } from '../device/driver.ts';
 import type { Engine, Job } from '../device/engine.ts';
@@ -22,7 +23,7 @@ import type { Label } from '../device/timer.ts';
 import { decode, type Workspace, workspaceOf } from '../device/workspace.ts';
 import type { Scalar } from '../ir/nodes.ts';
 import { bytesOf } from '../ir/views.ts';
-import { DeviceRunner, hostArrayOf, type Operand } from './runner.ts';
+import { DeviceRunner, hostArrayOf, type Operand, usersArraysOf } from './runner.ts';
 import { Staged } from './staging.ts';
 
 const COPY_IN = { name: 'copy in', kind: 'copy' } as const;
@@ -229,6 +230,8 @@ export class PlanRunner extends DeviceRunner implements PlanLaunch {
     const { engine } = this;
     const workspace = this.provide(stream);
     const staged: Allocation[] = [];
+    const written = operands.filter((_, n) => this.compiled.artifact.arrays[n].written);
+    const requireSame = watchLengths(written.flatMap(usersArraysOf));
     try {
       const arrays = this.stage(stream, operands, staged);
       this.use(workspace, arrays);
@@ -241,9 +244,10 @@ export class PlanRunner extends DeviceRunner implements PlanLaunch {
         this.arrays = NO_ARRAYS;
         end?.();
       }
+      requireSame();
       const values = this.ending ?? this.readState(workspace, 8 * this.outcomes.typesAt(site).length);
       this.copyOut(stream, operands, arrays);
-      return this.finish(stream.seal(true), operands, site, values);
+      return this.finish(stream.seal(true), operands, site, values, requireSame);
     } finally {
       for (const allocation of staged) engine.pool.free(allocation);
     }
@@ -269,8 +273,10 @@ export class PlanRunner extends DeviceRunner implements PlanLaunch {
     operands: readonly Operand[],
     site: number,
     values: readonly Scalar[] | DataView,
+    requireSame: () => void,
   ): Steps<unknown> {
     yield* this.engine.settle(epoch);
+    requireSame();
     const uses = this.compiled.artifact.arrays;
     operands.forEach((one, n) => uses[n].written && one instanceof Staged && one.restore());
     const { outcomes } = this;

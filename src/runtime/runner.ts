@@ -1,13 +1,13 @@
 /** A compiled variant on its device: puts each launch in order with the work before it, however it is waited for. */
 import type { Compiled } from '../compiler/compile.ts';
 import { Contents } from '../data/contents.ts';
-import { type Claim, claimOf, rivalsOf } from '../device/claims.ts';
+import { type Claim, claimOf, rivalsOf, unlessResized } from '../device/claims.ts';
 import type { CommandParts } from '../device/command.ts';
 import { type Engine, type Job, once, type Screen } from '../device/engine.ts';
 import type { Stream } from '../device/stream.ts';
 import type { Steps, Task } from '../device/task.ts';
 import type { Label } from '../device/timer.ts';
-import { CompileError, DeviceError, KernelError } from '../diagnostics/errors.ts';
+import { CompileError, DeviceError } from '../diagnostics/errors.ts';
 import { isCaptured, isResident } from '../ir/signature.ts';
 import type { TypedArray } from '../ir/views.ts';
 import { Outcomes } from './outcomes.ts';
@@ -30,10 +30,8 @@ export interface Launchable {
 export const hostArrayOf = (operand: TypedArray | Staged): TypedArray =>
   operand instanceof Staged ? operand.elements : operand;
 
-export const takenError = (): KernelError =>
-  new KernelError('A host array was resized or transferred before its launch had ended.', {
-    hint: 'Host arrays belong to a launch until its promise settles.',
-  });
+export const usersArraysOf = (operand: Operand): readonly (TypedArray | number[])[] =>
+  operand instanceof Contents ? [] : operand instanceof Staged ? operand.arrays : [operand];
 
 /**
  * For steps that do not start at the call. The launch was checked against the lengths that its host arrays had then.
@@ -44,13 +42,11 @@ export function later<Result>(
   refresh: boolean,
   steps: Steps<Result>,
 ): Steps<Result> {
-  const lengthsOf = (): string => `${operands.map((one) => ArrayBuffer.isView(one) && one.byteLength)}`;
-  const lengths = lengthsOf();
-  return (function* () {
-    if (lengthsOf() !== lengths) throw takenError();
+  function* refreshed(): Steps<Result> {
     if (refresh) for (const operand of operands) if (operand instanceof Staged) operand.refresh();
     return yield* steps;
-  })();
+  }
+  return unlessResized(operands.flatMap(usersArraysOf), refreshed());
 }
 
 export abstract class Runner {
@@ -74,11 +70,7 @@ export abstract class Runner {
   claimsOf(operands: readonly Operand[]): Claim[] {
     const { arrays } = this.compiled.artifact;
     return operands.flatMap((operand, n) =>
-      operand instanceof Contents
-        ? []
-        : (operand instanceof Staged ? operand.arrays : [operand]).map((one) =>
-            claimOf(one, arrays[n].written),
-          ),
+      usersArraysOf(operand).map((one) => claimOf(one, arrays[n].written)),
     );
   }
 }

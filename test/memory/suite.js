@@ -2,6 +2,7 @@
 import { openDevice } from 'isokernel';
 import { afterAll, beforeAll, describe } from 'vitest';
 import { arrays } from './arrays.js';
+import { buffers } from './buffers.js';
 import { graphs } from './graphs.js';
 import { launches } from './launches.js';
 import { lifetimes } from './lifetimes.js';
@@ -21,7 +22,7 @@ export function memory(deviceName, { samples = 20 } = {}) {
     });
     afterAll(() => device?.close());
 
-    for (const topic of [arrays, launches, ordering, graphs, streams, lifetimes, views])
+    for (const topic of [arrays, launches, ordering, graphs, streams, lifetimes, views, buffers])
       describe(topic.name, () => topic(use));
     describe('agrees with JavaScript when awaited, queued and replayed', () => programs(use, samples));
   });

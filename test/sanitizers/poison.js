@@ -47,6 +47,8 @@ const poisoning =
 koffi.load = (...args) => {
   const library = load(...args);
   const func = (name, ...types) => {
+    // Without it, every launch is one call, and none is started on a thread of its own.
+    if (name.includes('isokernel_start')) throw new Error('It is hidden.');
     const entry = library.func(name, ...types);
     return ENTRIES.includes(name) ? poisoning(entry) : entry;
   };
