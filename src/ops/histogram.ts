@@ -109,7 +109,7 @@ function plan(
   const options = call.options(settings, ['bins', 'range', 'min', 'max', 'weights', 'out']);
   const x = call.input('x', given);
   const weights = options.weights === undefined ? undefined : call.input('weights', options.weights);
-  if (weights) call.requireType(weights, ...NUMBER_TYPES);
+  if (weights) call.requireType(weights, NUMBER_TYPES);
   if (weights) call.requireShapes(weights.size === x.size, 'a weight for each element', x, weights);
   const room = options.out === undefined ? undefined : call.input('out', options.out).size;
   const bins = requireCount(call, 'bins', options.bins ?? room ?? (x.type.bytes === 1 ? 256 : 10), 1);

@@ -116,7 +116,7 @@ function plan(call: Call, given: Input, places: Input, third?: ScatterOptions | 
     fill(call, out, identityOf(op ?? 'sum', out.type));
   } else {
     out = call.inout('out', target);
-    call.requireType(out, values.type);
+    call.requireType(out, [values.type]);
     const fits = out.shape.length > 1 ? `${out.shape.slice(1)}` === `${row}` : out.size % (width || 1) === 0;
     call.requireShapes(fits, 'rows of one shape', values, out);
     call.requireApart(out, values, indices);

@@ -4,7 +4,7 @@ import { requireChoice } from './core/axes.ts';
 import type { Call } from './core/call.ts';
 import { INDEX_TYPES, kinOf } from './core/elements.ts';
 import { operator } from './core/operator.ts';
-import { type Flat, sizeOf, type Tensor } from './core/tensor.ts';
+import { type Flat, isSameShape, sizeOf, type Tensor } from './core/tensor.ts';
 import type { Gives, Input, Like, Mode, Operator, OutOptions, ShapeOptions } from './core/types.ts';
 import { lowerBound, upperBound } from './searches.ts';
 
@@ -43,14 +43,16 @@ function searchRows(
     );
 }
 
+const SIDES = { left: lowerBound, right: upperBound };
+
 function plan(call: Call, haystack: Input, needles: Input, options?: SearchSortedOptions): Tensor {
   const { side = 'left', shape, out: target } = call.options(options, ['side', 'shape', 'out']);
-  const search = requireChoice(call, 'side', side, { left: lowerBound, right: upperBound });
+  const search = requireChoice(call, 'side', side, SIDES);
   const [values, sorted] = [call.input('values', needles), call.input('sorted', haystack, shape)];
-  call.requireType(values, ...kinOf(sorted.type));
+  call.requireType(values, kinOf(sorted.type));
   const batch = sorted.shape.slice(0, -1);
   call.requireShapes(
-    batch.length === 0 || `${batch}` === `${values.shape.slice(0, -1)}`,
+    batch.length === 0 || isSameShape(batch, values.shape.slice(0, -1)),
     'a row of values for each sorted row',
     sorted,
     values,

@@ -19,9 +19,9 @@ export function linesOf(call: Call, { name, shape }: Tensor, given: number): Lin
     );
   return {
     axis,
-    outer: sizeOf(shape.slice(0, axis)),
+    outer: sizeOf(shape, 0, axis),
     length: shape[axis],
-    inner: sizeOf(shape.slice(axis + 1)),
+    inner: sizeOf(shape, axis + 1),
   };
 }
 

@@ -15,7 +15,7 @@ import { Arena } from './arena.ts';
 import { Checks } from './checks.ts';
 import { constructorOf, isBig, isScalar, typeOfArray } from './elements.ts';
 import { copyOfList, flatViewOf, isHostTensor } from './arguments.ts';
-import { isDeviceArray, showShape, sizeOf, Tensor } from './tensor.ts';
+import { isDeviceArray, isSameShape, showShape, sizeOf, Tensor } from './tensor.ts';
 import type { Mode, Typed } from './types.ts';
 
 type Body<Args extends unknown[], Result> =
@@ -25,11 +25,36 @@ type AnyKernel = Kernel<unknown[], unknown>;
 
 const kernels = new WeakMap<object, AnyKernel>();
 
-function kernelOf(body: object): AnyKernel {
-  if (!kernels.has(body))
-    kernels.set(body, 'fn' in body ? (body as AnyKernel) : kernel(body as () => unknown));
-  return kernels.get(body)!;
+/** What every call on one device shares. */
+class Site {
+  readonly device: Device;
+  readonly isGpu: boolean;
+  /** True if kernels use typed arrays in place. */
+  readonly isDirect: boolean;
+  readonly #pinned = new WeakMap<object, AnyKernel>();
+
+  constructor(device: Device) {
+    this.device = device;
+    this.isGpu = device.threads === 0;
+    this.isDirect = !this.isGpu && device.capabilities.hostMemory;
+  }
+
+  kernelOf(body: object): AnyKernel {
+    return this.#pinned.get(body) ?? this.#pin(body);
+  }
+
+  #pin(body: object): AnyKernel {
+    if (!kernels.has(body))
+      kernels.set(body, 'fn' in body ? (body as AnyKernel) : kernel(body as () => unknown));
+    this.#pinned.set(body, kernels.get(body)!.on(this.device));
+    return this.kernelOf(body);
+  }
 }
+
+const sites = new WeakMap<Device, Site>();
+
+const siteOf = (device: Device): Site =>
+  sites.get(device) ?? sites.set(device, new Site(device)).get(device)!;
 
 /** A value that is there once the call has been waited for. */
 export class Later<Value> {
@@ -45,19 +70,18 @@ export class Call extends Checks {
   readonly mode: Mode;
   /** True if the device is a GPU, real or not. Else it has `device.threads` cores with vector units. */
   readonly isGpu: boolean;
-  /** True if kernels use typed arrays in place. */
-  readonly #isDirect: boolean;
+  readonly #site: Site;
   /** The kind of array that results come as. */
   #kind: 'device' | 'shaped' | 'flat' | undefined;
   /** Device arrays to free at the end, and those to free only if the call fails. */
-  readonly #scratch: DeviceArray[] = [];
-  readonly #results: DeviceArray[] = [];
+  #scratch: DeviceArray[] | undefined;
+  #results: DeviceArray[] | undefined;
   /** The device's copy of each host array, and whether that is written. */
   #copies: Map<Typed, { readonly array: DeviceArray; written: boolean }> | undefined;
   /** Likewise of each field. */
   #fields: Map<DeviceArray, { readonly array: DeviceArray; written: boolean }> | undefined;
   #arena: Arena | undefined;
-  readonly #waits: Promise<unknown>[] = [];
+  #waits: Promise<unknown>[] | undefined;
   /** An array to wait on, while there is queued work that no wait follows. */
   #queued: DeviceArray | undefined;
   #latest: DeviceArray | undefined;
@@ -66,8 +90,8 @@ export class Call extends Checks {
     super(name);
     this.device = device;
     this.mode = mode;
-    this.isGpu = device.threads === 0;
-    this.#isDirect = !this.isGpu && device.capabilities.hostMemory;
+    this.#site = siteOf(device);
+    this.isGpu = this.#site.isGpu;
     if (hasDeviceArrays) this.#kind = 'device';
   }
 
@@ -94,18 +118,18 @@ export class Call extends Checks {
     const allowed = Array.isArray(types) ? (types as ScalarType[]) : [types as ScalarType];
     if (given === undefined) return this.#make(name, allowed[0], shape);
     const out = this.#take(name, given, undefined, 'write');
-    this.requireType(out, ...allowed);
-    if (out.size !== sizeOf(shape) || (out.shape.length > 1 && `${out.shape}` !== `${shape}`))
+    this.requireType(out, allowed);
+    if (out.size !== sizeOf(shape) || (out.shape.length > 1 && !isSameShape(out.shape, shape)))
       throw new RangeError(
         `\`${this.name}\` gives a result of shape ${showShape(shape)}, but \`${name}\` has the shape ${showShape(out.shape)}.`,
       );
-    return new Tensor(name, out.type, shape, out.data, given);
+    return isSameShape(out.shape, shape) ? out : new Tensor(name, out.type, shape, out.data, given);
   }
 
   /** Memory with any contents, until the call's work has run, or for as long as its graph lives. */
   scratch(type: ScalarType, length: number): Tensor {
     const borrowed =
-      this.#isDirect && this.mode !== 'enqueue' && (this.#arena ??= new Arena()).take(type, length);
+      this.#site.isDirect && this.mode !== 'enqueue' && (this.#arena ??= new Arena()).take(type, length);
     return new Tensor('scratch', type, [length], borrowed || this.#spare(type, length));
   }
 
@@ -118,19 +142,23 @@ export class Call extends Checks {
 
   /** Launches a kernel, or a function that `library` has listed. */
   launch<Args extends unknown[]>(body: Body<Args, unknown>, ...args: NoInfer<Args>): void {
-    if (this.#isDirect && this.mode !== 'enqueue') return void this.evaluate(body, ...args);
-    kernelOf(body)
-      .on(this.device)
-      .enqueue(...args);
-    this.#queued = this.#latest;
+    const pinned = this.#site.kernelOf(body);
+    if (!this.#site.isDirect || this.mode === 'enqueue') {
+      pinned.enqueue(...args);
+      this.#queued = this.#latest;
+      return;
+    }
+    if (this.mode === 'sync') pinned.sync(...args);
+    else (this.#waits ??= []).push(pinned(...args));
+    this.#queued = undefined;
   }
 
   /** The same, for the value that it returns. Not when the mode is `enqueue`. */
   evaluate<Args extends unknown[], Result>(body: Body<Args, Result>, ...args: NoInfer<Args>): Later<Result> {
-    const pinned = kernelOf(body).on(this.device);
+    const pinned = this.#site.kernelOf(body);
     let result: unknown;
     if (this.mode === 'sync') result = pinned.sync(...args);
-    else this.#waits.push(pinned(...args).then((value) => (result = value)));
+    else (this.#waits ??= []).push(pinned(...args).then((value) => (result = value)));
     this.#queued = undefined;
     return new Later(() => result as Result);
   }
@@ -148,19 +176,19 @@ export class Call extends Checks {
     if (this.#copies)
       for (const [into, { array, written }] of this.#copies) if (written) this.#read(array, { into });
     if (this.#queued) this.#read(this.#queued, { length: 0 });
-    return this.#waits.length > 0 ? Promise.all(this.#waits) : undefined;
+    return this.#waits && Promise.all(this.#waits);
   }
 
   /** Queued work keeps the memory for as long as it needs it. */
   freeScratch(): void {
     this.#arena?.giveBack();
-    for (const array of this.#scratch) array.free();
+    if (this.#scratch) for (const array of this.#scratch) array.free();
   }
 
   /** After a failure. Gives what to throw, as the compiler's advice on f64 is for those who write kernels. */
   abandon(error: unknown): unknown {
-    for (const wait of this.#waits) wait.catch(() => {});
-    for (const array of this.#results) array.free();
+    for (const wait of this.#waits ?? []) wait.catch(() => {});
+    for (const array of this.#results ?? []) array.free();
     const { capabilities, name } = this.device;
     if (capabilities.f64 || !(error instanceof CompileError) || !error.reason.includes('no f64'))
       return error;
@@ -171,7 +199,7 @@ export class Call extends Checks {
 
   #read(array: DeviceArray, options: object): void {
     if (this.mode === 'sync') array.readSync(options);
-    else this.#waits.push(array.read(options));
+    else (this.#waits ??= []).push(array.read(options));
     this.#queued = undefined;
   }
 
@@ -180,14 +208,14 @@ export class Call extends Checks {
   }
 
   #keep(array: DeviceArray): DeviceArray {
-    this.#scratch.push(array);
+    (this.#scratch ??= []).push(array);
     return (this.#latest = array);
   }
 
   #make(name: string, type: ScalarType, shape: readonly number[]): Tensor {
     if (this.#kind === 'device') {
       const array = this.device.array(type, shape.length > 0 ? shape : 1, { zeroed: false }) as DeviceArray;
-      this.#results.push(array);
+      (this.#results ??= []).push(array);
       return new Tensor(name, type, shape, (this.#latest = flatViewOf(array)), array);
     }
     const data = new (constructorOf(type))(sizeOf(shape));
@@ -196,6 +224,16 @@ export class Call extends Checks {
   }
 
   #take(name: string, value: unknown, given: readonly number[] | undefined, use: Use): Tensor {
+    const type = this.#site.isDirect && this.mode !== 'enqueue' && typeOfArray(value);
+    if (!type) return this.#takeAny(name, value, given, use);
+    const own = [(value as Typed).length];
+    if (given != null) this.requireFit(name, given, own);
+    this.#kind ??= 'flat';
+    return new Tensor(name, type, given ?? own, value as Typed, value);
+  }
+
+  /** What `#take` does, for anything but a typed array that is used in place. */
+  #takeAny(name: string, value: unknown, given: readonly number[] | undefined, use: Use): Tensor {
     const isShaped = !ArrayBuffer.isView(value) && isHostTensor(value);
     const array = isShaped ? value.data : value;
     const isResident = !ArrayBuffer.isView(array) && isDeviceArray(array);
@@ -236,7 +274,7 @@ export class Call extends Checks {
   }
 
   #place(data: Typed, type: ScalarType, use: Use): Typed | DeviceArray {
-    if (this.#isDirect) return data;
+    if (this.#site.isDirect) return data;
     const copies = (this.#copies ??= new Map());
     if (!copies.has(data)) {
       const array =

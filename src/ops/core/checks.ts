@@ -3,6 +3,21 @@ import type { ScalarType } from 'isokernel';
 import { hostArrayOf } from './arguments.ts';
 import { showShape, sizeOf, Tensor } from './tensor.ts';
 
+const NO_OPTIONS = Object.freeze({});
+
+function strayIn(given: object, known: readonly string[]): string | undefined {
+  for (const key in given) if (!isAmong(key, known) && Object.hasOwn(given, key)) return key;
+  return undefined;
+}
+
+/** On a short list this is several times as quick as `includes`. */
+function isAmong<Item>(item: Item, list: readonly Item[]): boolean {
+  for (let n = 0; n < list.length; n++) if (list[n] === item) return true;
+  return false;
+}
+
+const isExtent = (extent: number): boolean => Number.isSafeInteger(extent) && extent >= 0;
+
 export class Checks {
   readonly name: string;
 
@@ -15,10 +30,10 @@ export class Checks {
     given: Options | undefined,
     known: readonly (keyof Options & string)[],
   ): Partial<Options> {
-    if (given === undefined) return {};
+    if (given === undefined) return NO_OPTIONS;
     const isObject =
       typeof given === 'object' && given !== null && !Array.isArray(given) && !('byteLength' in given);
-    const stray = isObject && Object.keys(given).find((key) => !(known as readonly string[]).includes(key));
+    const stray = isObject && strayIn(given, known);
     if (stray === undefined) return given;
     const problem = isObject
       ? `\`${this.name}\` has no option \`${stray}\`.`
@@ -26,8 +41,8 @@ export class Checks {
     throw new TypeError(`${problem} The options are: ${known.join(', ')}.`);
   }
 
-  requireType({ name, type }: Tensor, ...allowed: readonly ScalarType[]): void {
-    if (allowed.includes(type)) return;
+  requireType({ name, type }: Tensor, allowed: readonly ScalarType[]): void {
+    if (isAmong(type, allowed)) return;
     const names = [...new Set(allowed)].map((one) => one.name).join(' or ');
     throw new TypeError(`\`${this.name}\` needs \`${name}\` to hold ${names}, but it holds ${type.name}.`);
   }
@@ -42,11 +57,11 @@ export class Checks {
 
   /** Refuses an output that shares memory with one of these inputs. */
   requireApart(out: Tensor, ...inputs: readonly Tensor[]): void {
-    const other = out.size > 0 && inputs.find((input) => input.overlaps(out));
-    if (other)
-      throw new TypeError(
-        `\`${this.name}\` cannot write \`${out.name}\` over \`${other.name}\`. Pass another array.`,
-      );
+    for (const input of inputs)
+      if (out.size > 0 && input.overlaps(out))
+        throw new TypeError(
+          `\`${this.name}\` cannot write \`${out.name}\` over \`${input.name}\`. Pass another array.`,
+        );
   }
 
   /** What to read `x` through while `out` is written, which may be all of `x` but not a part of it. */
@@ -60,7 +75,7 @@ export class Checks {
 
   /** A shape that the user gives must have as many elements as the array's own. */
   protected requireFit(name: string, shape: unknown, own: readonly number[]): void {
-    if (!Array.isArray(shape) || !shape.every((extent) => Number.isSafeInteger(extent) && extent >= 0))
+    if (!Array.isArray(shape) || !shape.every(isExtent))
       throw new TypeError(`The shape of \`${name}\` must be a list of whole numbers, zero or more.`);
     if (sizeOf(shape) !== sizeOf(own))
       throw new RangeError(

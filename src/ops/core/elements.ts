@@ -19,6 +19,8 @@ const ARRAYS = new Map<ScalarType, string>([
 
 const TYPES = new Map<unknown, ScalarType>(Array.from(ARRAYS, ([type, name]) => [name, type]));
 
+export const SCALAR_TYPES: readonly ScalarType[] = [...ARRAYS.keys()];
+
 export const isScalar = (type: unknown): type is ScalarType => ARRAYS.has(type as ScalarType);
 export const isFloat = (type: ScalarType): boolean => type === f32 || type === f64 || type === f16;
 export const isBig = (type: ScalarType): boolean => type === i64 || type === u64;
@@ -49,20 +51,28 @@ export const constructorOf = (type: ScalarType): TypedConstructor => CONSTRUCTOR
 export const bitsOf = ({ bytes }: ScalarType): ScalarType =>
   bytes === 4 ? i32 : bytes === 8 ? i64 : bytes === 2 ? i16 : i8;
 
-/** The least and the greatest element of a type, as bigints for a 64-bit integer. */
-export function limitsOf(type: ScalarType): [least: number, most: number] {
+type Limits = readonly [least: number, most: number];
+
+function findLimits(type: ScalarType): Limits {
   if (isFloat(type)) return [-Infinity, Infinity];
   const count = 1n << BigInt(8 * type.bytes);
   const ends = isSigned(type) ? [-count / 2n, count / 2n - 1n] : [0n, count - 1n];
   return (isBig(type) ? ends : ends.map(Number)) as [number, number];
 }
 
+const LIMITS = new Map(SCALAR_TYPES.map((type) => [type, findLimits(type)]));
+
+/** The least and the greatest element of a type, as bigints for a 64-bit integer. */
+export const limitsOf = (type: ScalarType): Limits => LIMITS.get(type)!;
+
 export const FLOAT_TYPES: readonly ScalarType[] = [f16, f32, f64];
 
-export const NUMBER_TYPES: readonly ScalarType[] = [...ARRAYS.keys()].filter((type) => !isBig(type));
+export const NUMBER_TYPES: readonly ScalarType[] = SCALAR_TYPES.filter((type) => !isBig(type));
+
+const BIG_TYPES = [i64, u64];
 
 /** The types whose arrays can be given the elements of this one. */
-export const kinOf = (type: ScalarType): readonly ScalarType[] => (isBig(type) ? [i64, u64] : NUMBER_TYPES);
+export const kinOf = (type: ScalarType): readonly ScalarType[] => (isBig(type) ? BIG_TYPES : NUMBER_TYPES);
 
 /** What indices are given as: the first, unless `out` is the other. */
 export const INDEX_TYPES: readonly ScalarType[] = [i32, u32];

@@ -7,24 +7,30 @@ import type { Mode } from './types.ts';
 /** Checks the arguments and launches the kernels. It gives a `Tensor`, a `Later`, or an object of those. */
 export type Plan = (call: Call, ...args: never[]) => unknown;
 
-/** The device of the first device array among some arguments and their fields. */
-function deviceIn(values: readonly unknown[], depth: number): Device | undefined {
-  for (const value of values) {
-    if (typeof value !== 'object' || value === null || ArrayBuffer.isView(value)) continue;
-    if (Array.isArray(value) && typeof value[0] !== 'object') continue;
-    const device = isDeviceArray(value)
-      ? value.device
-      : depth > 0 && deviceIn(Object.values(value), depth - 1);
-    if (device) return device;
-  }
-  return undefined;
+/** The device of a device array, or of the first among the items or fields of a value, down to some depth. */
+function deviceIn(value: unknown, depth: number): Device | undefined {
+  if (typeof value !== 'object' || value === null || ArrayBuffer.isView(value)) return undefined;
+  let device: Device | undefined;
+  if (Array.isArray(value)) {
+    if (depth > 0 && typeof value[0] === 'object') device = deviceAmong(value, depth - 1);
+  } else if (isDeviceArray(value)) device = value.device;
+  else if (depth > 0) for (const key in value) device ??= deviceIn(value[key as never], depth - 1);
+  return device;
+}
+
+function deviceAmong(values: readonly unknown[], depth: number): Device | undefined {
+  let device: Device | undefined;
+  for (let n = 0; n < values.length; n++) device ??= deviceIn(values[n], depth);
+  return device;
 }
 
 function resolve(result: unknown): unknown {
+  if (typeof result !== 'object' || result === null) return result;
   if (result instanceof Tensor) return result.own;
   if (result instanceof Later) return result.get();
-  if (typeof result !== 'object' || result === null) return result;
-  return Object.fromEntries(Object.entries(result).map(([key, value]) => [key, resolve(value)]));
+  const fields: Record<string, unknown> = { ...result };
+  for (const key in fields) fields[key] = resolve(fields[key]);
+  return fields;
 }
 
 async function resolveAfter(wait: Promise<unknown>, call: Call, result: unknown): Promise<unknown> {
@@ -50,7 +56,7 @@ function run(call: Call, plan: Plan, args: readonly unknown[]): unknown {
 
 function pin(name: string, plan: Plan, pins: WeakMap<Device, object>, pinned?: Device): object {
   function start(mode: Mode, args: readonly unknown[]): unknown {
-    const found = deviceIn(args, 2);
+    const found = deviceAmong(args, 2);
     const device = pinned ?? found ?? defaultDevice();
     if (!(device instanceof Promise)) return run(new Call(name, device, mode, !!found), plan, args);
     if (mode === 'await') return device.then(() => start(mode, args));

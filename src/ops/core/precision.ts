@@ -20,8 +20,7 @@ export function computingIn<Args extends unknown[], Result>(
   type: ScalarType,
   body: (...args: Args) => Result,
 ): Pick<Kernel<Args, Result>, 'fn'> {
-  const precision = type === f64 ? 'f64' : 'f32';
-  const known = kernels[precision];
-  if (!known.has(body)) known.set(body, kernel(body, { precision }));
-  return known.get(body) as Kernel<Args, Result>;
+  const known = type === f64 ? kernels.f64 : kernels.f32;
+  return (known.get(body) ??
+    known.set(body, kernel(body, { precision: type === f64 ? 'f64' : 'f32' })).get(body)) as Kernel<Args, Result>;
 }

@@ -12,7 +12,17 @@ export type FlatConstructor = new (length: number) => Flat;
 
 export const makerOf = (type: ScalarType): FlatConstructor => constructorOf(type) as never;
 
-export const sizeOf = (shape: readonly number[]): number => shape.reduce((size, extent) => size * extent, 1);
+/** How many elements the axes `[from, to)` of a shape have. */
+export function sizeOf(shape: readonly number[], from = 0, to = shape.length): number {
+  let size = 1;
+  for (let axis = from; axis < to; axis++) size *= shape[axis];
+  return size;
+}
+
+export function isSameShape(a: readonly number[], b: readonly number[]): boolean {
+  for (let axis = 0; axis < a.length; axis++) if (a[axis] !== b[axis]) return false;
+  return a.length === b.length;
+}
 
 export const showShape = (shape: readonly number[]): string => `[${shape.join(', ')}]`;
 
@@ -29,6 +39,8 @@ export class Tensor {
   readonly data: Flat;
   /** What the user gave for it, or is to get. Scratch memory has none. */
   readonly own: unknown;
+  /** Asking a typed array for its buffer is slow, and a call may compare many pairs. */
+  #memory: unknown;
 
   constructor(
     name: string,
@@ -57,9 +69,9 @@ export class Tensor {
 
   /** Whether the two share bytes. The views of a device array all begin where it does. */
   overlaps(other: Tensor): boolean {
+    if (this.#memoryOf() !== other.#memoryOf()) return false;
     const [own, data] = [this.#origin(), other.#origin()];
-    if (isDeviceArray(own) && isDeviceArray(data)) return own.native === data.native;
-    if (!ArrayBuffer.isView(own) || !ArrayBuffer.isView(data) || own.buffer !== data.buffer) return false;
+    if (!ArrayBuffer.isView(own) || !ArrayBuffer.isView(data)) return isDeviceArray(own) && isDeviceArray(data);
     return (
       own.byteOffset < data.byteOffset + data.byteLength && data.byteOffset < own.byteOffset + own.byteLength
     );
@@ -70,6 +82,12 @@ export class Tensor {
     if (this.type !== other.type || this.size !== other.size || !this.overlaps(other)) return false;
     const [own, data] = [this.#origin(), other.#origin()];
     return isDeviceArray(own) || own.byteOffset === data.byteOffset;
+  }
+
+  #memoryOf(): unknown {
+    if (this.#memory !== undefined) return this.#memory;
+    const origin: unknown = this.#origin();
+    return (this.#memory = ArrayBuffer.isView(origin) ? origin.buffer : (origin as DeviceArray).native);
   }
 
   /** The host array, if `data` is a device's copy of one, so that every device refuses the same calls. */

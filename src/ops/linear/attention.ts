@@ -47,7 +47,7 @@ function takeMask(call: Call, x: Tensor, name: string, value: unknown): Tensor |
       `\`attention\` needs \`${name}\` to have a type: floats are added to the scores, and integers keep or hide keys.`,
     );
   const mask = call.input(name, value);
-  if (isFloat(mask.type)) call.requireType(mask, ...typesLike(x));
+  if (isFloat(mask.type)) call.requireType(mask, typesLike(x));
   return mask;
 }
 

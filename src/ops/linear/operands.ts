@@ -2,7 +2,7 @@
 import { f16, f32, f64, type ScalarType } from 'isokernel';
 import type { Call } from '../core/call.ts';
 import { copyOf } from '../core/moves.ts';
-import { sizeOf, Tensor } from '../core/tensor.ts';
+import { isSameShape, sizeOf, Tensor } from '../core/tensor.ts';
 import type { Precision } from './parts.ts';
 
 type Shape = readonly number[];
@@ -12,14 +12,16 @@ export const precisionOf = ({ type }: Tensor): Precision => (type === f64 ? 'f64
 /** What intermediate results are held as. */
 export const workingType = ({ type }: Tensor): ScalarType => (type === f64 ? f64 : f32);
 
+const LIKE = { f64: [f64], f32: [f32, f16], f16: [f16, f32], any: [f32, f64, f16] };
+
 /** The types that may go with an operator's first array, its own first. */
-export const typesLike = ({ type }: Tensor): ScalarType[] =>
-  type === f64 ? [f64] : type === f32 ? [f32, f16] : [f16, f32];
+export const typesLike = ({ type }: Tensor): readonly ScalarType[] =>
+  type === f64 ? LIKE.f64 : type === f32 ? LIKE.f32 : LIKE.f16;
 
 /** The array that decides the precision, and the type of the result. */
 export function firstInput(call: Call, name: string, value: unknown, shape?: Shape): Tensor {
   const tensor = call.input(name, value, shape);
-  call.requireType(tensor, f32, f64, f16);
+  call.requireType(tensor, LIKE.any);
   if (tensor.shape.length === 0)
     throw new RangeError(`\`${call.name}\` needs \`${name}\` to have an extent.`);
   return tensor;
@@ -33,12 +35,9 @@ export const listedLike = (first: Tensor, value: unknown): unknown =>
 
 export function nextInput(call: Call, first: Tensor, name: string, value: unknown, shape?: Shape): Tensor {
   const tensor = call.input(name, listedLike(first, value), shape);
-  call.requireType(tensor, ...typesLike(first));
+  call.requireType(tensor, typesLike(first));
   return tensor;
 }
-
-export const isSameShape = (a: Shape, b: Shape): boolean =>
-  a.length === b.length && a.every((extent, axis) => extent === b[axis]);
 
 /** Whether an array has this shape, or is flat and as large. */
 export const fits = (tensor: Tensor, shape: Shape): boolean =>

@@ -2,7 +2,7 @@
 import { f16, library, parallel } from 'isokernel';
 import type { Call } from '../core/call.ts';
 import { operator } from '../core/operator.ts';
-import { sizeOf, type Tensor } from '../core/tensor.ts';
+import { isSameShape, sizeOf, type Tensor } from '../core/tensor.ts';
 import type { Gives, Input, Like, Mode, Operator, OutOptions } from '../core/types.ts';
 import { scaleInto } from './elementwise.ts';
 import type { PairOptions } from './matmul.ts';
@@ -10,7 +10,6 @@ import { cornerOf, elementOf, type Matrix, matrixOf, placeIn, productOf, transpo
 import {
   firstInput,
   flagOption,
-  isSameShape,
   keptFrom,
   nextInput,
   numberOption,

@@ -25,7 +25,7 @@ export interface Dot<How extends Mode> {
 function target(call: Call, name: string, value: unknown, out: unknown): Tensor {
   if (out !== undefined) return firstInput(call, name, value);
   const tensor = call.inout(name, value);
-  call.requireType(tensor, f32, f64, f16);
+  call.requireType(tensor, [f32, f64, f16]);
   return tensor;
 }
 

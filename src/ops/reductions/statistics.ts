@@ -91,14 +91,15 @@ function reducer<Signatures>(
     const { axis, keepDims, out: target } = options;
     const x = call.input('x', given, options.shape);
     const recipe = recipeFor(call, x.type, options);
-    const [result] = recipe.results;
+    const result = recipe.results[0];
     if (axis === undefined && target === undefined && call.mode !== 'enqueue')
       return x.size > 0 ? reduceToValue(call, recipe, x) : heldAs(isBig(result) ? result : f64, recipe.empty);
     const lines =
       axis === undefined ? { axis: 0, outer: 1, length: x.size, inner: 1 } : linesOf(call, x, axis);
-    const shape = x.shape.flatMap((extent, n) =>
-      axis !== undefined && n !== lines.axis ? extent : keepDims ? 1 : [],
-    );
+    const shape: number[] = [];
+    for (let n = 0; n < x.shape.length; n++)
+      if (axis !== undefined && n !== lines.axis) shape.push(x.shape[n]);
+      else if (keepDims) shape.push(1);
     const out = call.output(target, recipe.results, shape);
     call.requireApart(out, x);
     if (x.size > 0) reduceLines(call, recipe, x, lines, out);
@@ -107,7 +108,16 @@ function reducer<Signatures>(
   });
 }
 
-const summing: Chef = (call, type) => {
+/** For a recipe that follows from the type, and from whether the device has f64. */
+function remembered(chef: (call: Call, type: ScalarType) => Recipe): Chef {
+  const known = [new Map<ScalarType, Recipe>(), new Map<ScalarType, Recipe>()];
+  return (call, type) => {
+    const recipes = known[call.device.capabilities.f64 ? 1 : 0];
+    return recipes.get(type) ?? recipes.set(type, chef(call, type)).get(type)!;
+  };
+}
+
+const summing = remembered((call, type) => {
   const precision = floatFor(call, type);
   const total = isBig(type) ? type : isFloat(type) ? precision : f64;
   return {
@@ -117,7 +127,7 @@ const summing: Chef = (call, type) => {
     results: isBig(type) ? [type] : isFloat(type) ? [total, ...FLOAT_TYPES] : [total, f32, ...INDEX_TYPES],
     empty: 0,
   };
-};
+});
 
 const choosing =
   (fold: Least | Greatest, empty: number): Chef =>
@@ -139,6 +149,8 @@ const finding =
     empty: -1,
   });
 
+const AVERAGES = { f32: [f32, ...FLOAT_TYPES], f64: [f64, ...FLOAT_TYPES] };
+
 function averaging(call: Call, type: ScalarType, fold: Mean | Variance): Recipe {
   const precision = floatFor(call, type);
   const state = isBig(type)
@@ -146,7 +158,7 @@ function averaging(call: Call, type: ScalarType, fold: Mean | Variance): Recipe 
     : fold instanceof Mean
       ? ([precision] as const)
       : ([precision, precision] as const);
-  return { fold, precision, state, results: [precision, ...FLOAT_TYPES], empty: NaN };
+  return { fold, precision, state, results: precision === f64 ? AVERAGES.f64 : AVERAGES.f32, empty: NaN };
 }
 
 const spreading: Chef = (call, type, { ddof = 0, correction = ddof }) => {

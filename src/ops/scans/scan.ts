@@ -2,7 +2,7 @@
 import { type ScalarType } from 'isokernel';
 import { linesOf } from '../core/axes.ts';
 import type { Call } from '../core/call.ts';
-import { FLOAT_TYPES, isFloat, kinOf, limitsOf } from '../core/elements.ts';
+import { FLOAT_TYPES, isFloat, kinOf, limitsOf, SCALAR_TYPES } from '../core/elements.ts';
 import { itemFor } from '../core/moves.ts';
 import { operator } from '../core/operator.ts';
 import { makerOf, type Tensor } from '../core/tensor.ts';
@@ -98,25 +98,22 @@ export const countsToOffsets = (call: Call, counts: Tensor): void =>
     exclusive: true,
   });
 
+const WRAPPING = new Map(
+  SCALAR_TYPES.map((type) => [type, isFloat(type) ? [type, ...FLOAT_TYPES] : [widened(type), ...kinOf(type)]]),
+);
+
 /** Sums and products come to the same whenever they wrap. Other results are carried in `out`'s type, which must hold them. */
 function resultTypesOf(op: Combiner<never>, type: ScalarType): readonly ScalarType[] {
-  if (isFloat(type)) return [type, ...FLOAT_TYPES];
-  if (!chooses(op) && typeof op !== 'function') return [widened(type), ...kinOf(type)];
+  if (isFloat(type) || (!chooses(op) && typeof op !== 'function')) return WRAPPING.get(type)!;
   const [least, most] = limitsOf(type);
   return [type, ...kinOf(type).filter((one) => limitsOf(one)[0] <= least && limitsOf(one)[1] >= most)];
 }
 
+const OPTIONS = ['op', 'exclusive', 'inclusive', 'initial', 'axis', 'shape', 'out'] as const;
+
 function plan(call: Call, given: Input, settings?: ScanOptions<never> | Combiner<never>): Tensor {
   const isOp = typeof settings === 'function' || typeof settings === 'string';
-  const options = call.options(isOp ? { op: settings } : settings, [
-    'op',
-    'exclusive',
-    'inclusive',
-    'initial',
-    'axis',
-    'shape',
-    'out',
-  ]);
+  const options = call.options(isOp ? { op: settings } : settings, OPTIONS);
   const { op = 'sum', inclusive = true, exclusive = !inclusive, initial, axis } = options;
   const input = call.input('x', given, options.shape);
   const out = call.output(options.out, resultTypesOf(op, input.type), input.shape);

@@ -47,7 +47,7 @@ export class Counted {
   output(given: unknown, types: readonly ScalarType[], name = 'out'): Tensor {
     const call = this.#call;
     const out = given === undefined ? call.output(given, types, [this.#most], name) : call.inout(name, given);
-    call.requireType(out, ...types);
+    call.requireType(out, types);
     call.requireApart(this.count, out);
     if (given === undefined) this.#own.add(out);
     return out;
