@@ -117,7 +117,7 @@ type VectorOp =
   | 'activeBelow'
   | 'lowHalf'
   | 'highHalf'
-  /** Lane n takes lane `n ^ $1`, for a constant power of two. */
+  /** Lane n takes lane `n ^ $1`, for a constant. */
   | 'butterfly'
   /** The lanes of the low or the high halves of `$0` and `$1`, in turn. */
   | 'interleaveLow'

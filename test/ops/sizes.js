@@ -52,7 +52,7 @@ export function sizes(use, { essential = false } = {}) {
     expectClose(result.values, [...sums.values()], 1e-6);
   });
 
-  test('a sort of ordered, equal and extreme keys, at lengths around the edges of its windows', async () => {
+  test('a sort of ordered, equal and extreme keys, at lengths around the edges of its networks', async () => {
     const patterns = [
       (_, n) => n,
       (_, n) => -n,
@@ -60,7 +60,9 @@ export function sizes(use, { essential = false } = {}) {
       (u) => (u < 0.5 ? 2 ** 31 - 1 : 2 ** 31),
       (u) => 5 * u,
     ];
-    for (const count of use().lanes >= 16 ? [2, 17, 32, 33, 65, 513, 1025, 8191, 8193, 40_000] : [3073]) {
+    for (const count of use().lanes > 1
+      ? [2, 33, 65, 129, 257, 513, 1024, 1025, 8191, 8193, 40_000]
+      : [3073]) {
       for (const pattern of patterns) {
         const x = make(Int32Array, count, pattern);
         const expected = x.toSorted();

@@ -2,7 +2,7 @@
 import { InternalError } from '../../diagnostics/errors.ts';
 import { isOp, numberOf } from '../../ir/constants.ts';
 import type { Memory, Operation, Value, Variable } from '../../ir/nodes.ts';
-import { is64, isFloat, isNarrow, type Type } from '../../ir/types.ts';
+import { is64, isBig, isNarrow, type Type } from '../../ir/types.ts';
 import { Lines } from '../lines.ts';
 import { type Portable, range } from './portable.ts';
 import { type Helpers, literal, scalarOperation, scalarType } from './scalars.ts';
@@ -13,6 +13,12 @@ export type Parts = readonly string[];
 
 /** An integer with a bit for each lane. */
 export const bitsType = ({ lanes }: { lanes: number }): string => (lanes <= 64 ? 'u64' : 'unsigned __int128');
+
+/** What a 64-bit integer was before it was given a sign or lost it, which leaves its bits alone. */
+const beforeSign = (value: Value): Value =>
+  isOp(value, 'convert') && isBig(value.type) && isBig(value.args[0].type)
+    ? beforeSign(value.args[0])
+    : value;
 
 type Named = Value | Variable | Memory;
 
@@ -211,13 +217,14 @@ export class ValuePrinter extends Lines {
       }
       case 'butterfly': {
         const [parts, width, distance] = [this.of(first), set.width(node.type), numberOf(second)!];
-        if (distance >= width) return parts.map((_, n) => parts[n ^ (distance / width)]);
-        return parts.map((part) =>
+        const moved = parts.map((_, n) => parts[n ^ Math.floor(distance / width)]);
+        if (distance % width === 0) return moved;
+        return moved.map((part) =>
           set.shuffle(
             node.type,
             part,
             part,
-            range(width).map((lane) => lane ^ distance),
+            range(width).map((lane) => lane ^ (distance % width)),
           ),
         );
       }
@@ -276,10 +283,17 @@ export class ValuePrinter extends Lines {
     if (op === 'select' && type === 'bool')
       return each(([a, b, c]) => `(${a} & ${b}) | (${set.not(a)} & ${c})`);
     if (op === 'select') {
-      const [test, taken, other] = args;
-      const compared = isOp(test, 'lt') && isFloat(type) ? test.args : [];
-      if (taken !== other && compared.includes(taken) && compared.includes(other))
-        return each(([, b, c]) => set.lesser(taken === compared[0] ? 'min' : 'max', type, b, c));
+      const [test, taken, other] = args.map(beforeSign);
+      const compared = isOp(test, 'lt') && !isNarrow(type) ? test.args : [];
+      const [left, right] = compared.map(beforeSign);
+      if (taken !== other && [taken, other].every((one) => one === left || one === right)) {
+        const cast = (to: Type, text: string): string =>
+          compared[0].type === type ? text : `(v${to})${text}`;
+        const as = compared[0].type;
+        return each(([, b, c]) =>
+          cast(type, set.lesser(taken === left ? 'min' : 'max', as, cast(as, b), cast(as, c))),
+        );
+      }
       const masks = this.masksFor(type, args[0]);
       return each(([, b, c], n) => set.select(type, masks[n], b, c));
     }

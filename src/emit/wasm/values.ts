@@ -200,9 +200,10 @@ export class ValuePrinter {
       }
       case 'butterfly': {
         const [parts, width, distance] = [this.of(first), widthOf(node.type), numberOf(second)!];
-        if (distance >= width) return parts.map((_, n) => parts[n ^ (distance / width)]);
-        const lanes = range(width).map((lane) => lane ^ distance);
-        return parts.map((part) => vectors.permute(bytesOf(node.type), lanes, part));
+        const moved = parts.map((_, n) => parts[n ^ Math.floor(distance / width)]);
+        if (distance % width === 0) return moved;
+        const lanes = range(width).map((lane) => lane ^ (distance % width));
+        return moved.map((part) => vectors.permute(bytesOf(node.type), lanes, part));
       }
       default:
         return undefined;

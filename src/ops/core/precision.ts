@@ -22,5 +22,8 @@ export function computingIn<Args extends unknown[], Result>(
 ): Pick<Kernel<Args, Result>, 'fn'> {
   const known = type === f64 ? kernels.f64 : kernels.f32;
   return (known.get(body) ??
-    known.set(body, kernel(body, { precision: type === f64 ? 'f64' : 'f32' })).get(body)) as Kernel<Args, Result>;
+    known.set(body, kernel(body, { precision: type === f64 ? 'f64' : 'f32' })).get(body)) as Kernel<
+    Args,
+    Result
+  >;
 }

@@ -71,7 +71,8 @@ export class Tensor {
   overlaps(other: Tensor): boolean {
     if (this.#memoryOf() !== other.#memoryOf()) return false;
     const [own, data] = [this.#origin(), other.#origin()];
-    if (!ArrayBuffer.isView(own) || !ArrayBuffer.isView(data)) return isDeviceArray(own) && isDeviceArray(data);
+    if (!ArrayBuffer.isView(own) || !ArrayBuffer.isView(data))
+      return isDeviceArray(own) && isDeviceArray(data);
     return (
       own.byteOffset < data.byteOffset + data.byteLength && data.byteOffset < own.byteOffset + own.byteLength
     );

@@ -99,7 +99,10 @@ export const countsToOffsets = (call: Call, counts: Tensor): void =>
   });
 
 const WRAPPING = new Map(
-  SCALAR_TYPES.map((type) => [type, isFloat(type) ? [type, ...FLOAT_TYPES] : [widened(type), ...kinOf(type)]]),
+  SCALAR_TYPES.map((type) => [
+    type,
+    isFloat(type) ? [type, ...FLOAT_TYPES] : [widened(type), ...kinOf(type)],
+  ]),
 );
 
 /** Sums and products come to the same whenever they wrap. Other results are carried in `out`'s type, which must hold them. */

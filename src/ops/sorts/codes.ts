@@ -20,6 +20,8 @@ export class Coding {
   /** The bits to invert in an element whose sign bit is set, and in all. */
   readonly ifNegative: number;
   readonly always: number;
+  /** True if each element is its own code. */
+  readonly isPlain: boolean;
 
   constructor(type: ScalarType, descending: boolean) {
     const [least, most] = limitsOf(bitsOf(type));
@@ -28,6 +30,7 @@ export class Coding {
     this.infinity = (INFINITIES.get(type) as number) ?? most;
     this.ifNegative = isFloat(type) ? most : none;
     this.always = (isSigned(type) ? none : least) ^ (descending ? ~none : none);
+    this.isPlain = !isFloat(type) && this.always === none;
   }
 
   encode(bits: number): number {

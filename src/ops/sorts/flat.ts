@@ -29,10 +29,11 @@ function takePairs(coding: Coding, codes: Flat, unsorted: Flat, bits: Flat, valu
 
 /** Undefined where a radix sort is quicker. */
 function sortedWithIndices(call: Call, coding: Coding, keys: Tensor): Flat | undefined {
-  if (!suitsQuickSort(call) || keys.type.bytes !== 4) return undefined;
-  return quickSort(call, call.scratch(i64, keys.size), (codes) =>
-    call.launch(encodeWithIndices, coding, bitsIn(keys), codes),
-  );
+  if (!suitsQuickSort(call, keys) || keys.type.bytes !== 4) return undefined;
+  const pairs = call.scratch(i64, keys.size);
+  call.launch(encodeWithIndices, coding, bitsIn(keys), pairs.data);
+  quickSort(call, codingOf(i64, false), pairs);
+  return pairs.data;
 }
 
 /** In place, and stable. */
@@ -43,11 +44,8 @@ export function sortFlat(call: Call, keys: Tensor, values: Tensor | undefined, d
   const pairs = values && sortedWithIndices(call, coding, keys);
   if (pairs)
     return call.launch(takePairs, coding, pairs, bitsIn(copyOf(call, values)), bits.data, bitsIn(values));
+  if (!values && suitsQuickSort(call, keys)) return quickSort(call, coding, bits);
   const spare = bits.type === type ? bits : call.scratch(type, keys.size);
-  if (!values && spare === bits && suitsQuickSort(call)) {
-    const sorted = quickSort(call, spare, (codes) => call.launch(encodeAll, coding, bits.data, codes));
-    return call.launch(decodeAll, coding, sorted, bits.data);
-  }
   const codes = call.scratch(type, keys.size);
   call.launch(encodeAll, coding, bits.data, codes.data);
   call.launch(decodeAll, coding, radixSort(call, codes, spare, keys.type.bytes, values).data, bits.data);

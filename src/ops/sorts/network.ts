@@ -1,12 +1,7 @@
-/**
- * Sorts many short windows of codes, each by the same comparisons whatever they hold, so that a lane can take a window
- * and never part from the others. Sixteen codes at a time are in registers.
- */
-import { kernel, library, parallel } from 'isokernel';
-import type { Flat, FlatConstructor } from '../core/tensor.ts';
+/** Sorting networks on a few codes that are held in registers. They make the same comparisons whatever the codes are. */
+import { library } from 'isokernel';
+import type { Flat } from '../core/tensor.ts';
 import { greater, lesser } from '../scans/combiners.ts';
-
-export const WIDEST = 512;
 
 /** A list of objects is held in registers, where a list of numbers would be in memory. */
 type Held = readonly { code: number }[];
@@ -40,70 +35,87 @@ function mergeSort(held: Held, first: number, count: number): void {
   merge(held, first, count, 1);
 }
 
-const take = (window: Flat, at: number, step: number, count: number): Held =>
-  count === 0 ? [] : [{ code: window[at] }, ...take(window, (at + step) | 0, step, count - 1)];
+const take = (codes: Flat, at: number, step: number, count: number): Held =>
+  count === 0 ? [] : [{ code: codes[at] }, ...take(codes, (at + step) | 0, step, count - 1)];
 
-function put(window: Flat, at: number, step: number, held: Held, from: number, to: number): void {
+function put(codes: Flat, at: number, step: number, held: Held, from: number, to: number): void {
   if (from === to) return;
-  window[at] = held[from].code;
-  put(window, (at + step) | 0, step, held, from + 1, to);
+  codes[at] = held[from].code;
+  put(codes, (at + step) | 0, step, held, from + 1, to);
 }
 
-/** Four stages of a bitonic merge, down to codes that are `step` apart. The first of a merge reads the upper half backwards. */
-function mergeBlocks(window: Flat, width: number, step: number, isFirst: boolean): void {
-  for (let n = 0; n < width >> 4; n++) {
-    const column = n & (step - 1);
-    const low = ((n - column) << 4) | column;
-    const high = (isFirst ? low ^ (step - 1) : low) | (step << 3);
-    const upper = take(window, isFirst ? (high + 7 * step) | 0 : high, isFirst ? -step | 0 : step, 8);
-    const held = [...take(window, low, step, 8), ...upper];
-    clean(held, 0, 16);
-    put(window, low, step, held, 0, 8);
-    put(window, high, step, held, 8, 16);
+/** What is constant about a column: how far apart its codes are, how many are held at once, and the most that it has. */
+interface Build {
+  readonly pitch: number;
+  readonly held: number;
+  readonly longest: number;
+}
+
+/** A power of two of codes, which are no fewer than are held at once. */
+export class Column {
+  readonly codes: Flat;
+  readonly first: number;
+  readonly length: number;
+  readonly build: Build;
+
+  constructor(codes: Flat, first: number, length: number, build: Build) {
+    this.codes = codes;
+    this.first = first;
+    this.length = length;
+    this.build = build;
   }
-}
 
-/** Sorts each window of `width` codes from `start` on. If `hasHalves`, the two halves of each are sorted already. */
-function sortWindowsBody(
-  Codes: FlatConstructor,
-  codes: Flat,
-  start: number,
-  width: number,
-  hasHalves: boolean,
-): void {
-  for (const n of parallel(Math.floor((codes.length - start) / width))) {
-    const window = new Codes(WIDEST);
-    for (let k = 0; k < width; k++) window[k] = codes[start + n * width + k];
-    // Where keys have few values, the partitions have left most windows in order.
-    let isSorted = window[(width >> 1) - 1] <= window[width >> 1];
-    for (let k = 1; isSorted && k < (hasHalves ? 0 : width); k++) isSorted = window[k - 1] <= window[k];
-    if (isSorted) continue;
-    for (let first = 0; first < (hasHalves ? 0 : width); first += 16) {
-      const held = take(window, first, 1, 16);
-      mergeSort(held, 0, 16);
-      put(window, first, 1, held, 0, 16);
+  placeOf(row: number): number {
+    return (this.first + Math.imul(row, this.build.pitch)) | 0;
+  }
+
+  /** Sorts each run of as many codes as are held at once. */
+  sortRuns(): void {
+    const { pitch, held: count } = this.build;
+    for (let row = 0; row < this.length; row += count) {
+      const held = take(this.codes, this.placeOf(row), pitch, count);
+      mergeSort(held, 0, count);
+      put(this.codes, this.placeOf(row), pitch, held, 0, count);
     }
-    for (let size = hasHalves ? width : 32; size <= width; size <<= 1)
-      for (let span = size; span > 1; span >>= 4)
-        mergeBlocks(window, width, Math.max(span >> 4, 1), span === size);
-    for (let k = 0; k < width; k++) codes[start + n * width + k] = window[k];
+  }
+
+  /** The stages of a merge among each `count` codes that are `step` apart. The first of all reads the upper half backwards. */
+  pass(count: number, step: number, isFirst: boolean): void {
+    const { codes } = this;
+    const [half, stride] = [count / 2, step * this.build.pitch];
+    for (let row = 0; row < this.length; row += count * step) {
+      for (let offset = 0; offset < step; offset++) {
+        const low = this.placeOf((row + offset) | 0);
+        const high = this.placeOf((row + half * step + (isFirst ? step - 1 - offset : offset)) | 0);
+        const top = isFirst ? (high + (half - 1) * stride) | 0 : high;
+        const held = [
+          ...take(codes, low, stride, half),
+          ...take(codes, top, isFirst ? -stride : stride, half),
+        ];
+        clean(held, 0, count);
+        put(codes, low, stride, held, 0, half);
+        put(codes, high, stride, held, half, count);
+      }
+    }
+  }
+
+  /**
+   * A bitonic merge of each `size` codes. With `hasHalves` those are two sorted halves. Otherwise they rise and then fall,
+   * or are a rotation of that. Each pass is written out for its own step, as finding places would cost more than comparing.
+   */
+  merge(size: number, hasHalves: boolean): void {
+    const { held, longest } = this.build;
+    for (const step of [held * held, held]) {
+      for (const count of [2, 4, 8, 16]) {
+        const span = count * step;
+        if (count > held || span > longest) continue;
+        if (hasHalves && size === span) this.pass(count, step, true);
+        else if ((!hasHalves && size === span) || (count === held && size > span))
+          this.pass(count, step, false);
+      }
+    }
+    this.pass(held, 1, false);
   }
 }
 
-/** No index depends on the data. `width` must be a power of two from 32 to `WIDEST`. */
-export const sortWindows = kernel(sortWindowsBody, { name: 'sortWindows', unchecked: true });
-
-library(() => ({
-  parallel,
-  WIDEST,
-  greater,
-  lesser,
-  order,
-  clean,
-  merge,
-  mergeSort,
-  take,
-  put,
-  mergeBlocks,
-  sortWindowsBody,
-}));
+library(() => ({ greater, lesser, order, clean, merge, mergeSort, take, put, Column }));

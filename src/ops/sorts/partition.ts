@@ -1,16 +1,17 @@
-/** The first half of a quicksort: puts codes in stretches that are in order among themselves, each short or all alike. */
-import { library, parallel } from 'isokernel';
-import type { Flat } from '../core/tensor.ts';
+/** A quicksort's loop: it splits codes about pivots, until each stretch is all alike or fits a sheet. */
+import { groups, kernel, library } from 'isokernel';
+import type { Flat, FlatConstructor } from '../core/tensor.ts';
 import { greater, lesser } from '../scans/combiners.ts';
+import { Sheet, SHEET } from './sheet.ts';
 
 /** The shorter side is taken first, so no more stretches than this ever wait. */
 const DEPTH = 32;
 
-interface Settings {
+export interface Settings {
+  readonly Codes: FlatConstructor;
+  readonly lanes: number;
   /** The greatest code that there can be. */
   readonly most: number;
-  /** A stretch that is no longer than this is left as it is. */
-  readonly longest: number;
   readonly seed: number;
 }
 
@@ -20,8 +21,8 @@ const medianAt = (codes: Flat, first: number, step: number): number =>
   medianOf(codes[first], codes[(first + step) | 0], codes[(first + 2 * step) | 0]);
 
 /** The median of three medians, of nine codes spread evenly from a random place, so that no input is slow every time. */
-function pivotOf(codes: Flat, from: number, to: number, luck: number): number {
-  const step = (((to - from) >>> 0) / 9) | 0;
+function pivotOf(codes: Flat, from: number, count: number, luck: number): number {
+  const step = ((count >>> 0) / 9) | 0;
   const first = (from + (luck % Math.max(step, 1))) | 0;
   const [a, b, c] = [
     medianAt(codes, first, step),
@@ -31,105 +32,119 @@ function pivotOf(codes: Flat, from: number, to: number, luck: number): number {
   return medianOf(a, b, c);
 }
 
-/** Puts the codes below `limit` first, and gives where the others start. Those go by way of `spare`, from `room` on. */
-function split(codes: Flat, from: number, to: number, limit: number, spare: Flat, room: number): number {
-  let low = from;
-  let high = room;
-  for (let i = from; i < to; i++) {
-    const code = codes[i];
-    if (code < limit) codes[low++] = code;
-    else spare[high++] = code;
-  }
-  const distance = (room - low) | 0;
-  for (let i = low; i < to; i++) codes[i] = spare[(i + distance) | 0];
-  return low;
+function move(from: Flat, first: number, to: Flat, place: number, count: number): void {
+  for (let k = 0; k < count; k++) to[(place + k) | 0] = from[(first + k) | 0];
 }
 
 const successorOf = (code: number): number =>
   typeof code === 'bigint' ? (BigInt.asIntN(64, (code as bigint) + 1n) as never) : (code + 1) | 0;
 
-/** Splits a stretch until no part is too long, or only once. Gives where it last did. */
+/**
+ * Sorts a stretch, or only splits it once and gives where. A split leaves its low side in `codes`, and its high side
+ * away in `spare`, from which the next split reads it. A stretch may use as much of `spare` as it has codes, from its `room` on.
+ */
 function splitAll(
   codes: Flat,
   spare: Flat,
   start: number,
   end: number,
   isOnce: boolean,
-  { most, seed, longest }: Settings,
+  { Codes, lanes, most, seed }: Settings,
 ): number {
-  const waiting = new Int32Array(2 * DEPTH);
+  const sheet = new Sheet(Codes, lanes);
+  const waiting = new Int32Array(4 * DEPTH);
   let luck = seed ^ start;
-  let [from, to, depth] = [start, end, 0];
+  let [from, to, room, isAway, depth] = [start, end, start, false, 0];
   // The pivot's equals go high, unless that leaves nothing low. They then go low, and are done with.
   let pivot = most;
   let isRetry = false;
+  const split = (source: Flat, first: number, count: number): number => {
+    pivot = isRetry ? successorOf(pivot) : pivotOf(source, first, count, luck >>> 8);
+    let [low, high] = [from, room];
+    for (let i = first; i < ((first + count) | 0); i++) {
+      const code = source[i];
+      if (code < pivot) codes[low++] = code;
+      else spare[high++] = code;
+    }
+    return low;
+  };
   for (;;) {
-    if (((to - from) | 0) <= longest || (isRetry && pivot === most)) {
+    const count = (to - from) | 0;
+    const isAlike = isRetry && pivot === most;
+    if (isAlike || count <= SHEET) {
+      if (isAlike) move(spare, room, codes, from, count);
+      else if (!isOnce && count > 0) {
+        if (isAway) move(spare, room, sheet.cells, 0, count);
+        else move(codes, from, sheet.cells, 0, count);
+        sheet.sort(count, most);
+        move(sheet.sorted, 0, codes, from, count);
+      }
       if (depth === 0) return to;
-      depth = (depth - 2) & (2 * DEPTH - 1);
-      [from, to, isRetry] = [waiting[depth], waiting[depth | 1], false];
+      depth = (depth - 4) | 0;
+      [from, to, room] = [waiting[depth], waiting[depth | 1], waiting[depth | 2]];
+      [isAway, isRetry] = [waiting[depth | 3] === 1, false];
       continue;
     }
     luck = (Math.imul(luck, 1664525) + 1013904223) | 0;
-    pivot = isRetry ? successorOf(pivot) : pivotOf(codes, from, to, luck >>> 8);
-    const middle = split(codes, from, to, pivot, spare, start);
-    if (middle === from) isRetry = true;
-    else if (isOnce) return middle;
-    else if (isRetry) [from, isRetry] = [middle, false];
+    const middle = isAway ? split(spare, room, count) : split(codes, from, count);
+    const above = (to - middle) | 0;
+    if (middle === from) [isAway, isRetry] = [true, true];
+    else if (isOnce) {
+      move(spare, room, codes, middle, above);
+      return middle;
+    } else if (isRetry) [from, isRetry] = [middle, false];
     else {
-      const isLowShorter = ((middle - from) | 0) < ((to - middle) | 0);
-      waiting[depth] = isLowShorter ? middle : from;
-      waiting[depth | 1] = isLowShorter ? to : middle;
-      depth = (depth + 2) & (2 * DEPTH - 1);
-      [from, to] = isLowShorter ? [from, middle] : [middle, to];
+      isAway = above <= ((middle - from) | 0);
+      waiting[depth] = isAway ? from : middle;
+      waiting[depth | 1] = isAway ? middle : to;
+      waiting[depth | 2] = room;
+      waiting[depth | 3] = isAway ? 0 : 1;
+      depth = (depth + 4) | 0;
+      [from, to, room] = isAway ? [middle, to, room] : [from, middle, (room + above) | 0];
     }
   }
 }
 
-/**
- * `spare` is as long as the codes that count, and the rest of `codes` is filled with the greatest. Each round splits every
- * stretch in two, until there is one between each two `bounds`, for the threads to share. Those bounds that are `first`
- * apart, a power of two, are known already, but for the two ends.
- */
-export function partition(codes: Flat, spare: Flat, bounds: Flat, first: number, settings: Settings): void {
+function sortPartsBody(codes: Flat, spare: Flat, bounds: Flat, first: number, settings: Settings): void {
   const parts = bounds.length - 1;
   bounds[0] = 0;
-  bounds[parts] = spare.length;
-  for (let i = spare.length; i < codes.length; i++) codes[i] = settings.most;
+  bounds[parts] = codes.length;
   for (let step = first; step > 0; step >>= 1) {
-    for (const n of parallel(Math.floor(parts / step))) {
+    for (const n of groups(Math.floor(parts / step))) {
       const middle = splitAll(codes, spare, bounds[n * step], bounds[n * step + step], step > 1, settings);
       if (step > 1) bounds[n * step + (step >> 1)] = middle;
     }
   }
 }
 
-/** Splits `length` codes from `start` on in each row, of which there is one at every `stride`. */
-export function partitionRows(
-  codes: Flat,
-  spare: Flat,
-  start: number,
-  length: number,
-  stride: number,
-  settings: Settings,
-): void {
-  for (const row of parallel(Math.floor(codes.length / stride))) {
-    const from = (row * stride + start) | 0;
-    splitAll(codes, spare, from, (from + length) | 0, false, settings);
-  }
+function sortLongRowsBody(codes: Flat, spare: Flat, length: number, settings: Settings): void {
+  for (const row of groups(Math.floor(codes.length / length)))
+    splitAll(codes, spare, Math.imul(row, length), Math.imul(row + 1, length), false, settings);
 }
 
+// Whatever the codes are, the two sides of a split have as many as it read, so no index leaves its stretch.
+
+/**
+ * `spare` is as long as `codes`. Each round splits every stretch in two, until there is one between each two `bounds`, for
+ * the threads to share. Those bounds that are `first` apart, a power of two, are known already, but for the two ends.
+ */
+export const sortParts = kernel(sortPartsBody, { name: 'sortParts', unchecked: true });
+
+export const sortLongRows = kernel(sortLongRowsBody, { name: 'sortLongRows', unchecked: true });
+
 library(() => ({
-  parallel,
+  groups,
   DEPTH,
   greater,
   lesser,
+  Sheet,
+  SHEET,
   medianOf,
   medianAt,
   pivotOf,
-  split,
+  move,
   successorOf,
   splitAll,
-  partition,
-  partitionRows,
+  sortPartsBody,
+  sortLongRowsBody,
 }));

@@ -7,11 +7,18 @@ import type { Flat, Tensor } from '../core/tensor.ts';
 import { gatherInto } from '../gather.ts';
 import { codeTypeOf, type Coding, codingOf, indexIn, pairAt } from './codes.ts';
 import { orderFlat } from './flat.ts';
-import { quickSortRows, type Rows, suitsQuickSort } from './quick.ts';
+import { packsLanes, quickSortRows, strideFor } from './quick.ts';
 import { radixSort } from './radix.ts';
 
 /** In a row of no more than this, each element finds its place by looking at all the others. */
 const SHORT = { quick: 14, radix: 32 };
+
+/** The first code of row `n` is at `n * stride`. */
+interface Rows {
+  readonly count: number;
+  readonly length: number;
+  readonly stride: number;
+}
 
 /** How an element becomes a code, and what is then wanted of that. */
 interface Form {
@@ -28,13 +35,12 @@ function layOut(
   coding: Coding,
   bits: Flat,
   codes: Flat,
-  { count, length, stride, margin }: Rows,
-  least: number,
+  { count, length, stride }: Rows,
   most: number,
 ): void {
   for (const [row, k] of parallel(count, stride)) {
-    if (k < margin || k >= margin + length) codes[row * stride + k] = k < margin ? least : most;
-    else codes[row * stride + k] = encode(coding, bits, (row * length + k - margin) | 0);
+    if (k >= length) codes[row * stride + k] = most;
+    else codes[row * stride + k] = encode(coding, bits, (row * length + k) | 0);
   }
 }
 
@@ -43,10 +49,10 @@ function collect(
   coding: Coding,
   codes: Flat,
   out: Flat,
-  { count, length, stride, margin }: Rows,
+  { count, length, stride }: Rows,
 ): void {
   for (const [row, k] of parallel(count, length))
-    out[row * length + k] = resultOf(coding, codes[row * stride + margin + k]);
+    out[row * length + k] = resultOf(coding, codes[row * stride + k]);
 }
 
 function rankInRows(coding: Coding, bits: Flat, order: Flat, count: number, length: number): void {
@@ -68,14 +74,15 @@ function numberRows(order: Flat, rows: Flat, length: number): void {
 export const rowLengthOf = ({ shape }: Tensor): number => shape.at(-1) ?? 1;
 
 const isShort = (call: Call, keys: Tensor): boolean =>
-  rowLengthOf(keys) <= (suitsQuickSort(call) ? SHORT.quick : SHORT.radix);
+  rowLengthOf(keys) <= (packsLanes(call) ? SHORT.quick : SHORT.radix);
 
 function quickly(call: Call, form: Form, type: ScalarType, coding: Coding, keys: Tensor, out: Flat): void {
   const length = rowLengthOf(keys);
-  const [sorted, layout] = quickSortRows(call, type, keys.size / length, length, (codes, rows) =>
-    call.launch(layOut, form.codeAt, coding, bitsIn(keys), codes, rows, ...limitsOf(type)),
-  );
-  call.launch(collect, form.resultOf, coding, sorted, out, layout);
+  const rows = { count: keys.size / length, length, stride: strideFor(type, length) };
+  const codes = call.scratch(type, rows.count * rows.stride);
+  call.launch(layOut, form.codeAt, coding, bitsIn(keys), codes.data, rows, limitsOf(type)[1]);
+  quickSortRows(call, codes, rows.stride);
+  call.launch(collect, form.resultOf, coding, codes.data, out, rows);
 }
 
 /** Sorts all the elements together, and then again by the number of their row. */
@@ -95,7 +102,7 @@ export function orderRows(call: Call, keys: Tensor, descending: boolean): Tensor
   if (length >= keys.size) orderFlat(call, keys, order, descending);
   else if (isShort(call, keys))
     call.launch(rankInRows, coding, bitsIn(keys), order.data, keys.size / length, length);
-  else if (suitsQuickSort(call) && keys.type.bytes <= 4)
+  else if (packsLanes(call) && keys.type.bytes <= 4)
     quickly(call, { codeAt: pairAt, resultOf: indexOfPair }, i64, coding, keys, order.data);
   else orderTogether(call, keys, order, descending);
   return order;
@@ -113,7 +120,7 @@ export function rearrange(call: Call, x: Tensor, order: Tensor): void {
 
 /** In place. There are two rows or more. */
 export function sortRows(call: Call, keys: Tensor, descending: boolean): void {
-  if (isShort(call, keys) || !suitsQuickSort(call))
+  if (isShort(call, keys) || !packsLanes(call))
     return rearrange(call, keys, orderRows(call, keys, descending));
   const form = { codeAt, resultOf: bitsOfCode };
   quickly(call, form, codeTypeOf(keys.type), codingOf(keys.type, descending), keys, bitsIn(keys));

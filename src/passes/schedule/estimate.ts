@@ -6,6 +6,7 @@ import type { Machine } from '../../ir/machine.ts';
 import type { Load, Parallel, Statement, Store, Update, Value } from '../../ir/nodes.ts';
 import { is64, isBig } from '../../ir/types.ts';
 import { partsOf, usualBodiesOf } from '../../ir/walk.ts';
+import { partnersOf } from '../vectorise/partners.ts';
 import { findRows } from '../vectorise/rows.ts';
 import { isVarying, type Shapes, shapesOf } from '../vectorise/shapes.ts';
 import { STRIP } from '../vectorise/tile.ts';
@@ -66,6 +67,7 @@ function accessCost(machine: Machine, shapes: Shapes, node: Load | Store | Updat
   const isOwn = shapes.own.has(node.memory);
   const times = node.kind === 'update' ? 2 : 1;
   if (stride === 0) return isOwn ? 3 * width * times : node.kind === 'update' ? 12 : 1;
+  if (node.kind === 'load' && partnersOf(node, shapes)) return 4 * width;
   const access = node.kind === 'load' ? 'load' : 'store';
   if (
     !isOwn &&

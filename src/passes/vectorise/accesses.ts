@@ -3,7 +3,15 @@ import { identityOf, updated } from '../../ir/arithmetic.ts';
 import type { Builder } from '../../ir/builder.ts';
 import { constant, TRUE, zeroOf } from '../../ir/constants.ts';
 import type { Machine } from '../../ir/machine.ts';
-import { type Combiner, type Memory, newId, type Store, type Update, type Value } from '../../ir/nodes.ts';
+import {
+  type Combiner,
+  type Load,
+  type Memory,
+  newId,
+  type Store,
+  type Update,
+  type Value,
+} from '../../ir/nodes.ts';
 import { ELEMENTS, isFloat } from '../../ir/types.ts';
 import {
   isAlone,
@@ -15,6 +23,7 @@ import {
 } from '../../ir/updates.ts';
 import { everyLane, laneNumbers, scanLanes } from './lanes.ts';
 import { eachLane, type Lanes, loadLanes, storeLanes } from './memory.ts';
+import { loadPartners } from './partners.ts';
 import { isVarying, type Shapes } from './shapes.ts';
 import { foldLanes, splat } from './totals.ts';
 
@@ -67,6 +76,10 @@ export class Accesses {
       index,
       isWhole ? everyLane(this.body.lanes) : this.body.mask,
     );
+  }
+
+  loadFor(old: Load): Value {
+    return loadPartners(this.body, old, () => this.load(old.memory, this.place(old.memory, old.args[0])));
   }
 
   store(old: Memory, index: Lanes, value: Lanes): void {

@@ -172,6 +172,10 @@ class Loops extends Rewriter {
   ): void {
     const { builder, machine } = this;
     const run = this.runOf(loop);
+    const { lanes } = loop.schedule!;
+    const count = (numberOf(to) ?? NaN) - (numberOf(from) ?? NaN);
+    if (lanes > 1 && count === lanes)
+      return totals.absorb(this.iterate(loop, from, lanes, everyLane(lanes), reducer.start(lanes), piece));
     const position = builder.variable(from, 'position');
     const phase = (lanes: number, isFull: boolean): void => {
       const stop = isFull ? builder.math('sub', to, lanes - 1) : to;
@@ -212,7 +216,7 @@ class Loops extends Rewriter {
         }),
       );
     };
-    const { lanes } = loop.schedule!;
+    if (count % lanes === 0) return phase(lanes, true);
     const isSmall = lanes > 1 && isSmallBody(loop);
     const isNarrow =
       machine.strided('u8', 1, true) && isAllNarrow(machine, loop, shapesOf(loop, loop.schedule!.along));

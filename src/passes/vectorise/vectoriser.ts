@@ -450,9 +450,7 @@ export class Vectoriser extends Rewriter {
       case 'operation':
         return this.operation(old);
       case 'load':
-        return this.shapes.of(old) === 0
-          ? super.statement(old)
-          : this.accesses.load(old.memory, this.accesses.place(old.memory, old.args[0]));
+        return this.shapes.of(old) === 0 ? super.statement(old) : this.accesses.loadFor(old);
       case 'store':
         return this.accesses.store(
           old.memory,

@@ -45,6 +45,27 @@ export const cases = {
     ],
   },
 
+  'partners at an exclusive or are read from whole vectors, parts of one, and rows that start anywhere': {
+    fn: (from, x, wide, out, wideOut, least) => {
+      for (const i of parallel([from, out.length])) {
+        out[i] = x[i ^ 1] + 2 * x[from + (i ^ 7)] + 3 * x[(i ^ 37) + 5] + 4 * x[(i + 3) ^ 2] + 5 * x[i ^ 128];
+        if (i % 100 < 90) wideOut[i] = wide[i ^ 11];
+      }
+      for (const [row, lane] of parallel(8, 16)) {
+        const [own, other] = [wide[16 * row + lane], wide[16 * row + (lane ^ 4)]];
+        least[16 * row + lane] = lane & 4 ? (other > own ? other : own) : other < own ? other : own;
+      }
+    },
+    args: () => [
+      64,
+      ints(Int32Array, 1200, 1, 1000, 1),
+      BigInt64Array.from(words(Int32Array, 1200, 2), (word) => BigInt(word) * 0x1_0000_0001n),
+      new Int32Array(1001),
+      new BigInt64Array(1001),
+      new BigInt64Array(128),
+    ],
+  },
+
   'links are followed through tables on both sides of what fits in registers': {
     fn: (starts, small, medium, large, bytes, wide, wider, out, picked) => {
       for (const i of parallel(starts.length)) {
