@@ -227,9 +227,10 @@ export class Call extends Checks {
     const type = this.#site.isDirect && this.mode !== 'enqueue' && typeOfArray(value);
     if (!type) return this.#takeAny(name, value, given, use);
     const own = [(value as Typed).length];
-    if (given != null) this.requireFit(name, given, own);
+    const shape = given ?? own;
+    if (shape !== own) this.requireFit(name, shape, own);
     this.#kind ??= 'flat';
-    return new Tensor(name, type, given ?? own, value as Typed, value);
+    return new Tensor(name, type, shape, value as Typed, value);
   }
 
   /** What `#take` does, for anything but a typed array that is used in place. */
