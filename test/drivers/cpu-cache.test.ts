@@ -48,8 +48,9 @@ test('a warm start runs no compiler, and a changed compiler starts cold', async 
   expect([at(), at('..')].map((path) => statSync(path).mode & 0o777)).toEqual([0o700, 0o700]);
 });
 
-test('processes share a cold cache', async () => {
-  expect(await Promise.all([1, 2, 3].map(() => inProcess(ANSWER)))).toEqual(['42', '42', '42']);
+test('eight processes share a cold cache', async () => {
+  const answers = await Promise.all(Array.from({ length: 8 }, () => inProcess(ANSWER)));
+  expect(answers).toEqual(Array(8).fill('42'));
   expect([entries().length, readdirSync(at('drafts'))]).toEqual([3, []]);
 });
 
@@ -72,16 +73,23 @@ test('damaged entries are rebuilt', async () => {
   }
 });
 
-test('a kill during a compile leaves only drafts, which go when they are stale', async () => {
+test('a kill during a compile leaves only drafts, which the next compile removes', async () => {
   wrapCompiler(
     'if [ -n "$DIE" ] && [ "$1" != --version ]; then echo half > "$TMPDIR/content"; kill -9 $PPID; exit 1; fi',
   );
   await expect(inProcess(ANSWER, { DIE: 'yes' })).rejects.toMatchObject({ signal: 'SIGKILL' });
+  expect(readdirSync(at('drafts'))).not.toEqual([]);
   expect(await inProcess(ANSWER)).toBe('42');
-  const drafts = readdirSync(at('drafts'));
-  expect(drafts).not.toEqual([]);
-  for (const draft of drafts) utimesSync(at('drafts', draft), 0, 0);
-  new Cache().remember(keyOf('anything'), () => 'text');
+  expect(readdirSync(at('drafts'))).toEqual([]);
+});
+
+test('the draft of a living process, or of another machine, stays until it is stale', () => {
+  const drafts = [new Cache().draft(), at('drafts', `elsewhere-${2 ** 30}-draft`)];
+  mkdirSync(drafts[1]);
+  new Cache().remember(keyOf('one'), () => 'text');
+  expect(drafts.map(existsSync)).toEqual([true, true]);
+  for (const draft of drafts) utimesSync(draft, 0, 0);
+  new Cache().remember(keyOf('another'), () => 'text');
   expect(readdirSync(at('drafts'))).toEqual([]);
 });
 

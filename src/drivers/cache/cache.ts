@@ -1,6 +1,7 @@
 /**
  * The disk cache. An entry is a folder named by its key, with one file and that file's checksum. It is made as a
- * draft and renamed into place whole, so processes need no lock, and a killed one leaves only a draft behind.
+ * draft and renamed into place whole, so processes need no lock, and a killed one leaves only a draft, which the next
+ * to publish removes.
  */
 import { createHash } from 'node:crypto';
 import {
@@ -9,12 +10,14 @@ import {
   mkdtempSync,
   readdirSync,
   readFileSync,
+  readlinkSync,
   renameSync,
   rmSync,
   statSync,
   utimesSync,
   writeFileSync,
 } from 'node:fs';
+import { hostname } from 'node:os';
 import { dirname, join } from 'node:path';
 import { DeviceError } from '../../diagnostics/errors.ts';
 import { lastingFolder, temporaryFolder } from './folder.ts';
@@ -56,15 +59,35 @@ function isSound(folder: string, key: string): boolean {
   return attempt(() => read(CHECKSUM).toString() === checksumOf(key, read(CONTENT))) ?? false;
 }
 
+/** Names the processes among which this one's id means something, as machines and containers may share a cache. */
+function realmOf(): string {
+  const linux = (): string[] => [
+    readFileSync('/proc/sys/kernel/random/boot_id', 'utf8'),
+    readlinkSync('/proc/self/ns/pid'),
+  ];
+  return keyOf(attempt(linux) ?? hostname()).slice(0, 12);
+}
+
 function draftIn(folder: string): string {
   mkdirSync(join(folder, DRAFTS), { recursive: true, mode: 0o700 });
-  return mkdtempSync(join(folder, DRAFTS, 'draft-'));
+  return mkdtempSync(join(folder, DRAFTS, `${realmOf()}-${process.pid}-`));
+}
+
+/** True if the draft's name shows that its process is gone. */
+function isOrphan(name: string): boolean {
+  const [realm, pid] = name.split('-');
+  try {
+    if (realm === realmOf()) process.kill(Number(pid), 0);
+    return false;
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === 'ESRCH';
+  }
 }
 
 function removeStaleDrafts(folder: string): void {
   for (const name of readdirSync(join(folder, DRAFTS))) {
     const draft = join(folder, DRAFTS, name);
-    if (attempt(() => Date.now() - statSync(draft).mtimeMs > STALE_MILLISECONDS)) discard(draft);
+    if (isOrphan(name) || attempt(() => Date.now() - statSync(draft).mtimeMs > STALE_MILLISECONDS)) discard(draft);
   }
 }
 
