@@ -15,6 +15,19 @@ const GAP = 320;
 const bytesOf = ({ buffer, byteOffset, byteLength }: ArrayBufferView): Uint8Array =>
   new Uint8Array(buffer, byteOffset, byteLength);
 
+/** A call into Node's native code takes as long as copying this many bytes. */
+const CALL_BYTES = 4096;
+
+/** Deno's is a loop over bytes. */
+const fill =
+  globalThis.process?.versions?.node && !('Deno' in globalThis) && globalThis.Buffer.prototype.fill;
+
+/** V8 copies shared memory a word at a time. Node's `fill`, with a pattern as long as the range, is a `memcpy`. */
+function copy(from: Uint8Array, to: Uint8Array, at: number): void {
+  if (from.length < CALL_BYTES || !fill) to.set(from, at);
+  else fill.call(to.subarray(at, at + from.length), from);
+}
+
 /** Where the parts of a kernel's frames are, from their start. */
 export interface Shape {
   readonly artifact: Artifact;
@@ -67,7 +80,8 @@ export class Frames {
         // V8 copies shared memory byte by byte unless both sides are aligned alike.
         address = next + (address % 8);
         next += padded(array.byteLength) + GAP;
-        if (!artifact.arrays[n].overwritten && array.byteLength > 0) heap.bytes.set(bytesOf(array), address);
+        if (!artifact.arrays[n].overwritten && array.byteLength > 0)
+          copy(bytesOf(array), heap.bytes, address);
       }
       words[first + 2 * artifact.slots + n] = address;
     }
@@ -89,7 +103,7 @@ export class Frames {
       const { written, overwritten } = artifact.arrays[n];
       if (!written || (overwritten && !isWhole) || heap.holds(array) || array.byteLength === 0) continue;
       const address = heap.words[frame.start / 4 + 2 * artifact.slots + n];
-      bytesOf(array).set(heap.bytes.subarray(address, address + array.byteLength));
+      copy(heap.bytes.subarray(address, address + array.byteLength), bytesOf(array), 0);
     }
   }
 
