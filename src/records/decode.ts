@@ -2,7 +2,7 @@
 import { constructorOf, type TypedArray } from '../ir/views.ts';
 import { type Code, eachPart, generated, indexIn } from './code.ts';
 import type { Census } from './encode.ts';
-import type { Layout } from './layout.ts';
+import { type Layout, unlistedPosition } from './layout.ts';
 import type { Place } from './schema.ts';
 import { blankMakerOf, type Fields } from './struct.ts';
 import type { StructType } from './types.ts';
@@ -56,7 +56,7 @@ function updating(code: Code, place: Place, target: string, indices: readonly st
 type Readers = Record<
   'read' | 'fill' | 'update',
   (decoder: Decoder, row: number, value?: unknown) => unknown
->;
+> & { updateAll(decoder: Decoder, values: readonly unknown[], row: number, step: number): void };
 
 const readersOf = generated<Place, Readers>((place, code) => {
   const method = (body: string): string =>
@@ -64,7 +64,10 @@ const readersOf = generated<Place, Readers>((place, code) => {
   return `{
     read${method(reading(code, place, 'value', ['row']))},
     fill${method(eachPart(code, place, 'value', ['row'], reading))},
-    update${method(updating(code, place, 'value', ['row']))} }`;
+    update${method(updating(code, place, 'value', ['row']))},
+    updateAll(decoder, values, row, step) {
+      for (let n = 0; n < values.length; n++, row += step) this.update(decoder, row, values[n]);
+    } }`;
 });
 
 export class Decoder {
@@ -104,22 +107,25 @@ export class Decoder {
     return items;
   }
 
-  /** Gives the objects of a census what has changed since they were encoded as `before`. */
+  /** Gives the objects of a census what has changed since they were encoded as `before`, which is the same at each call. */
   update(census: Census, before: Uint8Array): void {
     const { firsts, schema } = this.layout;
-    this.earlier = this.layout.viewsOf(before);
+    this.earlier ??= this.layout.viewsOf(before);
     const pools = schema.tables.flatMap(({ isTarget }, table) =>
       isTarget
         ? []
         : [...census.positions[table]].map(([list, start]) => ({ table, start, list: list as unknown[] })),
     );
     for (const { table, start, list } of pools) this.lists[table].set(`${start} ${list.length}`, list);
-    census.forEach((table, position, value) => {
-      if (schema.tables[table].isTarget) this.objects[table][firsts[table] + position] = value as Fields;
-    });
-    census.forEach((table, position, value) => {
-      if (census.positions[table].size === 0 || schema.tables[table].isTarget)
-        this.readers[table].update(this, firsts[table] + position, value);
+    if (schema.tables.some(({ isTarget }) => isTarget)) {
+      census.forEach((table, position, value) => {
+        if (schema.tables[table].isTarget) this.objects[table][firsts[table] + position] = value as Fields;
+      });
+    }
+    schema.tables.forEach(({ isTarget }, table) => {
+      if (census.positions[table].size > 0 && !isTarget) return;
+      this.readers[table].updateAll(this, census.listed[table], firsts[table], 1);
+      this.readers[table].updateAll(this, census.unlisted[table], firsts[table] + unlistedPosition(0), -1);
     });
     for (const { table, start, list } of pools)
       for (let n = 0; n < list.length; n++) {

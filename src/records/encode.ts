@@ -39,8 +39,9 @@ function writing(code: Code, place: Place, value: string, indices: readonly stri
   const require = (test: string): string => `if (!(${test})) throw census.mismatch(${here}, ${own});`;
   const put = (n: number, scalar: string): string =>
     `views[${columns[n].region}][${indexIn(columns[n], indices)}] = ${scalar};`;
-  const isOf = (prototype: object): string =>
-    `(${own} != null && Object.getPrototypeOf(${own}) === ${code.use(prototype)})`;
+  // Once V8 has read a field, it knows the prototype with no call.
+  const isOf = (prototype: object, field?: string): string =>
+    `(${own} != null && (${field === undefined ? 0 : own + member(field)}, Object.getPrototypeOf(${own}) === ${code.use(prototype)}))`;
   const position = `census.positionOf(${here}, ${own})`;
   const lines = ((): string[] => {
     switch (type.kind) {
@@ -50,7 +51,7 @@ function writing(code: Code, place: Place, value: string, indices: readonly stri
         return [require(`typeof ${own} === 'boolean'`), put(0, `${own} ? 1 : 0`)];
       case 'value':
         return [
-          require(isOf(type.prototype)),
+          require(isOf(type.prototype, type.paths[0][0])),
           ...type.paths.map((path, n) => {
             const part = own + path.map((key) => `?.${member(key)}`).join('');
             return require(`typeof ${part} === 'number'`) + put(n, part);
@@ -76,7 +77,9 @@ function writing(code: Code, place: Place, value: string, indices: readonly stri
         ];
       case 'struct':
         return [
-          require(`${isOf(type.owner.prototype)} || ${isOf(Object.prototype)}`),
+          require(
+            `${isOf(type.owner.prototype, type.fields.keys().next().value)} || ${isOf(Object.prototype)}`,
+          ),
           eachPart(code, place, own, indices, writing),
         ];
     }
@@ -84,8 +87,18 @@ function writing(code: Code, place: Place, value: string, indices: readonly stri
   return [`const ${own} = ${value};`, ...lines].join('\n');
 }
 
-const writerOf = generated<Place, (census: Census, views: TypedArray[], row: number, value: unknown) => void>(
-  (place, code) => `(census, views, row, value) => { ${writing(code, place, 'value', ['row'])} }`,
+/** Writes values to the rows from `row` on, up or down. */
+type Writer = (
+  census: Census,
+  views: TypedArray[],
+  values: readonly unknown[],
+  row: number,
+  step: number,
+) => void;
+
+const writerOf = generated<Place, Writer>(
+  (place, code) => `(census, views, values, row, step) => {
+    for (let n = 0; n < values.length; n++, row += step) { ${writing(code, place, 'values[n]', ['row'])} } }`,
 );
 
 /** The objects and items of one upload, with the positions that they will have. */
@@ -166,12 +179,16 @@ export class Census {
   }
 
   encode(layout: Layout, bytes: Uint8Array = new Uint8Array(layout.bytes)): Uint8Array {
-    const views = layout.viewsOf(bytes);
-    const writers = this.schema.tables.map(({ place }) => writerOf(place));
-    this.forEach((table, position, value) =>
-      writers[table](this, views, layout.firsts[table] + position, value),
-    );
+    this.encodeTo(layout, layout.viewsOf(bytes));
     return bytes;
+  }
+
+  encodeTo({ firsts }: Layout, views: TypedArray[]): void {
+    this.schema.tables.forEach(({ place }, table) => {
+      const write = writerOf(place);
+      write(this, views, this.listed[table], firsts[table], 1);
+      write(this, views, this.unlisted[table], firsts[table] + unlistedPosition(0), -1);
+    });
   }
 
   mismatch({ type, table, label }: Place, value: unknown): TypeError {

@@ -6,6 +6,7 @@ import type { Census } from '../records/encode.ts';
 import type { Layout } from '../records/layout.ts';
 import type { Schema } from '../records/schema.ts';
 import { censusOf, structIn } from '../records/seat.ts';
+import { isLinked } from '../records/types.ts';
 import { Staged } from './staging.ts';
 
 /** Any two arrays may reach one object, so every launch on such arrays claims this. */
@@ -41,6 +42,10 @@ export class StagedField extends Staged {
   restore(): void {
     if (this.region === this.graph.demand.written[0]) this.graph.restore();
   }
+
+  override release(): void {
+    this.graph.isIdle = true;
+  }
 }
 
 export class StagedGraph {
@@ -51,7 +56,11 @@ export class StagedGraph {
   readonly bytes: Uint8Array;
   readonly parts: readonly StagedField[];
   readonly extents: readonly { readonly shape: readonly number[] }[];
-  private before: Uint8Array | undefined;
+  /** True once its launch has ended, if that was a plain call. */
+  isIdle = false;
+  private readonly views: TypedArray[];
+  private readonly before: Uint8Array | undefined;
+  private decoder: Decoder | undefined;
 
   constructor(demand: Demand, lists: readonly unknown[][], census: Census) {
     const layout = (this.layout = census.layout);
@@ -59,18 +68,38 @@ export class StagedGraph {
     this.lists = lists;
     this.census = census;
     this.bytes = new Uint8Array(layout.bytes);
+    this.views = layout.viewsOf(this.bytes);
+    if (demand.written.length > 0) this.before = new Uint8Array(layout.bytes);
     this.parts = layout.viewsOf(this.bytes, demand.bits).map((view, n) => new StagedField(this, n, view));
     this.extents = census.ranges.map((range) => ({ shape: layout.extentsOf(range) }));
     this.refresh();
   }
 
   refresh(): void {
-    this.census.encode(this.layout, this.bytes);
-    if (this.demand.written.length > 0) this.before = this.bytes.slice();
+    this.census.encodeTo(this.layout, this.views);
+    this.before?.set(this.bytes);
   }
 
   restore(): void {
-    new Decoder(this.layout, this.bytes).update(this.census, this.before!);
+    try {
+      (this.decoder ??= new Decoder(this.layout, this.bytes)).update(this.census, this.before!);
+    } catch (error) {
+      // An object may have been frozen since the census.
+      requireWritable(this.demand, this.census);
+      throw error;
+    }
+  }
+
+  /** Whether its census is that of these lists too: the same objects in the same places, and none refers to another. */
+  holds(values: readonly unknown[]): boolean {
+    const { listed, ranges, schema } = this.census;
+    return ranges.every(({ table, position, shape }, n) => {
+      const [list, known] = [this.lists[n], listed[table]];
+      if (values[n] !== list || list.length !== shape[0] || isLinked(schema.tables[table].place.type))
+        return false;
+      for (let at = 0; at < list.length; at++) if (list[at] !== known[position + at]) return false;
+      return true;
+    });
   }
 }
 
@@ -94,7 +123,7 @@ function requireWritable({ schema, tables, names, written }: Demand, { listed }:
 }
 
 /** Undefined if the values are not separate arrays of the structs that the variant was compiled for. */
-export function stageInstances(demand: Demand, values: readonly unknown[]): StagedGraph | undefined {
+function stageInstances(demand: Demand, values: readonly unknown[]): StagedGraph | undefined {
   const { schema, tables } = demand;
   const fits = values.every((value, n) => structIn(value) === schema.tables[tables[n]].place.type);
   if (!fits || new Set(values).size < values.length) return undefined;
@@ -102,4 +131,17 @@ export function stageInstances(demand: Demand, values: readonly unknown[]): Stag
   const census = censusOf(lists);
   requireWritable(demand, census);
   return new StagedGraph(demand, lists, census);
+}
+
+/** The same for one launcher. A launch on the objects of the last takes over its census and its memory. */
+export function instanceStager(demand: Demand): (values: readonly unknown[]) => StagedGraph | undefined {
+  let last: WeakRef<StagedGraph> | undefined;
+  return (values) => {
+    let graph = last?.deref();
+    if (graph?.isIdle && graph.holds(values)) {
+      graph.isIdle = false;
+      graph.refresh();
+    } else if ((graph = stageInstances(demand, values))) last = new WeakRef(graph);
+    return graph;
+  };
 }

@@ -4,25 +4,24 @@
  */
 import { ArrayHandle } from '../data/array.ts';
 import { boundOf } from '../data/record-handle.ts';
-import type { Pace } from '../device/artifact.ts';
+import type { Pace, Site } from '../device/artifact.ts';
 import { activity } from '../device/task.ts';
 import type { HostExpression } from '../ir/host.ts';
 import { spell, spellScalar } from '../ir/ops.ts';
 import { type Binding, isResident, type Path } from '../ir/signature.ts';
-import { ELEMENTS, MAX_LENGTH } from '../ir/types.ts';
+import { ELEMENTS, isBig, MAX_LENGTH } from '../ir/types.ts';
 import { isShared, kindOfView, lengthOfView, overlap, sameView } from '../ir/views.ts';
 import { boundOfField } from '../layouts/plots.ts';
 import type { Callable } from '../reflect/locate.ts';
 import { HostRunner } from './host-runner.ts';
-import { type Demand, stageInstances } from './instances.ts';
+import { type Demand, instanceStager } from './instances.ts';
 import { type DeviceRunner, MISS, type Mode, type Runner } from './runner.ts';
+import { Stager } from './stagers.ts';
 import {
   overlapError,
   requireAttached,
   requireSeparateRows,
   requireWritable,
-  stageNumbers,
-  stageRows,
   stageSparse,
 } from './staging.ts';
 
@@ -173,12 +172,12 @@ function writeExpectation(writer: Writer, { id, name, expectation }: Path, runne
       return `Array.isArray(${value})`;
     case 'numbers':
       writer.lines.push(
-        `const staged${id} = ${writer.hold(expectation.sparse ? stageSparse : stageNumbers)}(${value});`,
+        `const staged${id} = ${expectation.sparse ? writer.hold(stageSparse) : `${writer.hold(new Stager('plain'))}.numbers`}(${value});`,
       );
       return `staged${id}`;
     case 'rows':
       writer.lines.push(
-        `const staged${id} = ${writer.hold(stageRows)}(${value}, '${expectation.element}', ${writer.hold(name)});`,
+        `const staged${id} = ${writer.hold(new Stager(expectation.element))}.rows(${value}, ${writer.hold(name)});`,
       );
       return `staged${id}`;
   }
@@ -268,16 +267,23 @@ function writeGraphs(writer: Writer, runner: Runner, used: readonly Use[]): void
     bits: (runner as Partial<DeviceRunner>).engine?.driver.target.language !== 'js',
   };
   const values = lists.map(({ id }) => `path${id}`).join(', ');
-  writer.lines.push(`const instances = ${writer.hold(stageInstances)}(${writer.hold(demand)}, [${values}]);`);
+  writer.lines.push(`const instances = ${writer.hold(instanceStager(demand))}([${values}]);`);
   writer.expect('instances');
+}
+
+/** Code for the result at a site, if that is nothing or one number. */
+function plainResultAt(site: Site, exchange: string, { entry, compiled }: HostRunner): string | undefined {
+  if (site.kind !== 'return') return undefined;
+  const { shape, types } = site;
+  if (shape.kind === 'fixed' && shape.value === undefined) return 'undefined';
+  if (shape.kind !== 'scalar' || 'values' in entry || types[shape.at] === 'bool' || isBig(types[shape.at]))
+    return undefined;
+  return `${exchange}[${compiled.artifact.outputs + shape.at}]`;
 }
 
 /** With nothing else going on, a launch on the host is a plain call. */
 function writeDirectCall(writer: Writer, runner: HostRunner, used: readonly Use[]): void {
   const { sites } = runner.compiled.artifact;
-  const silent = sites.findIndex(
-    (site) => site.kind === 'return' && site.shape.kind === 'fixed' && site.shape.value === undefined,
-  );
   const arrays = [writer.hold(runner.exchange), ...used.map(arrayOf)];
   const { start, pace } = runner.entry;
   const askPace = (method: keyof Pace): string => `${writer.hold(pace)}.${method}(${arrays[0]})`;
@@ -288,7 +294,14 @@ function writeDirectCall(writer: Writer, runner: HostRunner, used: readonly Use[
     `const site = ${writer.hold(runner.entry)}(${arrays.join(', ')});`,
     pace ? `if (mode === 'await') ${askPace('ended')};` : '',
     ...used.flatMap((use) => (use.written && isStaged(use.path) ? `${operandOf(use)}.restore();` : [])),
-    `return ${silent < 0 ? '' : `site === ${silent} ? undefined : `}${writer.hold(runner)}.resultAt(site);`,
+    ...used.flatMap((use) =>
+      isStaged(use.path) && use.part !== 'starts' ? `${operandOf(use)}.release?.();` : [],
+    ),
+    ...sites.flatMap((site, n) => {
+      const result = plainResultAt(site, arrays[0], runner);
+      return result ? `if (site === ${n}) return ${result};` : [];
+    }),
+    `return ${writer.hold(runner)}.resultAt(site);`,
     '}',
   );
 }

@@ -1,17 +1,8 @@
-/** Copies `number[]` arguments and lists of rows into typed arrays for a launch, and back. */
+/** Lists that a launch works on a copy of, and what it must refuse of them. */
 import { KernelError } from '../diagnostics/errors.ts';
-import type { Element } from '../ir/types.ts';
-import {
-  constructorOf,
-  elementOfRows,
-  hasLostMemory,
-  LOST_MEMORY,
-  isSparse,
-  overlap,
-  type TypedArray,
-} from '../ir/views.ts';
+import { hasLostMemory, isSparse, LOST_MEMORY, overlap, type TypedArray } from '../ir/views.ts';
 
-type Row = number[] | Float64Array;
+export type Row = number[] | Float64Array;
 
 /** A typed copy of a list, which a kernel works on in its place. */
 export abstract class Staged<Source extends unknown[] = unknown[]> {
@@ -31,32 +22,8 @@ export abstract class Staged<Source extends unknown[] = unknown[]> {
   /** Copies the source again, as an earlier launch may have written it since. */
   abstract refresh(): void;
   abstract restore(): void;
-}
-
-function restoreNumbers(target: Row, copy: TypedArray, from = 0): void {
-  for (let at = 0; at < target.length; at++) target[at] = copy[from + at] as number;
-}
-
-class StagedNumbers extends Staged<number[]> {
-  refresh(): void {
-    (this.elements as Float64Array).set(this.source);
-  }
-
-  restore(): void {
-    restoreNumbers(this.source, this.elements);
-  }
-}
-
-/** Undefined if the value is not an array of numbers. */
-export function stageNumbers(value: unknown): Staged | undefined {
-  if (!Array.isArray(value)) return undefined;
-  const copy = new Float64Array(value.length);
-  for (let at = 0; at < copy.length; at++) {
-    const item: unknown = value[at];
-    if (typeof item !== 'number') return undefined;
-    copy[at] = item;
-  }
-  return new StagedNumbers(value, copy);
+  /** Says that nothing will use the copy again. */
+  release?(): void;
 }
 
 /** A signalling NaN, which no arithmetic gives, so that an element that still holds it was not written. */
@@ -94,41 +61,6 @@ export function requireWritable(array: readonly unknown[], name: string): void {
     throw new KernelError(`\`${name}\` is frozen, and the kernel writes to it.`, { hint: 'Pass a copy.' });
 }
 
-class StagedRows extends Staged<Row[]> {
-  readonly starts: Int32Array;
-
-  constructor(rows: Row[], elements: TypedArray, starts: Int32Array) {
-    super(rows, elements);
-    this.starts = starts;
-  }
-
-  override get arrays(): readonly Row[] {
-    return this.source;
-  }
-
-  refresh(): void {
-    this.source.forEach((row, n) => (this.elements as Float64Array).set(row, this.starts[n]));
-  }
-
-  restore(): void {
-    this.source.forEach((row, n) => restoreNumbers(row, this.elements, this.starts[n]));
-  }
-}
-
-/** Undefined if the value is not a list of such rows. */
-export function stageRows(value: unknown, element: Element | 'plain', name: string): Staged | undefined {
-  if (!Array.isArray(value) || value.length === 0 || elementOfRows(value) !== element) return undefined;
-  const rows = [...value] as Row[];
-  rows.forEach((row, n) => row.length === 0 && requireAttached(row, `${name}[${n}]`));
-  const starts = new Int32Array(rows.length + 1);
-  rows.forEach((row, n) => (starts[n + 1] = starts[n] + row.length));
-  if (starts.some((start) => start < 0)) return undefined;
-  const elements = new (constructorOf(element === 'plain' ? 'f64' : element))(starts[rows.length]);
-  const staged = new StagedRows(rows, elements, starts);
-  staged.refresh();
-  return staged;
-}
-
 /** A view whose memory is gone has the length 0, and would pass for an empty array. */
 export function requireAttached(view: unknown, name: string): void {
   if (hasLostMemory(view)) throw new KernelError(`\`${name}\` ${LOST_MEMORY}`);
@@ -150,8 +82,25 @@ export interface Holder {
   readonly written: boolean;
 }
 
+/** True if no written row even has the buffer of another array, which is usual and quick to see. */
+function areApart(holders: readonly Holder[]): boolean {
+  const seen = new Set<unknown>();
+  const all = (isWritten: boolean, test: (memory: unknown) => boolean): boolean =>
+    holders.every(
+      ({ value, rows, written }) =>
+        written !== isWritten ||
+        (rows ? (value as Row[]) : [value as Row]).every((row) =>
+          test(Array.isArray(row) ? row : row.buffer),
+        ),
+    );
+  return (
+    all(true, (memory) => seen.size < seen.add(memory).size) && all(false, (memory) => !seen.has(memory))
+  );
+}
+
 /** Rows are copied, so a row that is also another row or another argument would lose writes. */
 export function requireSeparateRows(holders: readonly Holder[]): void {
+  if (areApart(holders)) return;
   const byMemory = new Map<unknown, { name: string; array: Row; written: boolean }[]>();
   for (const { name, value, rows, written } of holders) {
     (rows ? (value as Row[]) : [value as Row]).forEach((array, n) => {
