@@ -60,6 +60,8 @@ export interface CompileOptions {
   /** Asks for `Compiled.ir`. */
   readonly ir?: boolean;
   readonly breadth?: Breadth;
+  /** The function is also the last argument, and the variant serves any with its text. */
+  readonly forFamily?: boolean;
   /** Is called for a kernel with bigints. If it gives a promise, their passes are not here until that is fulfilled. */
   readonly fetchBigints?: () => Promise<void> | undefined;
 }
@@ -176,7 +178,11 @@ export function compile(
   memo: Memo,
 ): Compiled {
   forgetConstants();
-  const { program: source, signature, usesImages } = lowerKernel(fn, args, memo, options.breadth);
+  const {
+    program: source,
+    signature,
+    usesImages,
+  } = lowerKernel(fn, args, memo, options.breadth, options.forFamily);
   const target = typeof choice === 'function' ? choice(signature) : choice;
   const precision = options.precision ?? precisionOf(source, usesImages);
 

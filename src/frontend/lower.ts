@@ -12,15 +12,21 @@ import { Lessons, START_AGAIN } from './lessons.ts';
 import { startRandom } from './random.ts';
 import { namesIn } from './scope.ts';
 import { shapeOf } from './shapes.ts';
-import { type Known, scalar, UNDEFINED } from './values.ts';
+import { type HostValue, type Known, scalar, UNDEFINED } from './values.ts';
 
 type Arguments = (context: Context, names: readonly (string | undefined)[]) => Known[];
 
-function read(context: Context, fn: Callable, makeArguments: Arguments): Program {
+/** The function to read, or its position among the arguments if later launches may bring others with its text. */
+type Callee = readonly [fn: Callable, position?: number | undefined];
+
+function read(context: Context, [fn, position]: Callee, makeArguments: Arguments): Program {
   const { builder } = context;
   const body = builder.nested(() => {
     try {
-      const closure = open(context, context.hostValues.fixedObject(fn, fn.name || 'The kernel'));
+      const [{ hostValues }, name] = [context, fn.name || 'The kernel'];
+      const callee =
+        position === undefined ? hostValues.fixedObject(fn, name) : hostValues.argument(position, name, fn);
+      const closure = open(context, callee as HostValue);
       const { node, scope } = closure;
       context.at(node, scope);
       const names = isClass(node)
@@ -42,7 +48,7 @@ function read(context: Context, fn: Callable, makeArguments: Arguments): Program
 }
 
 function readUntilSettled(
-  fn: Callable,
+  callee: Callee,
   memo: Memo,
   routine: boolean,
   makeArguments: Arguments,
@@ -53,7 +59,7 @@ function readUntilSettled(
     const context = new Context(new HostScope(breadth), memo, lessons, routine);
     const learnt = lessons.count;
     try {
-      const program = read(context, fn, makeArguments);
+      const program = read(context, callee, makeArguments);
       if (lessons.count === learnt) return { program, context };
     } catch (thrown) {
       const isOutdated = thrown instanceof CompileError && lessons.count !== learnt;
@@ -62,19 +68,21 @@ function readUntilSettled(
   }
 }
 
-/** `memo` belongs to the kernel and lasts between its compiles. */
+/** `memo` belongs to the kernel and lasts between its compiles. With `isLast`, the arguments end with `fn`. */
 export function lowerKernel(
   fn: Callable,
   args: readonly unknown[],
   memo: Memo,
   breadth?: Breadth,
+  isLast = false,
 ): { program: Program; signature: Signature; usesImages: boolean } {
+  const own = isLast ? args.slice(0, -1) : args;
   const { program, context } = readUntilSettled(
-    fn,
+    [fn, isLast ? own.length : undefined],
     memo,
     false,
     ({ hostValues }, names) =>
-      args.map((value, n) => hostValues.argument(n, names[n] ?? `argument ${n + 1}`, value)),
+      own.map((value, n) => hostValues.argument(n, names[n] ?? `argument ${n + 1}`, value)),
     breadth,
   );
   return { program, signature: context.hostValues.signature, usesImages: context.usesImages };
@@ -87,6 +95,6 @@ export function lowerRoutine(fn: Callable): {
   outOfLine: ReadonlyMap<string, Callable>;
 } {
   const parameters = Array.from({ length: fn.length }, () => parameter('number'));
-  const { program, context } = readUntilSettled(fn, new Map(), true, () => parameters.map(scalar));
+  const { program, context } = readUntilSettled([fn], new Map(), true, () => parameters.map(scalar));
   return { program, parameters, outOfLine: context.outOfLine };
 }

@@ -31,8 +31,11 @@ export function isListed(fn: Callable, spelling: string): boolean {
 /** The present value of one spelling, as `captureReader` would give it, with none of the work for later reads. */
 export function readCapture(fn: Callable, spelling: string): unknown {
   if (isListed(fn, spelling) || isLibrary(fn)) return captureReader(fn, [spelling])()[0];
-  return resolveCapture(fn, readClosure(fn), spelling, true).value;
+  return resolveCapture(fn, readClosure(fn), spelling, 'none').value;
 }
+
+/** So many visits to the inspector take about as long as having the debugger look for a quicker way. */
+const PATIENCE = 500;
 
 /** A value that may yet change. */
 interface Watched {
@@ -49,7 +52,8 @@ interface Watched {
  * closure, else from the global object. That function throws `MissingCapture`, and may be called again after it has.
  *
  * An array that it has returned is never changed, and it returns that same array for as long as every value is the
- * same. Only a variable that is unlisted and can be reassigned costs a visit to the inspector at each call.
+ * same. Only a variable that is unlisted and can be reassigned costs a visit to the inspector at each call,
+ * until a caller is found that can read it.
  */
 export function captureReader(fn: Callable, spellings: readonly string[]): () => readonly unknown[] {
   const uses = usesOf(fn);
@@ -60,6 +64,8 @@ export function captureReader(fn: Callable, spellings: readonly string[]): () =>
     return { index, spelling, key: get ? undefined : entries?.get(spelling), get };
   });
   let values: readonly unknown[] = spellings.map(() => undefined);
+
+  let visits = 0;
 
   function refresh(): readonly unknown[] {
     let listed: ReturnType<Uses> | undefined;
@@ -78,13 +84,19 @@ export function captureReader(fn: Callable, spellings: readonly string[]): () =>
       } else {
         const capture: Capture = library
           ? globalCapture(globalThis, entry.spelling)
-          : resolveCapture(fn, (closure ??= readClosure(fn)), entry.spelling);
+          : resolveCapture(
+              fn,
+              (closure ??= readClosure(fn)),
+              entry.spelling,
+              visits === PATIENCE ? 'many' : 'some',
+            );
         value = capture.value;
         if (capture.kind === 'live') entry.get = capture.get;
         if (capture.kind === 'fixed') (settled ??= []).push(entry);
       }
       if (!Object.is(value, values[entry.index])) (changed ??= [...values])[entry.index] = value;
     }
+    if (closure) visits++;
     // Nothing is recorded as settled until every read has succeeded.
     if (settled) watched = without(watched, settled);
     return (values = changed ?? values);

@@ -1,6 +1,6 @@
 /** Resolves a name in a function's closure, and chooses the cheapest way to keep its value current. */
 import { isLibrary } from '../std/library.ts';
-import { globalGetter, mutabilityOf } from './engine.ts';
+import { callerGetter, globalGetter, mutabilityOf } from './engine.ts';
 import type { Closure, EngineScope } from './inspector.ts';
 import type { Callable } from './locate.ts';
 import { implicit, standardGlobals, undeclared, unevaluated, uninitialised, unreadable } from './missing.ts';
@@ -16,14 +16,14 @@ export type Capture =
 const identifier = /^[$_\p{ID_Start}][$\u200c\u200d\p{ID_Continue}]*$/u;
 
 /**
- * Throws `MissingCapture`. Without a closure, only the standard globals resolve. With `once`, only the present value is
- * wanted, which spares reading the script to learn whether it can change.
+ * Throws `MissingCapture`. Without a closure, only the standard globals resolve. `reads` is how many more are
+ * expected: `none` spares reading the script to learn whether the value can change, and `many` repays the debugger.
  */
 export function resolveCapture(
   fn: Callable,
   closure: Closure | undefined,
   name: string,
-  once = false,
+  reads: 'none' | 'some' | 'many',
 ): Capture {
   if (name === 'this') throw implicit(name);
   if (!closure) {
@@ -41,13 +41,14 @@ export function resolveCapture(
     if (getter) return live(name, getter);
 
     const value = read(scope, name);
-    if (/^(Script|With)/.test(scope.description) || !place || (once && value !== undefined))
+    if (/^(Script|With)/.test(scope.description) || !place || (reads === 'none' && value !== undefined))
       return { kind: 'copied', value };
     if (isOwnExport(name, value)) return { kind: 'fixed', value };
     const mutability = mutabilityOf(fn, place, name);
     if (mutability === 'initialised' && value === undefined) throw uninitialised(name);
     const isFixed = mutability === 'constant' || (mutability !== 'reassignable' && value !== undefined);
-    return { kind: isFixed ? 'fixed' : 'copied', value };
+    const get = !isFixed && reads === 'many' && callerGetter(fn, place, depth, name);
+    return get ? live(name, get) : { kind: isFixed ? 'fixed' : 'copied', value };
   }
 
   if (name === 'arguments') throw implicit(name);

@@ -2,6 +2,7 @@
 import type * as OnNode from './engine.ts';
 import { UNREADABLE } from './missing.ts';
 
+export const callerGetter: typeof OnNode.callerGetter = () => undefined;
 export const globalGetter: typeof OnNode.globalGetter = () => undefined;
 export const readClosure: typeof OnNode.readClosure = () => undefined;
 export const inspectPrivateField: typeof OnNode.inspectPrivateField = () => UNREADABLE;

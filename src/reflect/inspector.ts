@@ -92,6 +92,18 @@ interface Properties extends Runtime.GetPropertiesReturnType {
   readonly privateProperties?: readonly { readonly name: string; readonly value?: Runtime.RemoteObject }[];
 }
 
+function valueOf(
+  { session, mailbox, mailboxId }: Connection,
+  { objectId, value, unserializableValue }: Runtime.RemoteObject,
+): unknown {
+  post(session, 'Runtime.callFunctionOn', {
+    objectId: mailboxId,
+    functionDeclaration: 'function(value){this.value=value}',
+    arguments: [{ objectId, value, unserializableValue }],
+  });
+  return mailbox.value;
+}
+
 /** Shows an object's hidden properties, with a way to fetch their values. Retains nothing. */
 function inspect<Result>(
   object: object,
@@ -100,14 +112,7 @@ function inspect<Result>(
   const current = connect();
   if (!current) return undefined;
   const { session, mailbox, mailboxId } = current;
-  const fetch = ({ objectId, value, unserializableValue }: Runtime.RemoteObject): unknown => {
-    post(session, 'Runtime.callFunctionOn', {
-      objectId: mailboxId,
-      functionDeclaration: 'function(value){this.value=value}',
-      arguments: [{ objectId, value, unserializableValue }],
-    });
-    return mailbox.value;
-  };
+  const fetch = (remote: Runtime.RemoteObject): unknown => valueOf(current, remote);
   try {
     mailbox.value = object;
     const { result } = post<Runtime.CallFunctionOnReturnType>(session, 'Runtime.callFunctionOn', {
@@ -140,6 +145,42 @@ export function inspectPrivateField(object: object, name: string): unknown {
     privateProperties.flatMap((one) => (one.name === name && one.value ? [fetch(one.value)] : [])),
   );
   return found?.length === 1 ? found[0] : UNREADABLE;
+}
+
+const MOST_CALLERS = 8;
+
+/** The value of an expression in each of the nearest frames that run a script. None if a person's debugger could stop. */
+export function evaluateInCallers(scriptId: string, expression: string): unknown[] {
+  const current = connect();
+  if (!current || load('node:inspector').url()) return [];
+  const { session, mailbox } = current;
+  const values: unknown[] = [];
+  const evaluate = ({ params }: { params: Debugger.PausedEventDataType }): void => {
+    try {
+      const frames = params.callFrames.filter(({ location }) => location.scriptId === scriptId);
+      for (const { callFrameId } of frames.slice(0, MOST_CALLERS)) {
+        const { result, exceptionDetails } = post<Debugger.EvaluateOnCallFrameReturnType>(
+          session,
+          'Debugger.evaluateOnCallFrame',
+          { callFrameId, expression, objectGroup, silent: true },
+        );
+        if (!exceptionDetails) values.push(valueOf(current, result));
+      }
+    } finally {
+      session.post('Debugger.resume');
+    }
+  };
+  session.once('Debugger.paused', evaluate);
+  try {
+    post(session, 'Debugger.enable');
+    post(session, 'Debugger.pause');
+    return values;
+  } finally {
+    session.off('Debugger.paused', evaluate);
+    mailbox.value = undefined;
+    post(session, 'Runtime.releaseObjectGroup', { objectGroup });
+    post(session, 'Debugger.disable');
+  }
 }
 
 const globalGetters = new Map<string, () => unknown>();

@@ -7,6 +7,7 @@ import type { Signature } from '../ir/signature.ts';
 import type { Callable } from '../reflect/locate.ts';
 import { prepareCaptures, REFLECTION } from './closures.ts';
 import { EarlyRunner } from './early-runner.ts';
+import { Families, SHARED_LAUNCHES } from './families.ts';
 import { anticipateHost, defaultEngine, type Opening, replaceIfBroken } from './kinds.ts';
 import { type Launcher, makeLauncher } from './launcher.ts';
 import { loadOn } from './load.ts';
@@ -37,6 +38,8 @@ export const compileSafely: typeof compile = (fn, ...rest) => {
   }
 };
 
+const families = new Families<Variants>();
+
 export class Variants {
   readonly fn: Callable;
   readonly options: CompileOptions;
@@ -45,6 +48,9 @@ export class Variants {
   private readonly memo: Memo = new Map();
   /** Oldest first: a later variant was made for a launch that broke an earlier one's assumptions. */
   private variants: { readonly launcher: Launcher; readonly runner: Runner }[] = [];
+  private family: Variants | undefined;
+  /** How many launches have fitted none of its variants. */
+  private misses = 0;
 
   constructor(fn: Callable, options: CompileOptions, label: Label, pinned?: Engine) {
     this.fn = fn;
@@ -62,9 +68,26 @@ export class Variants {
     return this.launchAnew(args, mode);
   }
 
+  /** A graph or a check looks into the variant, and a graph is launched often. */
+  private familyFor(mode: Mode): Variants | undefined {
+    const { fn, options, label, pinned } = this;
+    if (options.forFamily || typeof mode === 'function') return undefined;
+    if (this.misses++ === 0)
+      this.family = families.join(
+        fn,
+        options,
+        pinned,
+        () => new Variants(fn, { ...options, forFamily: true }, label, pinned),
+      );
+    if (this.misses > SHARED_LAUNCHES) this.family = undefined;
+    return this.family;
+  }
+
   private launchAnew(args: readonly unknown[], mode: Mode): unknown {
     if (this.pinned) this.pinned.requireOpen();
     else anticipateHost(args);
+    const family = this.familyFor(mode);
+    if (family) return family.launch([...args, this.fn], mode);
     for (let tries = 0; tries < MOST_TRIES; tries++) {
       const result = this.add(args)(args, mode);
       if (result !== MISS) return result;
@@ -82,7 +105,8 @@ export class Variants {
       place = engineFor(residentsOf(signature, args), this.pinned) ?? defaultEngine();
       return place instanceof Engine ? place.driver.target : place.target;
     };
-    const compiled = compileSafely(this.fn, args, choose, { ...this.options, fetchBigints }, this.memo);
+    const fn = this.options.forFamily ? (args.at(-1) as Callable) : this.fn;
+    const compiled = compileSafely(fn, args, choose, { ...this.options, fetchBigints }, this.memo);
     // The older variants hold a captured number as a constant, and it has now been seen to change.
     if (countChanged(this.memo) !== changed) this.variants = [];
     const { label } = this;

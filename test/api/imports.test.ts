@@ -95,6 +95,7 @@ const ALLOWED: Record<string, readonly string[]> = {
     'layouts',
     'records',
     'reflect',
+    'std/library.ts',
     'type ir',
     'type std',
   ],
