@@ -81,8 +81,15 @@ export interface Entry {
    * finds a race throws the `KernelError` itself.
    */
   (exchange: Float64Array, ...arrays: ArrayBufferView[]): number;
-  /** Present on a thread that should not block, for the launches that need not. A short one still ends at once. */
-  start?(exchange: Float64Array, arrays: readonly ArrayBufferView[]): number | Started;
+  /**
+   * Present on a thread that should not block, for the launches that need not. A short one still ends at once. `lent` says
+   * which arrays the program could transfer or shrink meanwhile.
+   */
+  start?(
+    exchange: Float64Array,
+    arrays: readonly ArrayBufferView[],
+    lent: readonly boolean[],
+  ): number | Started;
   /** With this, `start` is only for awaited launches, and not for those that this admits. */
   readonly pace?: Pace;
   /** The exact values of the latest site. Read these where they exist, as a bigint may then not fit its slot. */

@@ -3,14 +3,12 @@
  * it from the listeners, or outlive them. With no listener the process simply dies, and none of this is needed.
  */
 import { KernelError } from '../diagnostics/errors.ts';
-import { libc } from './system.ts';
+import { isMainThread, libc } from './system.ts';
 
 /** How long a launch may go on after Ctrl-C. A program that stops cleanly between its steps must not lose one. */
 export const GRACE_SECONDS = 2;
 
 export const isListening = (): boolean => process.listenerCount('SIGINT') > 0;
-
-export const isMainThread = (): boolean => process.getBuiltinModule('node:worker_threads').isMainThread;
 
 /** Calls `action` now if the program listens, and whenever Node may have installed its handler afresh. */
 export function whileListening(action: () => void): void {

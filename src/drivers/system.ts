@@ -5,6 +5,8 @@ import { koffi, type LibraryHandle } from './koffi.ts';
 let library: LibraryHandle | undefined;
 export const libc = (): LibraryHandle => (library ??= koffi.load(null));
 
+export const isMainThread = (): boolean => process.getBuiltinModule('node:worker_threads').isMainThread;
+
 type Loader = Record<'open' | 'close' | 'find', (...args: unknown[]) => unknown>;
 let functions: Loader | undefined;
 const loader = (): Loader =>

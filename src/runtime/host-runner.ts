@@ -11,7 +11,7 @@ import type { Label } from '../device/timer.ts';
 import { DeviceError } from '../diagnostics/errors.ts';
 import type { Scalar } from '../ir/nodes.ts';
 import { isBig } from '../ir/types.ts';
-import type { TypedArray } from '../ir/views.ts';
+import { isShared, type TypedArray } from '../ir/views.ts';
 import { DeviceRunner, hostArrayOf, type Operand, usersArraysOf } from './runner.ts';
 import { Staged } from './staging.ts';
 
@@ -71,7 +71,8 @@ export class HostRunner extends DeviceRunner {
     const arrays = this.arraysOf(inputs, operands);
     const end = this.engine.timer?.begin(stream, this.label);
     const requireSame = watchLengths(operands.flatMap(usersArraysOf));
-    const started = this.entry.start(this.exchange, arrays);
+    const lent = operands.map((one) => ArrayBuffer.isView(one) && !isShared(one));
+    const started = this.entry.start(this.exchange, arrays, lent);
     if (typeof started !== 'number')
       yield { done: false, blocks: true, wait: () => started.ready, waitSync() {} };
     const status = typeof started === 'number' ? started : started.finish();

@@ -49,13 +49,13 @@ for (const device of ['cpu', 'wasm']) {
 
 test.concurrent('Ctrl-C ends a launch on another thread, for a listener that came late', async () => {
   const launch = `process.once('SIGINT', () => console.log('heard'));
-    try { await climb(new Int32Array(1e6)); } ${RECOVER}`;
+    try { await climb(new Int32Array(5e5)); } ${RECOVER}`;
   expect(await interrupt('cpu', '', launch)).toEqual(['heard\nKernelError true\ntrue\n', 0]);
 });
 
 test.concurrent('a listener can exit under a launch on another thread', async () => {
   const listen = "process.on('SIGINT', () => process.exit(7))";
-  expect(await interrupt('cpu', listen, 'await climb(new Int32Array(1e6))')).toEqual(['', 7]);
+  expect(await interrupt('cpu', listen, 'await climb(new Int32Array(5e5))')).toEqual(['', 7]);
 });
 
 const cpu = await openDevice('cpu');
@@ -104,10 +104,16 @@ test('a blocking call finishes a launch that is on another thread, which keeps i
   await faulty;
 });
 
-test('an array that is transferred during a launch fails it', async () => {
-  const x = new Int32Array(100);
+test('an array that is transferred during a launch fails it, and its memory is left alone', async () => {
+  const x = new Int32Array(1e5);
   const pending = kernel(afterGate).on(cpu)(gateOpeningSoon(), x, 1);
   const moved = structuredClone(x, { transfer: [x.buffer] });
   await expect(pending).rejects.toThrow(KernelError);
-  expect(moved).toHaveLength(100);
+  expect([moved.length, moved.includes(1)]).toEqual([1e5, false]);
+});
+
+test('a first launch on arrays too large to copy ends before the call returns', () => {
+  const x = new Int32Array(2 ** 22);
+  void kernel(afterGate).on(cpu)(Int32Array.of(1), x, 3);
+  expect(x.at(-1)).toBe(3);
 });

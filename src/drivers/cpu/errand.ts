@@ -1,8 +1,8 @@
 /** Runs the awaited launches that may be long on a thread of their own, so that the event loop goes on. */
 import { type Artifact, type Entry, INTERRUPTED, type Started } from '../../device/artifact.ts';
-import { interruption, isMainThread } from '../interrupts.ts';
+import { interruption } from '../interrupts.ts';
 import { koffi } from '../koffi.ts';
-import { pin, unpin } from '../system.ts';
+import { isMainThread, pin, unpin } from '../system.ts';
 import { ERRAND } from './errand-source.ts';
 import { LearntPace, LONG } from './pace.ts';
 import type { Errands, Pool } from './pool.ts';
@@ -19,9 +19,11 @@ export interface Callee {
   readonly takesTable: boolean;
 }
 
-/** Another thread would fault on the pages that such a buffer gave up. */
-const canShrink = ({ buffer }: ArrayBufferView): boolean =>
-  'resizable' in buffer && buffer.resizable === true;
+/** In milliseconds, to copy a byte to fresh pages and back. */
+const BYTE_TIME = 5e-7;
+
+const bytesOf = ({ buffer, byteOffset, byteLength }: ArrayBufferView): Uint8Array =>
+  new Uint8Array(buffer, byteOffset, byteLength);
 
 function whenDone({ wait }: Errands, errand: Int32Array): Promise<void> {
   return new Promise((resolve, reject) => {
@@ -47,19 +49,34 @@ export function withErrands(entry: Entry, artifact: Artifact, callee: Callee, po
     return status;
   }
 
-  function start(exchange: Float64Array, arrays: readonly ArrayBufferView[]): number | Started {
-    // A worker thread can be terminated, and its arrays freed under the launch.
-    const errands = !pace.admits(exchange) && !arrays.some(canShrink) && isMainThread() && pool.errands;
+  function start(
+    exchange: Float64Array,
+    arrays: readonly ArrayBufferView[],
+    lent: readonly boolean[],
+  ): number | Started {
+    // Nothing can keep the memory of an array that its owner transfers or shrinks, so the other thread gets a copy.
+    const copyTime = arrays.reduce(
+      (sum, { byteLength }, n) => sum + (lent[n] ? byteLength * BYTE_TIME : 0),
+      0,
+    );
+    // A worker thread can be terminated, and all its memory freed under the launch.
+    const errands =
+      !pace.admits(exchange) && copyTime <= pace.allowance(exchange) && isMainThread() && pool.errands;
     if (!errands) return runHere(exchange, arrays);
+    const copies = arrays.map((array, n) => (lent[n] ? bytesOf(array).slice() : array));
     // Later calls put their inputs in the exchange while they wait.
     const [errand, own] = [new Int32Array(ERRAND.words), exchange.slice()];
-    const args = [own, ...(callee.takesTable ? [BigUint64Array.from(arrays, koffi.address)] : arrays)];
+    const args = [own, ...(callee.takesTable ? [BigUint64Array.from(copies, koffi.address)] : copies)];
     if (!errands.start(errand, (address ??= callee.address()), args, args.length))
       return runHere(exchange, arrays);
 
     const conclude = (blocked: boolean): number => {
       // This also keeps the arguments from the collector until now.
       exchange.set(args[0] as Float64Array);
+      arrays.forEach((array, n) => {
+        const isIntact = array.byteLength > 0 && array.byteLength === copies[n].byteLength;
+        if (lent[n] && artifact.arrays[n].written && isIntact) bytesOf(array).set(copies[n] as Uint8Array);
+      });
       pace.learn(exchange, errand[ERRAND.microseconds] / 1000);
       if (errand[ERRAND.status] === INTERRUPTED) throw interruption(blocked);
       return errand[ERRAND.status];

@@ -12,10 +12,14 @@ const UNTIMED_LAUNCHES = 15;
 /** After a launch was long though its inputs did not say so, this many in a row must be short. */
 const PROBATION = 32;
 
+/** What leaving this thread may cost: milliseconds for inputs that are new or known, or a share of a long launch. */
+const ALLOWANCE = { unknown: 2, known: 0.05, share: 0.1 };
+
 export class LearntPace implements Pace {
   /** True if the latest launch that was timed was long. */
   wasLong = false;
   private readonly limits: Float64Array;
+  private lastLong = 0;
   private owed = 1;
   private untimed = 0;
   private began = 0;
@@ -40,11 +44,18 @@ export class LearntPace implements Pace {
     if (this.untimed < 0) this.learn(exchange, performance.now() - this.began);
   }
 
+  /** The milliseconds that it is worth to run a launch elsewhere, if it is not admitted. */
+  allowance(exchange: Float64Array): number {
+    if (this.covers(exchange) && !this.wasLong) return ALLOWANCE.known;
+    return Math.max(this.wasLong ? ALLOWANCE.known : ALLOWANCE.unknown, ALLOWANCE.share * this.lastLong);
+  }
+
   learn(exchange: Float64Array, milliseconds: number): void {
     const { limits } = this;
     this.wasLong = milliseconds > LONG;
     this.untimed = milliseconds < TINY ? UNTIMED_LAUNCHES : 0;
     if (this.wasLong) {
+      this.lastLong = milliseconds;
       if (this.covers(exchange)) this.owed = PROBATION;
       return;
     }

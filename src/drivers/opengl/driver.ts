@@ -1,9 +1,9 @@
 /** The `opengl` device: compute shaders through EGL, with no window system. */
-import { isMainThread } from 'node:worker_threads';
 import type { Artifact } from '../../device/artifact.ts';
 import type { Capabilities, GpuDriver, GpuKind, GpuTarget, Module } from '../../device/driver.ts';
 import type { Block, GpuQueue, Place } from '../../device/queue.ts';
 import type { Foreign, Semaphore, Source } from '../../device/sharing.ts';
+import { isMainThread } from '../system.ts';
 import { DeviceError } from '../../diagnostics/errors.ts';
 import { INSTALL, loadApi } from './api.ts';
 import { createBuffer, deleteBuffer } from './buffers.ts';
@@ -55,7 +55,7 @@ class GlDriver implements GpuDriver {
     };
     context.check('describe itself');
     checkLoops(context, this);
-    if (!isMainThread) process.once('exit', this.#abandon);
+    if (!isMainThread()) process.once('exit', this.#abandon);
   }
 
   allocate(bytes: number, place: Place): Block | undefined {
