@@ -1,10 +1,13 @@
 /** The build for the `browser` condition. */
 import { fileURLToPath } from 'node:url';
 import type { BuildOptions, Plugin } from 'rolldown';
-import { minifySync } from 'rolldown/utils';
-import { callerSource, workerSource } from '../../src/drivers/wasm/pool-source.ts';
+import { minifySync, transformSync } from 'rolldown/utils';
+import { poolSource } from '../../src/drivers/wasm/pool-source.ts';
 import { acornLicence, trimmedAcorn } from './acorn.ts';
-import { fileAt, pathOf } from './sources.ts';
+import { remembered } from './cache.ts';
+import { findInternals } from './internals.ts';
+import { renamed, shortNames } from './renaming.ts';
+import { fileAt, pathOf, reach, textOf } from './sources.ts';
 import { chunksFor, splitting } from './split.ts';
 
 /** Each entry's file in `dist`, and in `src`. */
@@ -15,24 +18,47 @@ const ENTRIES = {
   'browser/targets': 'targets.ts',
 };
 
-/** Names are kept, so that gzip finds what the two texts share. */
-const squeezed = (script: string): string =>
-  minifySync('pool.js', script, { compress: false, mangle: false }).code;
-
-/** What no user's bundler could shrink: the parser, and the thread pool, which is text. */
+/** Text that no user's bundler could shrink: the parser, the thread pool, and the keys of the thunks of `Math`. */
 const trimming: Plugin = {
   name: 'trimming',
   generateBundle() {
     this.emitFile({ type: 'asset', fileName: 'browser/parts/acorn.LICENSE', source: acornLicence() });
   },
   load(id) {
-    if (id.endsWith('acorn.mjs')) return trimmedAcorn();
-    if (fileAt(id) !== 'drivers/wasm/pool-source.ts') return undefined;
-    const caller = squeezed(`function body(){${callerSource()}}`).slice('function body(){'.length, -1);
-    return `export const callerSource = () => ${JSON.stringify(caller)};
-      export const workerSource = () => ${JSON.stringify(squeezed(workerSource()))};`;
+    const file = fileAt(id);
+    if (file.endsWith('acorn.mjs')) return remembered('acorn', trimmedAcorn);
+    if (file === 'drivers/wasm/pool-source.ts')
+      return `export const poolSource = () => ${JSON.stringify(minifySync('pool.js', poolSource(), { module: false }).code)};`;
+    // A thunk's keys serve only to tell its entries apart.
+    if (file.startsWith('std/math/'))
+      return textOf(file).replace(/(?<=^library\(\(\) => \(\{)[\w\s,]+(?=\})/m, (list) =>
+        String(list.match(/\w+/g)!.map((name, n) => `${n}: ${name}`)),
+      );
+    return undefined;
   },
 };
+
+/** No one looks at the compiler's objects, so a field that starts as `undefined` need not be declared. */
+const COMPILER = /^(frontend|ir|passes|emit)\//;
+
+function renaming(): Plugin {
+  const files = reach(Object.values(ENTRIES), () => true);
+  const names = new Map(remembered('names', () => [...shortNames(findInternals(files))]));
+  return {
+    name: 'renaming',
+    transform(source, id) {
+      if (!files.has(fileAt(id))) return undefined;
+      const isCompiler = COMPILER.test(fileAt(id));
+      const { code, errors } = transformSync(id, source, {
+        tsconfig: false,
+        assumptions: { setPublicClassFields: isCompiler },
+        typescript: { onlyRemoveTypeImports: true, removeClassFieldsWithoutInitializer: isCompiler },
+      });
+      if (errors.length > 0) throw errors[0];
+      return { code: renamed(code, names), moduleType: 'js' };
+    },
+  };
+}
 
 /** No chunk is needed for its effects alone. A user's bundler would drop such an import too, some with a warning. */
 const noBareImports: Plugin = {
@@ -44,7 +70,8 @@ export const browserBuild = (dir: string): BuildOptions => ({
   cwd: fileURLToPath(new URL('../..', import.meta.url)),
   platform: 'browser',
   input: Object.fromEntries(Object.entries(ENTRIES).map(([name, file]) => [name, pathOf(file)])),
-  plugins: [splitting, trimming, noBareImports],
+  plugins: [splitting, trimming, noBareImports, renaming()],
+  checks: { bundlerTimings: false },
   preserveEntrySignatures: 'allow-extension',
   // The library's own kernel code is compiled from this text, so it stays as it was written.
   optimization: { inlineConst: false },

@@ -31,7 +31,7 @@ interface Setting {
 }
 
 // The engine has accepted the text where it was written, so nothing that depends on that place is checked again.
-const options: Options = {
+export const PARSER_OPTIONS: Options = {
   ecmaVersion: 'latest',
   ranges: true,
   allowImportExportEverywhere: true,
@@ -83,7 +83,7 @@ function parseText(text: string): ParsedFunction | undefined {
   if (nativeBody.test(text)) return undefined;
   for (const { before, after, extract } of settings) {
     try {
-      const node = extract(parseExpressionAt(before + text + after, 0, options)) as FunctionNode;
+      const node = extract(parseExpressionAt(before + text + after, 0, PARSER_OPTIONS)) as FunctionNode;
       return { node, offset: before.length };
     } catch (error) {
       if (!(error instanceof SyntaxError)) throw error;

@@ -1,5 +1,6 @@
 /** What the browser build keeps of acorn gives the same trees as the whole. */
-import { parseExpressionAt } from 'acorn';
+import { readFileSync, readdirSync } from 'node:fs';
+import { keywordTypes, parse, parseExpressionAt } from 'acorn';
 import { transformSync } from 'esbuild';
 import { expect, test } from 'vitest';
 import { trimmedAcorn } from '../../scripts/browser/acorn.ts';
@@ -49,6 +50,18 @@ test.each(CORNERS.trim().split('\n'))('%s', (line) => {
     compare(`function () { ${text.replaceAll('⏎', lineBreak)} }`);
 });
 
+test('the code of the conformance suite, and of acorn itself', () => {
+  const programs = new URL('../conformance/programs/', import.meta.url);
+  const files = readdirSync(programs).map((name) => new URL(name, programs));
+  for (const file of [...files, new URL('../../node_modules/acorn/dist/acorn.mjs', import.meta.url)]) {
+    const code = readFileSync(file, 'utf8');
+    for (const statement of parse(code, { ecmaVersion: 'latest', sourceType: 'module' }).body) {
+      const { type, start, end } = statement.declaration ?? statement;
+      if (!/^(Import|Export)/.test(type)) compare(`function () { ${code.slice(start, end)} }`);
+    }
+  }
+});
+
 test('the text of a method is no expression, so that another setting is tried', () => {
   for (const text of [
     'a() {}',
@@ -60,10 +73,9 @@ test('the text of a method is no expression, so that another setting is tried', 
     '#a() {}',
     "'a'() {}",
     '1() {}',
-    'new() {}',
-    'class() {}',
-    'if(a) {}',
-    'this() {}',
+    ...Object.keys(keywordTypes)
+      .filter((word) => word !== 'function')
+      .flatMap((word) => ['', 'a', 'a, { b = 1 }, ...c'].map((list) => `${word}(${list}) {}`)),
   ])
     expect(() => small(`function(){return(${text}\n)}`), text).toThrow(SyntaxError);
 });

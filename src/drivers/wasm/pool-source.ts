@@ -272,19 +272,13 @@ function lead(tell) {
 }
 `;
 
-/** The body of a function of `buffer`, `memory` and a `PoolHost` named `host`, which gives a `Share`. */
-export const callerSource = (): string => `'use strict';${state()}${WORK}${CALLER}\nreturn share;`;
-
-/** A worker's whole script. It is given `{ buffer, memory, seat }`. */
-export const workerSource = (): string => `'use strict';
-function start({ buffer, memory, seat }, port) {
-const host = { mayWait: true, recruit() {} };
+/**
+ * A script that declares `pool(buffer, memory, host)`, which gives a `Share`. With a seat and a port too, it serves there
+ * and never returns.
+ */
+export const poolSource = (): string => `'use strict';
+function pool(buffer, memory, host, place, port) {
 ${state()}${WORK}${CALLER}${WORKER}
-if (seat > 0) serve(seat);
-else lead(() => port.postMessage(0));
-}
-if (typeof require === 'function') {
-  const { workerData, parentPort } = require('worker_threads');
-  start(workerData, parentPort);
-} else self.onmessage = ({ data }) => start(data, self);
-`;
+if (port) place > 0 ? serve(place) : lead(() => port.postMessage(0));
+return share;
+}`;

@@ -1,7 +1,7 @@
 /** One device's threads, as the thread that launches sees them: starts them as work appears, and lends them memory. */
 import { CONTROL, ORDER, type PoolHost, type PoolKernel, type Share } from './control.ts';
 import { type Extent, type Heap, PAGE, Spare } from './heap.ts';
-import { callerSource } from './pool-source.ts';
+import { poolSource } from './pool-source.ts';
 import { mayWait, type Spawn, type Thread } from './workers.ts';
 
 /** In nanoseconds. Starting a worker takes the caller about this long, so it starts one for each such stretch of work. */
@@ -84,7 +84,7 @@ export class Team implements PoolHost {
   }
 
   get share(): Share {
-    return (this.pool ??= new Function('buffer', 'memory', 'host', callerSource())(
+    return (this.pool ??= new Function(`${poolSource()}return pool;`)()(
       this.control.buffer,
       this.heap.memory,
       this,

@@ -1,6 +1,6 @@
 /** Starts a thread from text: as a Web Worker in an isolated page, and with `worker_threads` where that exists. */
 import type * as NodeThreads from 'node:worker_threads';
-import { workerSource } from './pool-source.ts';
+import { poolSource } from './pool-source.ts';
 
 export interface Thread {
   stop(): void;
@@ -23,6 +23,14 @@ interface Scope {
 }
 
 const scope = globalThis as Scope;
+
+/** A worker's whole script. It is given `{ buffer, memory, seat }`. */
+const workerSource = (): string => `${poolSource()}
+const start = ({ buffer, memory, seat }, port) => pool(buffer, memory, { mayWait: true, recruit() {} }, seat, port);
+if (typeof require === 'function') {
+  const { workerData, parentPort } = require('worker_threads');
+  start(workerData, parentPort);
+} else self.onmessage = ({ data }) => start(data, self);`;
 
 const spawnInNode: Spawn = (workerData, _, onFailure) => {
   const { Worker } = scope.process!.getBuiltinModule!('worker_threads') as typeof NodeThreads;
