@@ -98,6 +98,7 @@ export const PARTS: Record<string, Part> = {
       'data/host-data.ts',
       'data/present.ts',
       'data/transfers.ts',
+      'device/pool.ts',
       'frontend/grids.ts',
       'runtime/device.ts',
       'runtime/graph.ts',
@@ -118,6 +119,11 @@ export const PARTS: Record<string, Part> = {
     comesWith: ['runtime/device.ts'],
     doors: DATA,
     answers: { isGraph: false, keyOfData: undefined, needsRecords: false },
+  },
+  images: {
+    comesWith: ['runtime/device.ts'],
+    doors: ['frontend/builtins/images.ts', 'frontend/handles.ts'],
+    answers: { imageBuiltinFor: undefined, isListed: false },
   },
   modules: { comesWith: [], doors: ['modules/compounds.ts', 'data/tree.ts'] },
   wasm: { comesWith: ['runtime/kinds.ts'], doors: WASM },
@@ -161,6 +167,8 @@ export const PARTS: Record<string, Part> = {
       'emit/gpu/sycl.ts',
       'ir/print.ts',
       'ir/verify.ts',
+      // Only for a `Machine` with `interleaves`.
+      'passes/vectorise/tile.ts',
     ],
     answers: { isVerifying: false },
   },

@@ -15,10 +15,12 @@ const runtime = reach([RUNTIME.entry], (_, { file, isDynamic }) => !isDynamic &&
 
 const isFetched = ({ comesWith, fetchedBy }: Part): boolean => !!fetchedBy || !comesWith;
 
+const comesWithCore = ({ comesWith = [] }: Part): boolean => comesWith.some((file) => core.has(file));
+
 function isLate(importer: string, file: string): boolean {
   if (runtime.has(importer) && beyondRuntime.has(file)) return true;
   const [from, to] = [partAt.get(importer), partAt.get(file)];
-  return !!to && (core.has(importer) || (!!from && from !== to && isFetched(from)));
+  return !!to && (core.has(importer) || (!!from && from !== to && (isFetched(from) || comesWithCore(from))));
 }
 
 const follows = (importer: string, { file, isDynamic }: Import): boolean =>

@@ -1,7 +1,7 @@
 /** Queues a dispatch that has more arrays than the device can bind. `Dispatch.bundle` says how they are passed. */
 import { DeviceError } from '../diagnostics/errors.ts';
+import { showBytes } from '../diagnostics/sizes.ts';
 import type { BufferUse, Dispatch } from './plan.ts';
-import { showBytes } from './pool.ts';
 import type { Block, Queue } from './queue.ts';
 
 type BlockOf = (use: BufferUse) => Block;

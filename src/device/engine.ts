@@ -39,7 +39,6 @@ export class Engine implements StreamOwner {
   readonly retirements = new Retirements();
   /** Each held value is a function that releases what its target had. */
   readonly finalisers = new FinalizationRegistry<() => void>((release) => release());
-  readonly pool: Pool;
   readonly streams = new Set<Stream>();
   /** The one that calls go to. */
   stream: Stream;
@@ -61,18 +60,23 @@ export class Engine implements StreamOwner {
   private recorder: ((step: Step) => void) | undefined;
   private lastStream = -1;
   private closing: Promise<void> | undefined;
+  private madePool: Pool | undefined;
 
   constructor(name: string, driver: Driver) {
     registries.add(this.finalisers);
     this.name = name;
     this.driver = driver;
     this.blocking = driver.capabilities.blocking;
-    this.pool = new Pool(name, driver, this.retirements);
     this.stream = this.openStream();
     driver.whenShort?.(() => {
-      this.pool.trim();
+      this.madePool?.trim();
       this.retirements.poll();
     });
+  }
+
+  /** Made at first use, as a page that launches only on host arrays does not download it. */
+  get pool(): Pool {
+    return (this.madePool ??= new Pool(this.name, this.driver, this.retirements));
   }
 
   openStream(): Stream {
@@ -154,7 +158,7 @@ export class Engine implements StreamOwner {
   }
 
   failed(): void {
-    if (!this.closed) this.pool.distrust();
+    if (!this.closed) this.madePool?.distrust();
   }
 
   /** Whether a command would have to queue up. */
@@ -265,7 +269,7 @@ export class Engine implements StreamOwner {
     for (const thing of [...this.belongings].reverse()) thing.release();
     this.belongings.clear();
     registries.delete(this.finalisers);
-    this.pool.close();
+    this.madePool?.close();
     for (const stream of this.streams) this.closeQueue(stream);
     this.driver.close();
   }

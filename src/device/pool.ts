@@ -4,6 +4,7 @@
  * driver gets it back only once it is idle.
  */
 import { DeviceError } from '../diagnostics/errors.ts';
+import { showBytes } from '../diagnostics/sizes.ts';
 import type { DriverBase } from './driver.ts';
 import type { Block, Place } from './queue.ts';
 import type { Retirements } from './retirements.ts';
@@ -28,15 +29,6 @@ const SIZES_PER_DOUBLING = 8;
 export const CACHE_BYTES = { least: 2 ** 25, most: 2 ** 30 };
 
 const roundUp = (bytes: number, step: number): number => Math.max(1, Math.ceil(bytes / step)) * step;
-
-/** As people write it, for a kibibyte or more. */
-export function showSize(bytes: number): string {
-  const power = Math.min(4, Math.floor(Math.log2(bytes) / 10));
-  return `${Number((bytes / 1024 ** power).toPrecision(3))} ${' KMGT'[power]}iB`;
-}
-
-export const showBytes = (bytes: number): string =>
-  `${bytes} bytes${bytes < 1024 ? '' : ` (${showSize(bytes)})`}`;
 
 /** Empties every view of a buffer, if that can be done. `structuredClone` would refuse a buffer over native memory. */
 export function detach(view: Uint8Array): boolean {

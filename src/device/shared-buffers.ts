@@ -1,6 +1,6 @@
 /** A `SharedArrayBuffer` as external memory, for the devices that work on the process's own. */
 import { DeviceError } from '../diagnostics/errors.ts';
-import { showBytes } from './pool.ts';
+import { showBytes } from '../diagnostics/sizes.ts';
 import { fitting, type Foreign, positionOf, type Source } from './sharing.ts';
 
 /** With `addressOf`, blocks are known by their addresses. */

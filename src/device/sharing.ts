@@ -1,6 +1,6 @@
 /** Memory and semaphores that another API or process has too, as a driver provides them. */
 import { DeviceError } from '../diagnostics/errors.ts';
-import { showBytes } from './pool.ts';
+import { showBytes } from '../diagnostics/sizes.ts';
 import type { Block, Queue } from './queue.ts';
 
 export type ExternalMemoryType =

@@ -1,6 +1,6 @@
 /** The table of devices by features, for the command line and the docs. */
 import type { Capabilities } from '../device/driver.ts';
-import { showSize } from '../device/pool.ts';
+import { showSize } from '../diagnostics/sizes.ts';
 
 const FEATURES: Record<keyof Capabilities, string> = {
   hardware: 'Real hardware',

@@ -1,8 +1,9 @@
 /** Files and shared memory, mapped into the process. */
 import { fstatSync, ftruncateSync, statfsSync } from 'node:fs';
-import { detach, showBytes } from '../../device/pool.ts';
+import { detach } from '../../device/pool.ts';
 import { fitting, type Foreign, type Source } from '../../device/sharing.ts';
 import { DeviceError } from '../../diagnostics/errors.ts';
+import { showBytes } from '../../diagnostics/sizes.ts';
 import { attempt } from '../cache/cache.ts';
 import { close, duplicate, fcntl, identityOf, lastError, statusOf } from '../descriptors.ts';
 import { koffi } from '../koffi.ts';

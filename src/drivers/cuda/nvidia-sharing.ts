@@ -1,6 +1,6 @@
 /** What only NVIDIA's driver shares on Linux: Vulkan's semaphores, and memory of its own as a descriptor. */
 import type { LibraryHandle } from 'koffi';
-import { showBytes } from '../../device/pool.ts';
+import { showBytes } from '../../diagnostics/sizes.ts';
 import type { Queue } from '../../device/queue.ts';
 import type { ExternalSemaphoreType, Foreign, Semaphore } from '../../device/sharing.ts';
 import { handOver } from '../descriptors.ts';

@@ -1,8 +1,8 @@
 /** Memory and semaphores that Vulkan has exported. */
 import type { Block } from '../../device/queue.ts';
-import { showBytes } from '../../device/pool.ts';
 import { fitting, type Foreign, type Semaphore, type Source } from '../../device/sharing.ts';
 import { DeviceError } from '../../diagnostics/errors.ts';
+import { showBytes } from '../../diagnostics/sizes.ts';
 import { describeOpaque, handOver } from '../descriptors.ts';
 import type { GlBlock } from './buffers.ts';
 import { GL } from './constants.ts';

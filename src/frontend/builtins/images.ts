@@ -2,7 +2,7 @@
 import { checkIndex, mixTraits, onHost, type Traits, traitsOf } from '../../std/images/intrinsics.ts';
 import { dispatch } from '../control.ts';
 import { type Known, literal, optionsOf, scalar, stringOf } from '../values.ts';
-import { type Builtin, type Entry, numbers } from './builtin.ts';
+import { type Builtin, numbers } from './builtin.ts';
 
 /** Where a branch or a loop chose among handles, the mixture is one of several strings. */
 const traits: Builtin = (context, [mixture]) => {
@@ -22,12 +22,14 @@ const traits: Builtin = (context, [mixture]) => {
   return object;
 };
 
-export const imageBuiltins = (): Entry[] => [
-  [onHost, (_, [, value]) => value],
-  [
-    checkIndex,
-    (context, [name, ...rest]) =>
-      scalar(context.builder.checkIndex(stringOf(name)!, numbers(context, rest, 2))),
-  ],
-  [traitsOf, traits],
-];
+const onDevice: Builtin = (_, [, value]) => value;
+
+const checked: Builtin = (context, [name, ...rest]) =>
+  scalar(context.builder.checkIndex(stringOf(name)!, numbers(context, rest, 2)));
+
+/** No table holds them, since a page may load them after its first launch. */
+export function imageBuiltinFor(fn: object): Builtin | undefined {
+  if (fn === onHost) return onDevice;
+  if (fn === checkIndex) return checked;
+  return fn === traitsOf ? traits : undefined;
+}

@@ -8,7 +8,7 @@ import { arrayBuiltins, plainArray, typedArray } from './arrays.ts';
 import { atomicBuiltins } from './atomics.ts';
 import type { Builtin } from './builtin.ts';
 import { fieldBuiltinFor } from './fields.ts';
-import { imageBuiltins } from './images.ts';
+import { imageBuiltinFor } from './images.ts';
 import { loopBuiltins } from './loops.ts';
 import { numberBuiltins } from './numbers.ts';
 import { objectBuiltins } from './objects.ts';
@@ -24,7 +24,6 @@ const makeTable = (): Map<unknown, Builtin> =>
     ...loopBuiltins(),
     ...arrayBuiltins(),
     ...objectBuiltins(),
-    ...imageBuiltins(),
   ]);
 
 const notLog: Builtin = (context) =>
@@ -54,6 +53,7 @@ export function builtinFor(fn: object): Builtin | undefined {
     (table ??= makeTable()).get(fn) ??
     recordBuiltinFor(fn) ??
     fieldBuiltinFor(fn) ??
+    imageBuiltinFor(fn) ??
     (Object.values(console).includes(fn) ? notLog : undefined)
   );
 }

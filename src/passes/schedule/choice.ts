@@ -5,7 +5,7 @@ import type { Machine } from '../../ir/machine.ts';
 import type { Loop, Parallel, Statement } from '../../ir/nodes.ts';
 import { some, walk } from '../../ir/walk.ts';
 import { isFloatSum } from '../sums.ts';
-import { STRIP } from '../vectorise/tile.ts';
+import { STRIP } from '../vectorise/rows.ts';
 import {
   estimate,
   estimateLanes,

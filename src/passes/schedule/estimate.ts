@@ -7,9 +7,8 @@ import type { Load, Parallel, Statement, Store, Update, Value } from '../../ir/n
 import { is64, isBig } from '../../ir/types.ts';
 import { partsOf, usualBodiesOf } from '../../ir/walk.ts';
 import { partnersOf } from '../vectorise/partners.ts';
-import { findRows } from '../vectorise/rows.ts';
+import { findRows, STRIP } from '../vectorise/rows.ts';
 import { isVarying, type Shapes, shapesOf } from '../vectorise/shapes.ts';
-import { STRIP } from '../vectorise/tile.ts';
 import { findWords } from '../vectorise/words.ts';
 
 /** How many rounds a loop makes: `to - from`, or an unknown number. */

@@ -9,6 +9,9 @@ import type { Loop, Memory, Operation, Parallel, Statement, Value } from '../../
 import { type Access, accessesIn, bodiesOf, definedIn, some } from '../../ir/walk.ts';
 import { isVarying, shapesOf } from './shapes.ts';
 
+/** How many elements of each row a tile holds: enough for most rows that are reused, and else few enough to stay cached. */
+export const STRIP = { reused: 64, passing: 32 };
+
 export interface Row {
   readonly memory: Memory;
   /** It goes up by one each round. */

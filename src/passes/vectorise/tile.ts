@@ -5,9 +5,7 @@ import { type Memory, newId, type Value, type Variable } from '../../ir/nodes.ts
 import { ELEMENTS } from '../../ir/types.ts';
 import { everyLane } from './lanes.ts';
 import { anyLane, eachLane, type Lanes } from './memory.ts';
-
-/** How many elements of each row a tile holds: enough for most rows that are reused, and else few enough to stay cached. */
-export const STRIP = { reused: 64, passing: 32 };
+import { STRIP } from './rows.ts';
 
 const word = (value: number): Value => constant(value, 'i32');
 

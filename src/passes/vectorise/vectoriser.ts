@@ -33,9 +33,9 @@ import { allOf, laneNumbers, onBases, type Spacing, spacingOf } from './lanes.ts
 import { anyLane, checkLanes, eachLane, firstActive, laneOf, type Lanes } from './memory.ts';
 import { basesAt, type Piece } from './pieces.ts';
 import { divideLanes } from './quotients.ts';
-import { findRows, type Row, type RowLoop } from './rows.ts';
+import { findRows, type Row, type RowLoop, STRIP } from './rows.ts';
 import { isVarying, type Shapes, shapesOf } from './shapes.ts';
-import { STRIP, Tile } from './tile.ts';
+import { Tile } from './tile.ts';
 import { splat } from './totals.ts';
 import { findWords } from './words.ts';
 
