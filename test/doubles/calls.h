@@ -125,8 +125,16 @@ template <class T> int fill(Lock &lock, Address to, T value, size_t count, void 
   return submit(lock, find<Stream>(stream), {"fill", run}), 0;
 }
 
+// CUDA gives code its memory only when a function is asked for.
+#ifdef HIP
+const bool IS_LAZY = false;
+#else
+const bool IS_LAZY = true;
+#endif
+inline bool isFull() { return current->used >= (size_t)state.controls.capacity; }
+
 template <class Out> int loadModule(Out *out, const char *image) {
-  if (current->used >= (size_t)state.controls.capacity) return OUT_OF_MEMORY;
+  if (!IS_LAZY && isFull()) return OUT_OF_MEMORY;
   const char *digits = strchr(image, ' ');
   require(digits, INVALID_IMAGE, "an image that is empty or damaged");
   std::string architecture(image, digits++), bytes, path = std::string(getenv("TMPDIR") ?: "/tmp");
@@ -156,6 +164,7 @@ inline int unloadModule(void *handle) {
 }
 
 template <class Out> int getFunction(Out *out, void *handle, const char *name) {
+  if (IS_LAZY && isFull()) return OUT_OF_MEMORY;
   auto function = std::make_shared<Function>();
   function->module = find<Module>(handle);
   for (function->kernel = function->module->contents->kernels; function->kernel->name; function->kernel++) {
@@ -309,8 +318,12 @@ extern "C" void double_wake(int forgets) {
   state.demand.notify_one();
 }
 
+// As HIP 7 has it: a failure stays until it is asked for.
+inline thread_local int lastError;
+inline int noted(int status) { return status && status != NOT_READY ? lastError = status : status; }
+
 // Defines a function that the vendor's header declares, so the compiler checks its signature.
 #define DEFINE(manner, name, parameters, ...) \
   Status name parameters { \
-    return (Status)call(manner, [&](Lock &lock) -> int { return __VA_ARGS__; }); \
+    return (Status)noted(call(manner, [&](Lock &lock) -> int { return __VA_ARGS__; })); \
   }

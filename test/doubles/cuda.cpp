@@ -24,6 +24,9 @@ static int attributeOf(const Card &card, CUdevice_attribute attribute) {
     case CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LINEAR_WIDTH: return TEXTURES.width;
     case CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LINEAR_HEIGHT: return TEXTURES.height;
     case CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LINEAR_PITCH: return TEXTURES.pitch;
+    case CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED: return 1;
+    case CU_DEVICE_ATTRIBUTE_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED:
+    case CU_DEVICE_ATTRIBUTE_TIMELINE_SEMAPHORE_INTEROP_SUPPORTED: return !state.controls.isPlain;
     default: refuse(INVALID_VALUE, "an attribute that it does not model");
   }
 }
@@ -86,6 +89,7 @@ static int importSemaphore(CUexternalSemaphore *out, const CUDA_EXTERNAL_SEMAPHO
   require(semaphore->isBinary || handle.type == CU_EXTERNAL_SEMAPHORE_HANDLE_TYPE_TIMELINE_SEMAPHORE_FD, INVALID_VALUE,
           "a type of semaphore that it does not model");
   require(!handle.flags, INVALID_VALUE, "flags of a semaphore");
+  require(semaphore->isBinary || !state.controls.isPlain, INVALID_VALUE, "a timeline that the card does not offer");
   requireZero(handle.reserved);
   if (!semaphore->map(handle.handle.fd, 8)) return INVALID_VALUE;
   return close(handle.handle.fd), add(out, semaphore), 0;
@@ -134,6 +138,7 @@ static void requireHere(const CUmemLocation &location) {
 
 static void requireExportable(const CUmemAllocationProp &properties) {
   requireHere(properties.location);
+  require(!state.controls.isPlain, INVALID_VALUE, "an export that the card does not offer");
   require(properties.type == CU_MEM_ALLOCATION_TYPE_PINNED && !properties.win32HandleMetaData &&
               properties.requestedHandleTypes == CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR,
           INVALID_VALUE, "properties of memory that it does not model");

@@ -23,6 +23,7 @@ static int attributeOf(const Card &card, hipDeviceAttribute_t attribute) {
     case hipDeviceAttributeMaxTexture2DWidth: return TEXTURES.width + 1;
     case hipDeviceAttributeMaxTexture2DHeight: return TEXTURES.height + 1;
     case hipDeviceAttributeMaxPitch: return TEXTURES.pitch;
+    case hipDeviceAttributeImageSupport: return !state.controls.isPlain;
     default: refuse(INVALID_VALUE, "an attribute that it does not model");
   }
 }
@@ -35,6 +36,7 @@ static void requireIdle(hipGraphExec_t instance) {
 
 hipError_t hipInit(unsigned flags) { return (Status)initialise(flags, "HIP_VISIBLE_DEVICES"); }
 hipError_t hipRuntimeGetVersion(int *out) { return *out = state.controls.version ?: HIP_VERSION, hipSuccess; }
+hipError_t hipGetLastError() { return (Status)std::exchange(lastError, 0); }
 const char *hipGetErrorName(hipError_t status) { return nameOf(status); }
 const char *hipGetErrorString(hipError_t status) { return describe(status); }
 

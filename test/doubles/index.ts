@@ -87,7 +87,7 @@ export function useDouble(vendor: VendorName, { blas = false } = {}): void {
 /** The fields of `Controls` in model.h. */
 const FIELDS = [
   'capacity', 'hostCapacity', 'held', 'version', 'hostUsed', 'violations', 'objects', 'launches', 'instantiations',
-  'updates', 'queries',
+  'updates', 'queries', 'isPlain',
 ] as const; // prettier-ignore
 
 export type Controls = Record<(typeof FIELDS)[number], number> & {

@@ -45,6 +45,8 @@ struct Controls {
   // While it is set, no stream makes progress.
   long long held;
   long long version, hostUsed, violations, objects, launches, instantiations, updates, queries;
+  // While it is set, the cards lack whatever the vendor's attributes call optional.
+  long long isPlain;
 };
 
 // Handles count up and are never used again, so a stale one is always noticed.

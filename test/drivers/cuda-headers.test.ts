@@ -136,7 +136,7 @@ withTools(['cuda'], () => {
   const compiler = [compilerFunctions('nvrtc', 'CUBIN'), compilerFunctions('nvrtc', 'PTX'), NVRTC_FUNCTIONS];
 
   test('the signatures and constants are those of cuda.h and nvrtc.h', () => {
-    const { attributes } = NVIDIA;
+    const { attributes, features } = NVIDIA;
     const constants = equalities({
       CUDA_ERROR_INVALID_VALUE: SHARED.invalidValue,
       CUDA_ERROR_OUT_OF_MEMORY: SHARED.outOfMemory,
@@ -154,6 +154,9 @@ withTools(['cuda'], () => {
       CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LINEAR_WIDTH: attributes.textureWidth,
       CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LINEAR_HEIGHT: attributes.textureHeight,
       CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LINEAR_PITCH: attributes.texturePitch,
+      CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED: features.exportedDescriptors![0],
+      CU_DEVICE_ATTRIBUTE_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED: features.exportedDescriptors![1],
+      CU_DEVICE_ATTRIBUTE_TIMELINE_SEMAPHORE_INTEROP_SUPPORTED: features.timelines![0],
       CU_DEVICE_ATTRIBUTE_WARP_SIZE: attributes.wave,
       CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK: attributes.groupSize,
       CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X: attributes.groups,
@@ -223,7 +226,7 @@ withTools(['rocm', 'hip-headers'], () => {
   const compiler = compilerFunctions('hiprtc', 'Code');
 
   test('the signatures and constants are those of the HIP headers', () => {
-    const { attributes } = AMD;
+    const { attributes, features } = AMD;
     const constants = equalities({
       hipErrorInvalidValue: SHARED.invalidValue,
       hipErrorOutOfMemory: SHARED.outOfMemory,
@@ -248,6 +251,7 @@ withTools(['rocm', 'hip-headers'], () => {
       hipDeviceAttributeMaxTexture2DWidth: attributes.textureWidth,
       hipDeviceAttributeMaxTexture2DHeight: attributes.textureHeight,
       hipDeviceAttributeMaxPitch: attributes.texturePitch,
+      hipDeviceAttributeImageSupport: features.textures![0],
       hipDeviceAttributeWarpSize: attributes.wave,
       hipDeviceAttributeMaxThreadsPerBlock: attributes.groupSize,
       hipDeviceAttributeMaxGridDimX: attributes.groups,

@@ -1,12 +1,14 @@
 /** The `cuda` and `hip` drivers, on the doubles. Each test must also break no rule of theirs, and leak nothing. */
 import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
+import koffi from 'koffi';
 import { afterEach, beforeAll, beforeEach, describe, expect, test } from 'vitest';
 import { DeviceError } from '../../src/diagnostics/errors.ts';
 import { cuda, hip } from '../../src/drivers/cuda/driver.ts';
 import { CHUNK_BYTES, CHUNKS } from '../../src/drivers/cuda/transfers.ts';
-import { type Controls, controlsOf } from '../doubles/index.ts';
+import { buildDouble, type Controls, controlsOf, DOUBLES } from '../doubles/index.ts';
 import { withDouble } from '../doubles/suites.js';
 import { AFFINE, Bench, bytesOf } from './cuda-kernels.ts';
 
@@ -28,7 +30,13 @@ function driverTests(vendor: 'cuda' | 'hip'): void {
 
   beforeAll(() => {
     controls = controlsOf(vendor);
-    defaults = { capacity: controls.capacity, hostCapacity: controls.hostCapacity, held: 0, violations: 0 };
+    defaults = {
+      capacity: controls.capacity,
+      hostCapacity: controls.hostCapacity,
+      held: 0,
+      violations: 0,
+      isPlain: 0,
+    };
   });
 
   beforeEach(async () => {
@@ -51,6 +59,26 @@ function driverTests(vendor: 'cuda' | 'hip'): void {
       residentGroups: 6,
       groupSize: 1024,
     });
+  });
+
+  test('declares only the features that the card says it has', async () => {
+    controls.isPlain = 1;
+    const plain = await kind.open(0);
+    plain.close();
+    expect(plain.capabilities).toMatchObject({
+      textureHardware: vendor === 'cuda',
+      exportedMemory: ['device-pointer'],
+      externalSemaphores: vendor === 'cuda' ? ['opaque-fd'] : [],
+    });
+  });
+
+  test.runIf(vendor === 'hip')('leaves no error of its own for the next library to find', () => {
+    const library = koffi.load(join(buildDouble(vendor), 'lib', DOUBLES[vendor].driver));
+    const takeLastError = library.func('int hipGetLastError()');
+    controls.capacity = 0;
+    expect([bench.driver.allocate(256, 'device'), takeLastError()]).toEqual([undefined, 0]);
+    expect(() => bench.load(AFFINE)).toThrow(/could not load a kernel/);
+    expect(takeLastError()).toBe(0);
   });
 
   test('serves two cards in turn, each with its own code', async () => {

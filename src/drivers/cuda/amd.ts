@@ -14,6 +14,7 @@ export const HIP_FUNCTIONS = {
   errorName: { ...signature('hipGetErrorName', 'int'), result: 'str' as const },
   errorText: { ...signature('hipGetErrorString', 'int'), result: 'str' as const },
   properties: signature(['hipGetDevicePropertiesR0600', 'hipGetDeviceProperties'], 'void *', 'int'),
+  takeLastError: signature('hipGetLastError'),
   setCurrent: signature('hipSetDevice', 'int'),
   copy: signature('hipMemcpyAsync', 'uint64_t', 'uint64_t', 'uint64_t', 'int', 'uint64_t'),
   updateInstance: signature('hipGraphExecUpdate', 'uint64_t', 'uint64_t', 'uint64_t *', 'int *'),
@@ -66,6 +67,7 @@ function bindDriver(library: LibraryHandle): VendorApi {
       return found[0];
     },
     retain: (device) => ({ enter: () => api.setCurrent(device), release() {} }),
+    takeLastError: api.takeLastError,
     copy: (to, from, bytes, stream) => api.copy(to, from, bytes, HIP.copyByAddress, stream),
     updateInstance: (instance, graph) =>
       api.updateInstance(instance, graph, new BigUint64Array(1), new Int32Array(1)) === 0,
@@ -125,6 +127,7 @@ export const AMD: Vendor = {
     textureHeight: 44,
     texturePitch: 58,
   },
+  features: { textures: [10_014] },
   threads: 2 ** 32 - 1,
   // Host blocks are coarse-grained, so that every atomic works on them. The host then sees what a kernel wrote there
   // only after an event that releases to the whole system.

@@ -4,7 +4,7 @@ import type { Gpu } from '../../ir/gpu.ts';
 import { type DriverApi, driverFunctions, SHARED } from './functions.ts';
 import { missing, usable } from './missing.ts';
 import { bind, type Handle, textOf } from './signatures.ts';
-import type { Attribute, Context, Vendor, VendorApi } from './vendor.ts';
+import type { Attribute, Context, Feature, Vendor, VendorApi } from './vendor.ts';
 
 type Api = DriverApi & VendorApi;
 
@@ -17,6 +17,7 @@ export interface Library {
 /** The statuses after which a context refuses everything. HIP has some of them, under the same numbers. */
 export const FATAL = {
   ECC_UNCORRECTABLE: 214,
+  CONTAINED: 226,
   ILLEGAL_ADDRESS: 700,
   LAUNCH_TIMEOUT: 702,
   HARDWARE_STACK_ERROR: 714,
@@ -25,7 +26,24 @@ export const FATAL = {
   INVALID_ADDRESS_SPACE: 717,
   INVALID_PC: 718,
   LAUNCH_FAILED: 719,
+  MPS_CLIENT_TERMINATED: 810,
+  EXTERNAL_DEVICE: 911,
 };
+
+/** What follows the driver's own words for a status. */
+function outlookOf(status: number): string {
+  if (!Object.values(FATAL).includes(status)) return '';
+  const isStray =
+    status === FATAL.ILLEGAL_ADDRESS ||
+    (status >= FATAL.HARDWARE_STACK_ERROR && status <= FATAL.LAUNCH_FAILED);
+  const cause =
+    status === FATAL.LAUNCH_TIMEOUT
+      ? ' A card that drives a display ends a kernel after a few seconds, so divide the work among more launches.'
+      : isStray
+        ? ' A kernel with `unchecked: true` can cause that.'
+        : '';
+  return `\n  Earlier work failed on the card, which is of no more use to this process.${cause}`;
+}
 
 /** Loads and starts the driver, which has at least one card. */
 export function openLibrary(vendor: Vendor): Library {
@@ -90,12 +108,18 @@ export class Card {
     };
   }
 
+  /** Whether the card has all that the vendor's attributes ask for a feature. */
+  offers(feature: Feature): boolean {
+    return this.vendor.features[feature]?.every((attribute) => this.#ask(attribute) !== 0) ?? false;
+  }
+
   attribute(name: Attribute): number {
+    return this.#ask(this.vendor.attributes[name]);
+  }
+
+  #ask(attribute: number): number {
     const value = new Int32Array(1);
-    this.check(
-      this.#api.getAttribute(value, this.vendor.attributes[name], this.#device),
-      'describe the card',
-    );
+    this.check(this.#api.getAttribute(value, attribute, this.#device), 'describe the card');
     return value[0];
   }
 
@@ -111,11 +135,16 @@ export class Card {
   /** `action` completes "could not ...". */
   check(status: number, action: string): void {
     if (status === 0) return;
-    const outlook = Object.values(FATAL).includes(status)
-      ? '\n  Earlier work failed on the card, which is of no more use to this process. A kernel with `unchecked: true` can cause that.'
-      : '';
+    this.dismiss();
     const reason = this.#api.describe(status);
-    throw new DeviceError(`The ${this.vendor.name} device could not ${action} (${reason}).${outlook}`);
+    throw new DeviceError(
+      `The ${this.vendor.name} device could not ${action} (${reason}).${outlookOf(status)}`,
+    );
+  }
+
+  /** For after a call that failed. HIP 7 keeps its status, which the thread's next library would take for its own. */
+  dismiss(): void {
+    this.#api.takeLastError?.();
   }
 
   /** The handle that a call makes. */

@@ -47,8 +47,14 @@ function open(vendor: Vendor, index: number, bare = false): GpuDriver {
       textureHardware: !!textures,
       arrayBytes: card.bytes,
       externalMemory: ['opaque-fd', 'device-pointer'],
-      exportedMemory: sharing ? ['device-pointer', 'opaque-fd'] : ['device-pointer'],
-      externalSemaphores: sharing ? ['opaque-fd', 'timeline-fd'] : [],
+      exportedMemory: card.offers('exportedDescriptors')
+        ? ['device-pointer', 'opaque-fd']
+        : ['device-pointer'],
+      externalSemaphores: !sharing
+        ? []
+        : card.offers('timelines')
+          ? ['opaque-fd', 'timeline-fd']
+          : ['opaque-fd'],
     },
     ...sharing,
     textures,

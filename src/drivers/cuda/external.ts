@@ -27,8 +27,10 @@ function importPointer(card: Card, source: Source): Foreign {
   const api = card.enter();
   const [base, size, ordinal] = [new BigUint64Array(1), new BigUint64Array(1), new Int32Array(1)];
   const name = `0x${pointer.toString(16)}`;
-  if (api.addressRange(base, size, pointer) || api.pointerAttribute(ordinal, SHARED.deviceOrdinal, pointer))
+  if (api.addressRange(base, size, pointer) || api.pointerAttribute(ordinal, SHARED.deviceOrdinal, pointer)) {
+    card.dismiss();
     throw new DeviceError(`${name} is not in memory that the ${card.vendor.name} driver has allocated.`);
+  }
   if (ordinal[0] !== card.index)
     throw new DeviceError(
       `${name} is on ${card.vendor.name}:${ordinal[0]}, and this is ${card.vendor.name}:${card.index}.`,
@@ -45,10 +47,11 @@ function importOpaque(card: Card, source: Source): Foreign {
   const size = fitting(source, most, 'the exported memory');
   const action = `import ${size} bytes from the descriptor ${fd}, which must be of Vulkan's on this card`;
   const flags = source.dedicated ? SHARED.dedicatedMemory : 0;
-  // CUDA takes the descriptor over, and HIP needs it only until the memory is mapped.
-  return handOver(fd, card.vendor.name === 'cuda', (copy) => {
+  const take = (copy: number): Handle => {
     const handle = pack(MEMORY_HANDLE, { type: SHARED.opaqueMemory, 'handle.fd': copy, size, flags });
-    const memory = card.create(action, (api, out) => api.importMemory(out, handle));
+    return card.create(action, (api, out) => api.importMemory(out, handle));
+  };
+  const mapWhole = (memory: Handle): Foreign => {
     let address: Handle;
     try {
       address = card.create(action, (api, out) => api.mapMemory(out, memory, pack(MEMORY_BUFFER, { size })));
@@ -62,7 +65,11 @@ function importOpaque(card: Card, source: Source): Foreign {
       card.enter().destroyMemory(memory);
     };
     return { space, origin: 0n, bytes, alignment, map, release };
-  });
+  };
+  // CUDA owns the descriptor once the import succeeds, even if the mapping fails. HIP needs it until the memory is mapped.
+  return card.vendor.name === 'cuda'
+    ? mapWhole(handOver(fd, true, take))
+    : handOver(fd, false, (copy) => mapWhole(take(copy)));
 }
 
 export const importMemory = (card: Card, source: Source): Foreign =>

@@ -38,6 +38,7 @@ export class Graph implements Recording {
     try {
       const mayUpdate = card.vendor.queuedGraphsAreSafe || this.#timeline.isPast(this.#busyUntil);
       if (this.#instance && mayUpdate && card.enter().updateInstance(this.#instance, graph)) return;
+      if (this.#instance && mayUpdate) card.dismiss();
       this.release();
       this.#instance = card.create('build a graph', (api, out) => api.instantiate(out, graph, 0));
     } finally {

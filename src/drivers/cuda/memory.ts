@@ -35,7 +35,7 @@ export function allocate(card: Card, bytes: number, place: Place | 'staging'): C
   const status = onHost
     ? card.enter().allocateHost(out, size, flags + (place === 'host' ? card.vendor.hostFlags : 0))
     : card.enter().allocate(out, size);
-  if (onHost ? NO_HOST_MEMORY.includes(status) : status === SHARED.outOfMemory) return undefined;
+  if (onHost ? NO_HOST_MEMORY.includes(status) : status === SHARED.outOfMemory) return void card.dismiss();
   card.check(status, `allocate ${bytes} bytes`);
   const view = onHost ? new Uint8Array(koffi.view(out[0], size), 0, bytes) : undefined;
   return blockAt(out[0], bytes, view);

@@ -20,11 +20,11 @@ export class EntryPoint implements Pipeline {
   readonly #arguments: Int32Array;
   readonly #table: Handle;
 
-  constructor(card: Card, module: Handle, { name, groupSize, buffers, words }: Dispatch) {
+  constructor(card: Card, handle: Handle, { name, groupSize, buffers, words }: Dispatch) {
     this.name = name;
     this.words = words;
     this.#card = card;
-    this.#handle = card.create(`find ${name}`, (api, out) => api.getFunction(out, module, name));
+    this.#handle = handle;
     this.#groupSize = groupSize;
     this.#buffers = buffers.length;
 
@@ -64,16 +64,26 @@ export function loadModule(
   // A small Buffer may start anywhere in a shared pool, and an ELF image is read through aligned pointers.
   const aligned = new Uint8Array(new ArrayBuffer(image.length));
   aligned.set(image);
-  const module = card.create('load a kernel', (api, out) => {
-    const status = api.loadModule(out, aligned);
-    if (status !== SHARED.outOfMemory) return status;
-    reclaim?.();
-    return card.enter().loadModule(out, aligned);
-  });
+  const load = (call: Parameters<Card['create']>[1]): Handle =>
+    card.create('load a kernel', (api, out) => {
+      const status = call(api, out);
+      if (status !== SHARED.outOfMemory) return status;
+      card.dismiss();
+      reclaim?.();
+      return call(card.enter(), out);
+    });
+  const module = load((api, out) => api.loadModule(out, aligned));
+  // With lazy loading, which is CUDA's default, this is when the code takes its memory.
+  const entryOf = (dispatch: Dispatch): EntryPoint =>
+    new EntryPoint(
+      card,
+      load((api, out) => api.getFunction(out, module, dispatch.name)),
+      dispatch,
+    );
   // The closure also keeps the image, which HIP reads again when it first needs the code.
   const release = (): void => void (card.enter().unloadModule(module), aligned);
   try {
-    return { pipelines: dispatches.map((dispatch) => new EntryPoint(card, module, dispatch)), release };
+    return { pipelines: dispatches.map(entryOf), release };
   } catch (error) {
     release();
     throw error;

@@ -125,6 +125,7 @@ export const NVIDIA: Vendor = {
     textureHeight: 71,
     texturePitch: 72,
   },
+  features: { textures: [], exportedDescriptors: [102, 103], timelines: [114] },
   threads: Infinity,
   eventFlags: 0,
   hostFlags: 0,

@@ -110,7 +110,7 @@ function createSampler(card: Card, request: SamplerRequest): HardwareSampler {
 
 /** Undefined for a card that has none. */
 export function textureHardwareOf(card: Card): TextureHardware | undefined {
-  if (!card.vendor.hasTextures(card.architecture)) return undefined;
+  if (!card.vendor.hasTextures(card.architecture) || !card.offers('textures')) return undefined;
   return {
     pitchAlignment: card.attribute('pitchAlignment'),
     createSampler: (request) => createSampler(card, request),

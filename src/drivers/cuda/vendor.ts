@@ -20,6 +20,9 @@ export type Attribute =
   | 'textureHeight'
   | 'texturePitch';
 
+/** What some cards, virtual machines or builds of the driver lack. */
+export type Feature = 'textures' | 'exportedDescriptors' | 'timelines';
+
 /** Throws a `DeviceError` unless the status is success. `action` completes "could not ...". */
 export type Check = (status: number, action: string) => void;
 
@@ -41,6 +44,8 @@ export interface VendorApi {
   copy(to: Handle, from: Handle, bytes: number, stream: Handle): number;
   /** Whether the instance could be made to match the graph. */
   updateInstance(instance: Handle, graph: Handle): boolean;
+  /** Gives the status of the thread's latest failed call, and forgets it. */
+  takeLastError?(): number;
   /** Semaphores, and memory to export as a descriptor. ROCm has no semaphores on Linux. */
   sharing?(card: Card): Sharing;
 }
@@ -60,6 +65,8 @@ export interface Vendor {
   /** A typical card, for when none is open. */
   readonly gpu: Gpu;
   readonly attributes: Readonly<Record<Attribute, number>>;
+  /** The attributes that must not be 0 for each feature. One that is left out is on no card. */
+  readonly features: Readonly<Partial<Record<Feature, readonly number[]>>>;
   /** The most threads in one dispatch. */
   readonly threads: number;
   /** Added to the flags of each event, and of host memory that kernels use. */

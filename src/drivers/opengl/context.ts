@@ -101,7 +101,9 @@ export class Context {
   check(action: string, expected?: number): boolean {
     const code: number = this.api.glGetError();
     if (code === GL.NO_ERROR) return true;
-    this.checkForReset(code === GL.CONTEXT_LOST);
+    // A driver may have a flag for each kind of error, and those that stayed set would be blamed on a later call.
+    const codes = [code, ...ERRORS.map((): number => this.api.glGetError())];
+    this.checkForReset(codes.includes(GL.CONTEXT_LOST));
     if (code === expected) return false;
     const name = ERRORS.find((error) => GL[error] === code);
     throw new DeviceError(`The opengl device could not ${action}: ${name ? `GL_${name}` : `error ${code}`}.`);
