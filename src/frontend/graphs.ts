@@ -118,6 +118,8 @@ export class Graph {
 export class Graphs {
   /** What describes the image handles that its arrays hold. A launch has one device, and so needs only one. */
   listing: HostValue | undefined;
+  /** True once a handle has been loaded without that. */
+  lackedListing = false;
   private readonly context: Context;
   private readonly byLayout = new Map<Layout, Graph>();
   /** Of the first of each set of arrays that a module's variant takes to be one. */

@@ -1,8 +1,9 @@
 /** Handles that are held in records, as two words each. The library gives them their meaning. */
+import { InternalError } from '../diagnostics/errors.ts';
 import { constant } from '../ir/constants.ts';
 import type { Value } from '../ir/nodes.ts';
 import type { Path } from '../ir/signature.ts';
-import { entryOf, handlesIn } from '../records/handles.ts';
+import { entryOf, handlesIn, listingOf } from '../records/handles.ts';
 import { type Mixtures, NO_MIXTURE, widen } from '../records/mixtures.ts';
 import type { Place } from '../records/schema.ts';
 import { type HandleType, handleTypeOf } from '../records/types.ts';
@@ -26,6 +27,43 @@ import {
   text,
 } from './values.ts';
 
+/** The value at a path of an earlier reading. */
+function follow(context: Context, { route, name }: Path): Single {
+  const { hostValues } = context;
+  // Every argument has been reached already.
+  if (route.kind === 'argument') return hostValues.argument(route.position, name, undefined);
+  if (route.kind === 'fixed') return hostValues.fixed(route.value, name);
+  const holder = follow(context, route.of) as HostValue;
+  if (route.kind === 'capture') return hostValues.capture(holder, route.spelling);
+  if (route.kind === 'accessor') return hostValues.accessor(holder, route.name, route.part);
+  if (route.kind === 'private') return hostValues.privateField(holder, route.name)!;
+  if (route.kind === 'member') return hostValues.member(holder, route.name);
+  throw new InternalError('A handle was reached through a derived value.');
+}
+
+/** `source` is the table or the handle that has the listing. Handles that were loaded without one need it too. */
+function offerListing({ graphs, lessons }: Context, source: Path, listing: Single): void {
+  if (graphs.listing || listing.kind !== 'host') return;
+  graphs.listing = listing;
+  if (!graphs.lackedListing) return;
+  lessons.listingSource = source;
+  throw START_AGAIN;
+}
+
+function takeListingOf(context: Context, handle: Single): void {
+  if (context.graphs.listing || handle.kind !== 'host' || !handleTypeOf(handle.sample)) return;
+  offerListing(context, handle.path, context.hostValues.derived(handle, 'listing', listingOf));
+}
+
+/** A plain array that holds only empty handles names no device, so the listing may come from what is stored in it later. */
+function listingFor(context: Context): Known {
+  const { graphs, lessons } = context;
+  if (!graphs.listing && lessons.listingSource)
+    takeListingOf(context, follow(context, lessons.listingSource));
+  graphs.lackedListing ||= !graphs.listing;
+  return graphs.listing ?? NULL;
+}
+
 /** What the handle fields of one graph may hold: what the host has put there, and what this kernel stores. */
 export class HeldHandles {
   private readonly context: Context;
@@ -42,7 +80,7 @@ export class HeldHandles {
 
   /** Adds an array of the graph. */
   join(array: HostValue): void {
-    const { hostValues, graphs } = this.context;
+    const { hostValues } = this.context;
     const isPlain = Array.isArray(array.sample);
     if (!isPlain && this.sources.length > 0) return;
     const source = (
@@ -52,7 +90,7 @@ export class HeldHandles {
       isPlain ? source : (hostValues.member(array, 'device') as HostValue),
       'images',
     );
-    if (listing.kind === 'host') graphs.listing ??= listing;
+    offerListing(this.context, array.path, listing);
     this.sources.push(source);
     for (const place of this.loaded.values()) this.mixtureAt(place);
   }
@@ -91,7 +129,7 @@ export function handleOf(
   const handle = callLibrary(context, make, [
     ...words.map(scalar),
     text(mixture),
-    context.graphs.listing ?? NULL,
+    mixture === NO_MIXTURE ? (context.graphs.listing ?? NULL) : listingFor(context),
   ]);
   if (handle.kind === 'object') context.aliases.freeze(handle);
   return handle;
@@ -143,6 +181,7 @@ export function wordsOf(
   const pair = dispatch(context, value, (one) => {
     if (one.kind === 'null') return context.list([literal(0), literal(0)]);
     const entry = entryIn(context, one) ?? mismatch(one);
+    takeListingOf(context, one);
     for (const mode of optionsOf(fieldOf(context, one, 'mode')))
       graph.handles!.admit(place, stringOf(mode.value)!);
     return context.list(['slot', 'stamp'].map((name) => fieldOf(context, entry, name)));

@@ -1,5 +1,6 @@
 /** What one reading of a kernel finds out for the next. A kernel is read again until nothing new is learnt. */
 import type { Node } from 'acorn';
+import type { Path } from '../ir/signature.ts';
 
 /** Thrown when something has been learnt that makes the rest of this reading pointless. */
 export const START_AGAIN = Symbol('start again');
@@ -41,6 +42,8 @@ export class Lessons {
   readonly growingLists = new Set<string>();
   /** By the key of a graph's path, and then by label: the kinds of image handle that its fields may hold. */
   readonly mixtures = new Map<string, Record<string, string | undefined>>();
+  /** The table or the handle that gives the listing, if a handle is loaded before that is reached. */
+  listingSource: Path | undefined;
   /** How many things have been learnt. A reading during which this grows is thrown away, errors and all. */
   count = 0;
 

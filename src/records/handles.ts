@@ -13,6 +13,10 @@ export function entryOf(handle: unknown): object | undefined {
   return isNew ? undefined : { slot, stamp };
 }
 
+/** For a handle that has its entry. */
+export const listingOf = (handle: unknown): object | null =>
+  handleTypeOf(handle)!.listingOf(handle as object) ?? null;
+
 /** For a plain array of handles or of instances. `images` is null if it reaches no handle of any device. */
 export function handlesIn(list: unknown): { images: object | null; mixtures: Mixtures } | undefined {
   const mixtures: Mixtures = {};

@@ -83,6 +83,37 @@ export function tables(device, { isBrief }) {
     }
   });
 
+  test('a handle that a kernel stores in a plain array of empty ones can be used at once', async () => {
+    const captured = { table: device().from([float]) };
+    const ways = {
+      argument: (materials, other) => {
+        materials[0].albedo = other;
+        return materials[0].albedo.fetch(0, 0).x;
+      },
+      'after a load': (materials, other) => {
+        let sum = 0;
+        for (let round = 0; round < materials.length; round++) {
+          if (materials[0].albedo.valid) sum += materials[0].albedo.fetch(0, 0).x;
+          materials[0].albedo = other;
+        }
+        return sum;
+      },
+      'from a captured table': (materials) => {
+        let sum = 0;
+        for (let round = 0; round < materials.length; round++) {
+          if (materials[0].albedo.valid) sum += materials[0].albedo.fetch(0, 0).x;
+          materials[0].albedo = captured.table[0];
+        }
+        return sum;
+      },
+    };
+    for (const [name, way] of Object.entries(ways)) {
+      const materials = [new Material({}), new Material({})];
+      const found = await kernel(way)(materials, images[1].sampled());
+      expect([name, found, materials[0].albedo.valid]).toEqual([name, 2.5, true]);
+    }
+  });
+
   test('a kernel reads the kinds that it stores, and compares handles as JavaScript does', async () => {
     const turn = kernel((table, other, out) => {
       for (let round = 0; round < out.length; round++) {
