@@ -14,6 +14,7 @@ import { type ImageFormat, modeOf } from './formats.ts';
 import { HostHandle } from './handle.ts';
 import { hardwareSampler } from './hardware.ts';
 import type { Home, Place } from './heap.ts';
+import { halveOnHost } from './host-mipmaps.ts';
 import { checkWhole, type ImageLayout } from './layout.ts';
 import { halve } from './mipmaps.ts';
 import { type Box, boxIn, ORIGIN, packed, type Part, partOf, spanOf } from './regions.ts';
@@ -213,17 +214,16 @@ export class ImageMemory {
   }
 
   generateMipmaps(): void {
-    const { format, levels, dimensions } = this.#live().layout;
+    const { layout, place } = this.#live();
+    const { format, levels, dimensions } = layout;
     if (!(format.mode & (MODE.norm | MODE.float)))
       throw new TypeError(
         `The texels of ${format.name} are whole numbers, which have no average. Write each level.`,
       );
-    if (!(halving ??= ownKernels.make?.(halve)))
-      throw new DeviceError(
-        "`generateMipmaps` needs the compiler. Import from 'isokernel', or write each level.",
-      );
     const volume = dimensions === 3;
     const shape = modeOf({ unsampled: true, mipmapped: true, plane: true, volume, layered: !volume });
+    if (!(halving ??= ownKernels.make?.(halve)))
+      return halveOnHost(ArrayHandle.require(place.memory), place, layout, format.mode | shape);
     const handle = this.#handle(format.mode | shape);
     for (let level = 1; level < levels.length; level++)
       halving.enqueue(handle, level, levels[level], levels[level - 1]);
