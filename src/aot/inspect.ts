@@ -2,6 +2,7 @@
 import { treeFrom } from '../data/tree.ts';
 import { Container } from '../modules/container.ts';
 import type { Manifest, StoredArray, StoredCode, StoredKernel } from '../modules/manifest.ts';
+import { following } from '../modules/soundness.ts';
 import { nameOfTarget } from '../modules/targets.ts';
 import { deviceArrayText, dataText, keyText, layoutText } from './typescript.ts';
 
@@ -52,6 +53,10 @@ function arrayText({ kind, type, shape, rows }: StoredArray): string {
  */
 export function inspectModule(bytes: ArrayBufferView | ArrayBufferLike): ModuleContents {
   const file = new Container(bytes);
+  return following(() => contentsOf(file));
+}
+
+function contentsOf(file: Container): ModuleContents {
   const { targets, kernels, layouts, graphs, arrays, trees } = file.json<Manifest>(0);
   const codes = targets.map((target) => target.kernels.map((part) => file.json<StoredCode>(part)));
   return {

@@ -122,9 +122,10 @@ export class Owned {
   async store(writer: Pick<Writer, 'add'>, keepsViews: boolean): Promise<Pick<Manifest, 'arrays' | 'trees'>> {
     this.requireSeparate(keepsViews);
     const [arrays, trees]: [(StoredArray | StoredField)[], Map<TreeStore, StoredTree>] = [[], new Map()];
-    const withPart = <Stored>([stored, bytes]: [Stored, Uint8Array]): Stored => ({
+    const withPart = <Stored extends object>([stored, bytes]: [Stored, Uint8Array]): Stored => ({
       ...stored,
-      part: bytes.some(Boolean) ? writer.add(bytes) : undefined,
+      part:
+        bytes.some(Boolean) || ('kind' in stored && stored.kind === 'list') ? writer.add(bytes) : undefined,
     });
     for (const { value, name } of this.entries) {
       const field = plots.get(value)?.placement.field.name;

@@ -5,6 +5,7 @@ import { bytesOf, constructorOf, type TypedArray } from '../ir/views.ts';
 import type { Device } from '../runtime/device.ts';
 import type { Container } from './container.ts';
 import type { StoredArray } from './manifest.ts';
+import { demand } from './soundness.ts';
 
 export function arrayOf(
   { kind, type, shape, rows, part, viewOf }: StoredArray,
@@ -14,6 +15,14 @@ export function arrayOf(
 ): object {
   const bytes = part === undefined ? undefined : file.part(part);
   const codec = findCodecNamed(type)!;
+  const size = shape.reduce((all, extent) => all * extent, 1);
+  // Before anything is allocated. Zeros cost nothing until they are used, except in a list.
+  demand(
+    (bytes ? bytes.length === size * codec.bytes : kind !== 'list' || size === 0) &&
+      (!rows ||
+        (rows.every((length) => length >= 0) && rows.reduce((all, length) => all + length, 0) === size)),
+    'the size of an array',
+  );
   if (viewOf !== undefined) return (earlier[viewOf] as DeviceArray).view({ type: codec.type, shape });
   if (kind === 'device') {
     const array = device.array(codec.type, shape);

@@ -12,6 +12,7 @@ import type { StructType } from '../records/types.ts';
 import type { Device } from '../runtime/device.ts';
 import { type Classes, isOfClass } from './classes.ts';
 import type { StoredExpectation, StoredPath, StoredSchema } from './manifest.ts';
+import { demand, following } from './soundness.ts';
 
 /** Every fact that code depends on, as text, and the structs in a fixed order. */
 export interface Description {
@@ -115,7 +116,13 @@ export function settleInstances(
   const schema = Schema.of('soa', types);
   const description = describeSchema(schema);
   for (const { id, ...expects } of lists) {
-    if (!fits(description, expects.schema, classes) || schema.tableOf(types[expects.order]) !== expects.table)
+    if (
+      following(
+        () =>
+          !fits(description, expects.schema, classes) ||
+          schema.tableOf(types[expects.order]) !== expects.table,
+      )
+    )
       return id;
     paths[id].expectation = { ...expects, schema };
   }
@@ -129,6 +136,7 @@ export function fieldsOf(
   capacity: number,
   root: Uint8Array | undefined,
 ): Record<string, object> {
+  demand(!root || root.length === tree.byteLength, 'the size of a tree');
   const fields: Record<string, object> = device.fields(tree, { capacity }) as never;
   if (root) write((plots.get(fields[tree.names[0]]) as FieldPlot).store.block.whole, 0, root);
   return fields;

@@ -78,6 +78,8 @@ export class Container {
   }
 
   part(number: number): Uint8Array {
+    if (!(number >>> 0 === number && number < this.word(HEADER.parts)))
+      throw altered(`it has no part ${number}`);
     const start = this.word(HEADER.end + 8 * number);
     return this.bytes.subarray(start, start + this.word(HEADER.end + 8 * number + 4));
   }

@@ -2,7 +2,8 @@
 export type ModuleProblem = 'foreign' | 'truncated' | 'altered' | 'newer' | 'target';
 
 /**
- * The bytes are not a module that this release can run on this device. Nothing of it has run.
+ * The bytes are not a module that this release can run on this device. `loadModule` throws it, or the first launch that needs
+ * the part at fault.
  *
  * @example
  * const loaded = await loadModule(bytes, device).catch((error) => {

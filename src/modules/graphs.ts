@@ -3,15 +3,20 @@ import { type Graph, recording } from '../runtime/graph.ts';
 import type { Device } from '../runtime/device.ts';
 import type { LoadedGraph, LoadedKernel } from './api.ts';
 import { prototypeOf } from './classes.ts';
+import type { Home } from './kernel.ts';
 import { type StoredGraph, type StoredValue, valueOf } from './manifest.ts';
 import type { Surroundings } from './signature.ts';
+import { demand, isBelow } from './soundness.ts';
 
 type Methods = Record<string, (...args: unknown[]) => unknown>;
 
 function build(value: StoredValue, args: readonly unknown[], around: Surroundings): unknown {
   const inner = (one: StoredValue): unknown => build(one, args, around);
   if ('literal' in value) return valueOf(value.literal);
-  if ('array' in value) return around.arrays[value.array];
+  if ('array' in value) {
+    demand(isBelow(value.array, around.arrays.length), 'an array of a graph');
+    return around.arrays[value.array];
+  }
   if ('items' in value) return value.items.map(inner);
   if ('parameter' in value)
     return value.keys.reduce((from, key) => (from as Methods)?.[key], args[value.parameter]);
@@ -22,9 +27,22 @@ function build(value: StoredValue, args: readonly unknown[], around: Surrounding
 export function graphOf(
   { name, parameters, steps }: StoredGraph,
   kernels: readonly LoadedKernel[],
-  around: Surroundings,
+  around: Home,
   device: Device,
 ): LoadedGraph {
+  const unknown = parameters.map(() => undefined);
+  for (const step of steps) {
+    const [holder] = step.args.map((one) => build(one, unknown, around));
+    demand(
+      'kernel' in step
+        ? isBelow(step.kernel, kernels.length)
+        : /^(fill|copyTo|clear|deactivateAll)$/.test(step.method) &&
+            ('parameter' in step.args[0]
+              ? isBelow(step.args[0].parameter, unknown.length)
+              : step.method in (holder as object)),
+      `the graph \`${name}\``,
+    );
+  }
   const record = (...args: unknown[]): Graph => {
     if (args.length !== parameters.length)
       throw new TypeError(
@@ -36,13 +54,18 @@ export function graphOf(
     for (const step of steps) {
       const values = step.args.map((one) => build(one, args, around));
       if ('kernel' in step) kernels[step.kernel].enqueue(...values);
-      else (values[0] as Methods)[step.method](...values.slice(1));
+      else Promise.resolve((values[0] as Methods)[step.method](...values.slice(1))).catch(fail);
     }
   };
   let latest: { readonly args: readonly unknown[]; readonly graph: Graph } | undefined;
   const free = (): void => {
     latest?.graph.free();
     latest = undefined;
+  };
+  /** `copyTo` rejects where the other calls throw, and nobody else has its promise. */
+  const fail = (error: unknown): void => {
+    free();
+    around.engine.defer(error);
   };
   const enqueue = (...args: unknown[]): void => {
     if (latest?.args.length !== args.length || latest.args.some((one, n) => !Object.is(one, args[n]))) {

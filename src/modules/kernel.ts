@@ -11,6 +11,7 @@ import { MISS, type Mode, Runner } from '../runtime/runner.ts';
 import type { Container } from './container.ts';
 import type { StoredCode, StoredTarget, StoredVariant } from './manifest.ts';
 import { signatureOf, type Surroundings, textOf } from './signature.ts';
+import { demand, following, soundVariant } from './soundness.ts';
 import { artifactOf, compiledOf } from './variant.ts';
 
 /** What the kernels of one loaded module share. */
@@ -75,6 +76,7 @@ export class StoredVariants {
   constructor(home: Home, code: StoredCode, name: string) {
     this.home = home;
     this.code = code;
+    demand(Array.isArray(code.variants) && Array.isArray(code.limits), `the kernel \`${name}\``);
     this.label = { kind: 'kernel', name };
   }
 
@@ -90,9 +92,8 @@ export class StoredVariants {
   private load(candidate: Candidate): Launcher {
     const { engine } = this.home;
     engine.requireOpen();
-    const launcher = (candidate.launcher = makeLauncher(
-      loadOn(engine, candidate.compiled, this.label),
-      REFLECTION,
+    const launcher = (candidate.launcher = following(() =>
+      makeLauncher(loadOn(engine, candidate.compiled, this.label), REFLECTION),
     ));
     return (args, mode) => {
       const result = launcher(args, mode);
@@ -109,7 +110,7 @@ export class StoredVariants {
     let misfit: string | undefined;
     let hasTypes = false;
     for (const [rank, part] of code.variants.entries()) {
-      const variant = (variants[rank] ??= file.json(part));
+      const variant = (variants[rank] ??= following(() => soundVariant(file.json(part), home.arrays.length)));
       const signature = signatureOf(variant, args, home);
       if (typeof signature === 'string') {
         misfit ??= signature;
@@ -119,12 +120,10 @@ export class StoredVariants {
       engineFor(signature.residents, engine);
       if (this.candidates.some((one) => one.rank === rank && areAlike(one.compiled.signature, signature)))
         continue;
-      const compiled = compiledOf(variant, artifactOf(file, home.target, variant, home.classes), signature);
-      const candidate = {
-        rank,
-        compiled,
-        launcher: makeLauncher(new Probe(engine, compiled, label), REFLECTION),
-      };
+      const candidate = following(() => {
+        const compiled = compiledOf(variant, artifactOf(file, home.target, variant, home.classes), signature);
+        return { rank, compiled, launcher: makeLauncher(new Probe(engine, compiled, label), REFLECTION) };
+      });
       this.candidates = [...this.candidates, candidate].sort((a, b) => a.rank - b.rank);
       if (candidate.launcher(args, mode) === FITS) return this.load(candidate)(args, mode);
     }

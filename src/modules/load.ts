@@ -10,6 +10,7 @@ import { graphOf } from './graphs.ts';
 import { type Home, StoredVariants } from './kernel.ts';
 import type { Manifest } from './manifest.ts';
 import { fetchData } from './parts.ts';
+import { following } from './soundness.ts';
 import { chooseTarget, nameOfTarget } from './targets.ts';
 
 function kernelOf(variants: StoredVariants): LoadedKernel {
@@ -51,25 +52,36 @@ export async function loadModule<Module extends object = LoadedModule>(
     throw new TypeError('`loadModule` needs a device: `loadModule(bytes, await openDevice(name))`.');
   engine.requireOpen();
   const manifest = file.json<Manifest>(0);
-  const target = chooseTarget(manifest.targets, engine);
+  const target = following(() => chooseTarget(manifest.targets, engine));
   if (manifest.compound) await fetchData();
-  const layouts = manifest.layouts.map(({ nodes }) => treeFrom(nodes, classes));
-  const trees = manifest.trees.map(({ nodes, capacity, part }) =>
-    fieldsOf(device, treeFrom(nodes, classes), capacity, part === undefined ? part : file.part(part)),
+  // Without the classes first, as a mistake in those is the caller's.
+  const described = following(() =>
+    [...manifest.layouts, ...manifest.trees].map(({ nodes }) => (treeFrom(nodes), nodes)),
   );
-  const arrays: object[] = [];
-  for (const one of manifest.arrays)
-    arrays.push(one.kind === 'field' ? trees[one.tree][one.field] : arrayOf(one, file, device, arrays));
-  const home: Home = { file, target, engine, classes, arrays };
-  const kernels = manifest.kernels.map(({ name }, n) =>
-    kernelOf(new StoredVariants(home, file.json(target.kernels[n]), name)),
-  );
-  const graphs = manifest.graphs.map((one) => graphOf(one, kernels, home, device));
-  return {
-    kernels: byName(manifest.kernels, kernels),
-    layouts: byName(manifest.layouts, layouts),
-    graphs: byName(manifest.graphs, graphs),
-    arrays: byName(manifest.arrays, arrays),
-    target: nameOfTarget(target),
-  } as Module;
+  const layouts = described.map((nodes) => treeFrom(nodes, classes));
+  return following(() => {
+    const trees = manifest.trees.map(({ capacity, part }, n) =>
+      fieldsOf(
+        device,
+        layouts[manifest.layouts.length + n],
+        capacity,
+        part === undefined ? part : file.part(part),
+      ),
+    );
+    const arrays: object[] = [];
+    for (const one of manifest.arrays)
+      arrays.push(one.kind === 'field' ? trees[one.tree][one.field] : arrayOf(one, file, device, arrays));
+    const home: Home = { file, target, engine, classes, arrays };
+    const kernels = manifest.kernels.map(({ name }, n) =>
+      kernelOf(new StoredVariants(home, file.json(target.kernels[n]), name)),
+    );
+    const graphs = manifest.graphs.map((one) => graphOf(one, kernels, home, device));
+    return {
+      kernels: byName(manifest.kernels, kernels),
+      layouts: byName(manifest.layouts, layouts),
+      graphs: byName(manifest.graphs, graphs),
+      arrays: byName(manifest.arrays, arrays),
+      target: nameOfTarget(target),
+    } as Module;
+  });
 }

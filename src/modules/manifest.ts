@@ -70,7 +70,7 @@ export interface StoredArray {
   readonly type: string;
   readonly shape: readonly number[];
   readonly rows?: readonly number[];
-  /** Its elements, unless every byte is zero. */
+  /** Its elements, unless every byte is zero and it is not a `list`. */
   readonly part?: Part;
   /** For a device array that is a view of an earlier one: that one's position. */
   readonly viewOf?: number;

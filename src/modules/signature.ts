@@ -6,6 +6,7 @@ import type { Reached } from '../runtime/placement.ts';
 import { type Classes, classNameOf, isOfClass } from './classes.ts';
 import { compoundExpectation, settleInstances } from './compounds.ts';
 import { type StoredCall, type StoredExpectation, type StoredPath, valueOf } from './manifest.ts';
+import { demand, following } from './soundness.ts';
 
 /** What the paths of a module's kernels can lead to, besides the arguments. */
 export interface Surroundings {
@@ -91,8 +92,11 @@ export function signatureOf(
     const { name, route: from } = stored;
     const holder = 'of' in from ? values[from.of] : 'array' in from ? arrays : args;
     const key = 'of' in from ? from.member : 'array' in from ? from.array : from.argument;
+    demand(Object(holder) === holder, `the way to \`${name}\``);
     const value = (values[id] = Reflect.get(holder as object, key));
-    const expectation = expectationOf(stored.expects, value, Object.hasOwn(holder as object, key), classes);
+    const expectation = following(() =>
+      expectationOf(stored.expects, value, Object.hasOwn(holder as object, key), classes),
+    );
     if (!expectation) return misfit(stored, value);
     const route: Route =
       'of' in from
@@ -106,7 +110,7 @@ export function signatureOf(
     const wrong = settleInstances(call.paths, values, paths, classes);
     if (wrong !== undefined) return misfit(call.paths[wrong], values[wrong]);
   }
-  return {
+  return following(() => ({
     residents: paths.filter(isResident).map(({ id, name }) => ({ name, array: values[id] as object })),
     paths,
     bindings: call.bindings.map(([path, part]) => ({ path: paths[path], part })),
@@ -115,5 +119,5 @@ export function signatureOf(
       right: paths[right],
       same,
     })),
-  };
+  }));
 }

@@ -3,6 +3,7 @@ import { openDevice } from 'isokernel';
 import { parseArgs } from 'node:util';
 import { fuzz } from './fuzz.js';
 import { fuzzGrid } from './grids.js';
+import { fuzzLoader, loaderSubject } from './loader.js';
 import { broadSubject, moduleSubject } from './module-subjects.js';
 import { report } from './report.js';
 import { deviceSubject } from './subject.js';
@@ -18,6 +19,7 @@ const USAGE = `Usage: npx tsx test/fuzz/run.js [options]
   --module            build each program into a module, from samples of one element
   --relies LEVEL      compile as for a module's broader variants: proofs or types
   --trees             make layout trees and loops over their fields, likewise
+  --loader            damage a module's file, and load it on js, wasm or cpu
   --keep-going        go on after a failure
   --shrink-seconds N  the most time to spend shrinking each failure (default: 120)
   --verbose           print each seed before it runs, to find one that crashes or hangs`;
@@ -40,6 +42,7 @@ function readOptions() {
         module: { type: 'boolean', default: false },
         relies: { type: 'string' },
         trees: { type: 'boolean', default: false },
+        loader: { type: 'boolean', default: false },
         'keep-going': { type: 'boolean', default: false },
         'shrink-seconds': { type: 'string', default: '120' },
         verbose: { type: 'boolean', default: false },
@@ -55,13 +58,13 @@ const [first, count, shrinkSeconds] = ['seed', 'count', 'shrink-seconds'].map((n
   /^\d+$/.test(options[name]) ? Number(options[name]) : stop(`--${name} takes a whole number.`),
 );
 
-const subject = options.trees
-  ? await openDevice(options.device)
-  : await (options.module ? moduleSubject : options.relies ? broadSubject : deviceSubject)(
-      options.device,
-      options.relies,
-    );
-const unshrunk = options.trees ? fuzzTree : options.grids && fuzzGrid;
+const ofKernels = options.module ? moduleSubject : options.relies ? broadSubject : deviceSubject;
+const [open, unshrunk] = options.loader
+  ? [loaderSubject, fuzzLoader]
+  : options.trees
+    ? [(name) => openDevice(name), fuzzTree]
+    : [ofKernels, options.grids && fuzzGrid];
+const subject = await open(options.device, options.relies);
 const totals = { programs: 0, compared: 0, faulting: 0, folded: 0 };
 const failed = [];
 console.log(`Seeds ${first} to ${first + count - 1} on ${options.device}`);

@@ -117,5 +117,13 @@ export const CHECKS = {
       graphs.twice.enqueue(0.5, x, y);
       expect([...(await y.read())]).toEqual([9, 13.5]);
     });
+
+    test('a copy of the graph that cannot be made fails the next wait', async () => {
+      const { device, graphs } = loaded();
+      const [short, long] = [device.array(f32, 1), device.array(f32, 2)];
+      graphs.twice(3, short, long).free();
+      await Promise.resolve();
+      await expect(device.sync()).rejects.toThrow('the target');
+    });
   },
 };
