@@ -171,6 +171,7 @@ class WebGpuDriver implements GpuDriver {
     this.clock?.close();
     this.stream.ring.destroy();
     if (this.connection.owned) this.connection.device.destroy();
+    this.failures.close();
   }
 }
 

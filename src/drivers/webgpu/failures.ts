@@ -37,11 +37,17 @@ export class Failures {
         `The WebGPU device was lost: ${message.trim() || reason}\n  Its arrays are gone. Open a device again.`,
       );
     });
-    if (!this.immediate) return;
-    device.addEventListener('uncapturederror', (event) => {
-      event.preventDefault();
-      this.heard ??= event.error;
-    });
+    if (this.immediate) device.addEventListener('uncapturederror', this.hear);
+  }
+
+  private readonly hear = (event: GPUUncapturedErrorEvent): void => {
+    event.preventDefault();
+    this.heard ??= event.error;
+  };
+
+  /** Dawn holds a listener strongly, and this one holds the device, so neither would ever be collected. */
+  close(): void {
+    if (this.immediate) this.device.removeEventListener('uncapturederror', this.hear);
   }
 
   /** Makes calls to WebGPU. Their failure is thrown if it is known at once, and else noted for a later fence. */
