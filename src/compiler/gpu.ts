@@ -19,6 +19,7 @@ import { ELEMENTS } from '../ir/types.ts';
 import { isVerifying, verifyThreads } from '../ir/verify.ts';
 import { accessesIn, walk } from '../ir/walk.ts';
 import { fuse } from '../passes/fuse.ts';
+import { batchBlocks } from '../passes/gpu/batches.ts';
 import { findDemands } from '../passes/gpu/demands.ts';
 import { narrowExtents } from '../passes/gpu/extents.ts';
 import { findThreads, flattenNests } from '../passes/gpu/nests.ts';
@@ -60,7 +61,7 @@ export function gpuMachineOf({ language, gpu }: GpuTarget): Machine {
 }
 
 function arrangeLoops(source: Program, gpu: Gpu): Program {
-  let program = flattenNests(mergeTiles(source), gpu);
+  let program = flattenNests(mergeTiles(gpu.isProcessor ? batchBlocks(source) : source), gpu);
   program = simplify(program, 'all');
   program = findThreads(program);
   program = simplify(program, 'all');
@@ -128,10 +129,13 @@ export interface GpuCode {
 /** `whole` is where an error about the whole kernel points. */
 export function compileForGpu(source: Program, target: GpuTarget, whole: Span): GpuCode {
   const { gpu } = target;
+  const demands = findDemands(source);
   const program = arrangeLoops(source, gpu);
   const overwritten = findOverwritten(program);
-  const demands = findDemands(program);
-  const layout = layOut(program, demands.values());
+  const layout = layOut(
+    program,
+    demands.map(({ most }) => most),
+  );
   const reported = new Set<Statement['kind']>();
   const { bindsOnce } = LANGUAGES[target.language];
   const split = plan(
@@ -203,8 +207,12 @@ export function compileForGpu(source: Program, target: GpuTarget, whole: Span): 
         readsBack: readsBack(split.host),
         faults: reported.has('index') || reported.has('fail'),
         logs: reported.has('log'),
-        ...(demands.size > 0 && {
-          demands: Array.from(demands, ([owners, most]) => [arrayOf(owners), layout.slotOf(most)] as const),
+        ...(demands.length > 0 && {
+          demands: demands.map(({ owners, most, per }) => ({
+            array: arrayOf(owners),
+            slot: layout.slotOf(most),
+            ...(per && { per: arrayOf(per) }),
+          })),
         }),
       },
     },

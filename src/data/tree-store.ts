@@ -8,6 +8,7 @@ import type { Steps } from '../device/task.ts';
 import { DeviceError } from '../diagnostics/errors.ts';
 import { type Arrangement, capacityAfter, limitOf } from '../layouts/arrangement.ts';
 import { TreeImage } from '../layouts/image.ts';
+import { Packer } from '../layouts/packing.ts';
 import { WORD } from '../layouts/plan.ts';
 import { regionsOf } from '../layouts/regions.ts';
 import { Contents } from './contents.ts';
@@ -20,12 +21,16 @@ import { codecOfElement } from './types.ts';
 export class Part extends Contents {
   readonly store: TreeStore;
   readonly region: number;
+  /** For a table of owners, the number of its pool. */
+  readonly pool: number | undefined;
 
   constructor(store: TreeStore, arrangement: Arrangement, region: number, whole: Contents) {
     const { element, start, length } = arrangement.regionAt(region);
     super(store.engine, codecOfElement(element), [length], { whole, start });
     this.store = store;
     this.region = region;
+    const { holds, pool } = regionsOf(arrangement.plan)[region];
+    this.pool = holds === 'owners' ? arrangement.plan.pointers.indexOf(pool!) : undefined;
   }
 }
 
@@ -77,6 +82,7 @@ export class TreeStore {
   private readonly readings: Reading[] = [];
   /** The size that the device last had no memory for. */
   private refused = Infinity;
+  private readonly packers: readonly Packer[];
 
   constructor(device: object, engine: Engine, arrangement: Arrangement, bytes?: Uint8Array) {
     this.device = device;
@@ -85,12 +91,19 @@ export class TreeStore {
     this.live = arrangement.plan.fields.length;
     this.wanted = arrangement.pools.map(({ capacity }) => capacity);
     this.most = arrangement.pools.map(() => 0);
+    this.packers = arrangement.plan.pointers.map((pointer) => new Packer(pointer));
     watch(this, this.block.whole);
   }
 
   get canGrow(): boolean {
     const { pools, plan } = this.block.arrangement;
     return pools.some(({ capacity }, n) => capacity < limitOf(plan.pointers[n]));
+  }
+
+  /** A pool that cannot grow is not counted, as a driver's recording may take its blocks. */
+  mostUsed(pool: number): number {
+    this.takeReadings();
+    return this.canGrow ? this.most[pool] : this.block.arrangement.pools[pool].capacity;
   }
 
   private wantedAfter(used: ArrayLike<number>): number[] {
@@ -128,6 +141,12 @@ export class TreeStore {
       yield this.readings[0].epoch;
     }
     this.grow(stream);
+  }
+
+  /** Before a launch that goes through a pool's blocks, or takes some. */
+  tend(pool: number): void {
+    const [{ inPlace }, { driver }] = [this.block, this.engine];
+    if (inPlace && 'threads' in driver) this.packers[pool].tend(inPlace, driver.threads);
   }
 
   /** After a launch that can have taken so many blocks. A GPU is asked only if the answer could make a pool grow. */

@@ -79,10 +79,10 @@ export interface Plan {
   readonly faults: boolean;
   readonly logs: boolean;
   /**
-   * For each pool of a layout tree whose table of owners it writes: that table's position in `Artifact.arrays`, and the
-   * input that has the most blocks that a launch can take.
+   * The most blocks that a launch can take from the pools of layout trees: the sum of these. `array` is the position in
+   * `Artifact.arrays` of a pool's table of owners, and `slot` an input. With `per`, that is for each block of another pool.
    */
-  readonly demands?: readonly (readonly [array: number, slot: number])[];
+  readonly demands?: readonly { readonly array: number; readonly slot: number; readonly per?: number }[];
 }
 
 /** The services of one launch. */

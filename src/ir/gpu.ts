@@ -31,6 +31,8 @@ export interface Gpu {
   readonly wideAccesses: boolean;
   /** Set if threads become the lanes of a processor's vectors, whose accesses are slow under a mask or out of order. */
   readonly vectorised?: boolean;
+  /** True if a processor runs it, in any way. */
+  readonly isProcessor?: boolean;
 }
 
 /**

@@ -43,7 +43,7 @@ export class TreeImage {
   readonly bytes: Uint8Array;
   /** Every operation tells it of the words that it uses. Whoever moves elements or deactivates must tell it of the rest. */
   watcher: Watcher | undefined;
-  private readonly words: Int32Array;
+  readonly words: Int32Array;
   private readonly owners = new Map<Level, Int32Array>();
   private readonly routes = new Map<Field, { path: Level[]; steps: number[][] }>();
 

@@ -12,7 +12,7 @@ import { InternalError } from '../diagnostics/errors.ts';
 import type { HostExpression } from '../ir/host.ts';
 import type { Scalar } from '../ir/nodes.ts';
 import { evaluate } from '../ir/ops.ts';
-import { regionsOf } from '../layouts/regions.ts';
+import { MAX_LENGTH } from '../ir/types.ts';
 import { DeviceRunner, later, type Operand } from './runner.ts';
 
 type Launch<Result> = (inputs: Float64Array, operands: readonly Operand[]) => Steps<Result>;
@@ -92,26 +92,37 @@ export class TreeRunner extends DeviceRunner {
     this.sizes = sizes;
   }
 
-  /** For each tree that the launch can make grow: the most blocks that it can take from each pool. */
+  /** The most blocks that a launch can take from the pool whose table is one of its arrays. */
+  private demandOn(array: number, inputs: Float64Array, operands: readonly Operand[]): number {
+    const { arrays, plan } = this.compiled.artifact;
+    if (!plan?.demands) return MAX_LENGTH;
+    const usedIn = (table: number): number => {
+      const { store, pool } = operands[table] as Part;
+      return arrays[table].written ? MAX_LENGTH : store.mostUsed(pool!);
+    };
+    const terms = plan.demands.filter((one) => one.array === array);
+    const sum = terms.reduce(
+      (total, { slot, per }) => total + inputs[slot] * (per === undefined ? 1 : usedIn(per)),
+      0,
+    );
+    return sum < MAX_LENGTH ? sum : MAX_LENGTH;
+  }
+
+  /** The same for each pool of each tree whose tables the launch writes. */
   private demandsOf(inputs: Float64Array, operands: readonly Operand[]): Map<TreeStore, number[]> {
-    const { arrays, plan: planned } = this.compiled.artifact;
     const demands = new Map<TreeStore, number[]>();
     operands.forEach((operand, n) => {
-      if (!arrays[n].written || !(operand instanceof Part)) return;
-      const { store, region } = operand;
-      const { plan } = store.block.arrangement;
-      const { holds, pool } = regionsOf(plan)[region];
-      const slot = planned?.demands?.find(([array]) => array === n)?.[1];
-      const most = Math.min(slot === undefined ? Infinity : inputs[slot], 2 ** 31);
-      if (holds !== 'owners' || most === 0 || !store.canGrow) return;
-      if (!demands.has(store))
-        demands.set(
-          store,
-          plan.pointers.map(() => 0),
-        );
-      demands.get(store)![plan.pointers.indexOf(pool!)] = most;
+      if (!this.isTaking(operand, n)) return;
+      const { store, pool } = operand;
+      const none = store.block.arrangement.pools.map(() => 0);
+      demands.set(store, (demands.get(store) ?? none).with(pool!, this.demandOn(n, inputs, operands)));
     });
     return demands;
+  }
+
+  private isTaking(operand: Operand, array: number): operand is Part {
+    const { written } = this.compiled.artifact.arrays[array];
+    return written && operand instanceof Part && operand.pool !== undefined;
   }
 
   private *around<Result>(
@@ -136,6 +147,7 @@ export class TreeRunner extends DeviceRunner {
     operands: readonly Operand[],
     launch: Launch<Result>,
   ): Steps<Result> {
+    for (const one of operands) if (one instanceof Part && one.pool !== undefined) one.store.tend(one.pool);
     this.sizes.update(inputs, operands);
     return yield* launch(
       inputs.subarray(0, this.inner.compiled.artifact.outputs),
@@ -164,6 +176,7 @@ export class TreeRunner extends DeviceRunner {
 
   /** A driver's recording has no place between its launches for a pool to grow. */
   override partsOf(inputs: Float64Array, operands: readonly Operand[]): CommandParts | undefined {
-    return this.demandsOf(inputs, operands).size > 0 ? undefined : this.inner.partsOf?.(inputs, operands);
+    const mayGrow = operands.some((one, n) => this.isTaking(one, n) && one.store.canGrow);
+    return mayGrow ? undefined : this.inner.partsOf?.(inputs, operands);
   }
 }

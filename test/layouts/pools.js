@@ -27,6 +27,17 @@ const tick = kernel((steps) => {
   steps[0]++;
 });
 
+const spread = kernel((from, to) => {
+  for (const [i, j] of active(to)) to[i][j] = 0;
+  for (const [i, j] of active(from)) {
+    to[i][j] += from[i][j];
+    to[i][j + 8] += from[i][j];
+  }
+});
+const age = kernel((mass) => {
+  for (const [i, j] of active(mass)) mass[i][j] += 1;
+});
+
 async function census(mass) {
   const { values } = await mass.readActive();
   return { blocks: values.length / 64, total: values.reduce((a, b) => a + b, 0) };
@@ -125,6 +136,31 @@ export function pools(use) {
     void row.copyTo(mass, { targetOffset: 100 * 4096 });
     expect(await census(mass)).toEqual({ blocks: 812, total: 600 + 4096 });
     for (const array of [mass, row]) array.free();
+  });
+
+  test('two trees that activate each other get the room in a queue', async () => {
+    const [a, b] = [0, 1].map(() => use().fields(tree, { capacity: 16 * BLOCK }).mass);
+    await move(a, { from: 0, to: 1, keep: 0 });
+    for (let round = 0; round < 40; round++) spread.enqueue(...(round % 2 ? [b, a] : [a, b]));
+    expect(await census(a)).toEqual({ blocks: 41, total: expect.closeTo(2 ** 41, -7) });
+    for (const field of [a, b]) field.free();
+  });
+
+  test('blocks that have stayed for many launches keep their cells, and their pool still hands out more', async () => {
+    const { mass } = use().fields(
+      layout(dense(2, pointer([4, 8], pointer([8, 8], dense([8, 8], place({ mass: f32 })))))),
+    );
+    const data = Float32Array.from({ length: 512 * 512 }, (_, n) =>
+      ((n >> 12) * 5 + ((n >> 3) & 63)) % 9 ? 0 : 1 + (n % 97),
+    );
+    mass.write(data);
+    const rounds = 12 * use().threads + 2;
+    for (let round = 0; round < rounds; round++) age.enqueue(mass);
+    expect(await mass.read()).toEqual(data.map((value) => value && value + rounds));
+    mass.fill(1);
+    age.enqueue(mass);
+    expect(await census(mass)).toEqual({ blocks: 4096, total: 2 * 512 * 512 });
+    mass.free();
   });
 
   test('a pool grows though it is emptied before each launch, and after one has exhausted it', async () => {

@@ -1,6 +1,7 @@
 /** A field has the operations of a device array, however it lies. None of this compiles a kernel. */
 import { dense, f32, f64, i16, layout, mat2, openDevice, place, pointer, u8, vec2 } from 'isokernel';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { plots } from '../../src/layouts/plots.ts';
 import { treeOf } from './model.js';
 
 /** Each has `x`, 12 by 10, and `y` beside it. */
@@ -49,6 +50,35 @@ export function transfers(use) {
     x.deactivateAll();
     expect(await x.read()).toEqual(new Int16Array(120));
     expect(new Set(await y.read())).toEqual(new Set([9]));
+  });
+
+  test.each([
+    ['interleaved', [['dense', [300, 400], { y: u8, x: i16 }]]],
+    ['sparse', [['pointer', [5, 10], ['pointer', [6, 5], ['bitmasked', [10, 8], { x: i16, y: u8 }]]]]],
+    ['lists in chunks', [['dense', [30], ['dynamic', 400000, { x: i16, y: u8 }]]]],
+  ])('a small transfer moves little of a large tree: %s', async (_, nodes) => {
+    const { x, y } = use().fields(treeOf(nodes));
+    const expected = new Int16Array(120000);
+    for (let n = 0; n < 24; n++) {
+      const [offset, data] = [
+        (n * 7919 * 13) % 119000,
+        Int16Array.from({ length: 20 + n }, (__, k) => k % 5 && n + k),
+      ];
+      x.write(data, { offset });
+      y.fill(n, { offset: offset + 9, length: 3 });
+      expected.set(data, offset);
+      expect(await x.read({ offset: offset + 5, length: 600 })).toEqual(
+        expected.slice(offset + 5, offset + 605),
+      );
+    }
+    expect(await x.read({ length: 120000 })).toEqual(expected);
+    const { engine } = plots.get(x).store;
+    const reads = vi.spyOn(engine.stream.queue, 'read');
+    onTestFinished(() => reads.mockRestore());
+    x.write([1, 2, 3], { offset: 777 });
+    expect([...(await x.read({ offset: 777, length: 3 }))]).toEqual([1, 2, 3]);
+    expect(reads.mock.calls.reduce((sum, [, , into]) => sum + into.length, 0)).toBeLessThan(2 ** 17);
+    for (const field of [x, y]) field.free();
   });
 
   test('from the host, only values that are not zero activate', async () => {

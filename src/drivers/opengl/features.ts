@@ -25,6 +25,7 @@ export function describeGpu(context: Context, hardware: boolean): Gpu {
     ...BASELINE,
     groups: Math.min(context.integer(GL.MAX_COMPUTE_WORK_GROUP_COUNT, 0), 2 ** 31 - 1),
     residentGroups: hardware ? BASELINE.residentGroups : GROUPS_A_CORE * availableParallelism(),
+    isProcessor: !hardware,
     groupBytes: context.integer(GL.MAX_COMPUTE_SHARED_MEMORY_SIZE),
     buffers: Math.min(
       context.integer(GL.MAX_COMPUTE_SHADER_STORAGE_BLOCKS),

@@ -65,6 +65,7 @@ export function gpuOf(facts: Facts): Gpu {
     fences: true,
     wideAccesses: facts.gpu === 1,
     vectorised: facts.gpu !== 1,
+    isProcessor: facts.gpu !== 1,
   };
 }
 

@@ -56,6 +56,7 @@ export function targetOf(device: GPUDevice): GpuTarget {
       groupSize: 2 ** Math.floor(Math.log2(threads)),
       groups: limits.maxComputeWorkgroupsPerDimension,
       residentGroups: isHardware(device) ? BASELINE.gpu.residentGroups : RESIDENT_IN_SOFTWARE,
+      isProcessor: !isHardware(device),
       groupBytes: limits.maxComputeWorkgroupStorageSize,
       buffers: limits.maxStorageBuffersPerShaderStage,
     },

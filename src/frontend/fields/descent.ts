@@ -141,18 +141,32 @@ export class Descent {
       .findLast(Boolean);
   }
 
-  /** Gives what `use` makes of the digits of a cell. It may be called in several branches. */
-  private withDigits(indices: readonly Value[], like: Value, use: (digits: Value[][]) => Value): Value {
-    const [shift, read] = [this.shiftAt(indices), (run?: Run): Value => use(this.digitsOf(indices, run))];
+  /**
+   * Gives what `use` makes of the digits of a cell. It may be called in several branches. It also gets the indices of a
+   * cell in the same tile, which are the loop's own where that is its tile.
+   */
+  private withDigits(
+    indices: readonly Value[],
+    like: Value,
+    use: (digits: Value[][], near: readonly Value[]) => Value,
+  ): Value {
+    const shift = this.shiftAt(indices);
+    const read = (run?: Run): Value => {
+      const isOwn = run?.tile.every((tile, n) => tile === shift!.sweep.tile[n]);
+      const near = isOwn
+        ? indices.map((index, axis) => shift!.sweep.indices[axis - run!.axis] ?? index)
+        : indices;
+      return use(this.digitsOf(indices, run), near);
+    };
     return shift ? readShifted(this.buffer, shift, indices, like, read) : read();
   }
 
   /** Likewise for the cell itself. */
   read(indices: readonly Value[], like: Value, use: (cell: Position) => Value): Value {
-    const known = this.knownAt(indices);
-    return this.withDigits(indices, like, (digits) =>
-      use(descend(this.buffer, this.path, digits, (level) => known.get(level))),
-    );
+    return this.withDigits(indices, like, (digits, near) => {
+      const known = this.knownAt(near);
+      return use(descend(this.buffer, this.path, digits, (level) => known.get(level)));
+    });
   }
 
   /** Goes down to a level, and gives its container and the number of the cell in that. */
