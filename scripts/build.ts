@@ -8,6 +8,7 @@ import { fileURLToPath } from 'node:url';
 import { build, type BuildOptions } from 'rolldown';
 import { browserBuild } from './browser/build.ts';
 import { run } from './conda.ts';
+import { LOADER, nodeChunks } from './node-chunks.ts';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const dir = resolve(process.argv[2] ?? join(root, 'dist'));
@@ -29,7 +30,8 @@ await build([
   {
     ...common,
     platform: 'node',
-    input: entries('index', 'targets', 'aot/index', 'modules/index', 'modules/data', 'cli/main'),
+    plugins: [nodeChunks],
+    input: entries('index', 'targets', 'aot/index', 'modules/index', 'modules/data', 'cli/main', LOADER),
   },
   { ...common, platform: 'node', input: entries('plugin/index', 'plugin/preload', 'plugin/transform') },
   { ...common, platform: 'neutral', input: entries('ops/index') },

@@ -9,11 +9,15 @@ const declared = new WeakMap<object, { readonly uses: Uses; readonly owner: Call
 export function declareUses(fn: Callable, uses: Uses): Callable[] {
   const covered = [fn];
   for (const owner of [fn, fn.prototype ?? {}] as object[]) {
-    for (const { value, get, set } of Object.values(Object.getOwnPropertyDescriptors(owner))) {
-      covered.push(...[value, get, set].filter((member) => typeof member === 'function' && member !== fn));
+    for (const name of Object.getOwnPropertyNames(owner)) {
+      const { value, get, set } = Object.getOwnPropertyDescriptor(owner, name)!;
+      if (typeof value === 'function' && value !== fn) covered.push(value);
+      if (get) covered.push(get);
+      if (set) covered.push(set);
     }
   }
-  for (const one of covered) declared.set(one, { uses, owner: fn });
+  const declaration = { uses, owner: fn };
+  for (const one of covered) declared.set(one, declaration);
   return covered;
 }
 

@@ -27,6 +27,27 @@ function checkAncestry(folder: string): void {
   }
 }
 
+/** The real path of the folder for code in this one. Throws if it is missing or not safe. */
+function checked(parent: string): string {
+  const folder = realpathSync(join(parent, 'code'));
+  checkAncestry(dirname(folder));
+  const { uid, mode } = statSync(folder);
+  if (uid !== process.geteuid!()) throw new Error(`another user owns ${folder}`);
+  if (mode & 0o022) throw new Error(`other users can write to ${folder}`);
+  if (mode & 0o077) chmodSync(folder, mode & 0o700);
+  return folder;
+}
+
+/** As `lastingFolder`, but it makes nothing and says nothing. */
+export function existingFolder(): string | undefined {
+  try {
+    checkAncestry(realpathSync(chosenFolder()));
+    return checked(chosenFolder());
+  } catch {
+    return undefined;
+  }
+}
+
 /** The real path of the user's cache folder, made if need be; nothing if there is none that is safe. */
 export function lastingFolder(): string | undefined {
   try {
@@ -34,13 +55,7 @@ export function lastingFolder(): string | undefined {
     mkdirSync(parent, { recursive: true, mode: 0o700 });
     checkAncestry(realpathSync(parent));
     mkdirSync(join(parent, 'code'), { recursive: true, mode: 0o700 });
-    const folder = realpathSync(join(parent, 'code'));
-    checkAncestry(dirname(folder));
-    const { uid, mode } = statSync(folder);
-    if (uid !== process.geteuid!()) throw new Error(`another user owns ${folder}`);
-    if (mode & 0o022) throw new Error(`other users can write to ${folder}`);
-    if (mode & 0o077) chmodSync(folder, mode & 0o700);
-    return folder;
+    return checked(parent);
   } catch (error) {
     if (process.env.ISOKERNEL_CACHE_DIR) {
       process.emitWarning(`ISOKERNEL_CACHE_DIR is not used: ${(error as Error).message}.`);

@@ -2,7 +2,7 @@
  * Wakes the event loop when the card reaches an event, with no thread of Node's waiting for it. A stream can call a C
  * function with one argument, on a thread of the driver's. Here that is `fflush`, on a pipe with a byte in its buffer.
  */
-import { Socket } from 'node:net';
+import type { Socket } from 'node:net';
 import { DeviceError } from '../../diagnostics/errors.ts';
 import { libc } from '../system.ts';
 import type { Card } from './card.ts';
@@ -34,6 +34,7 @@ export class Alarm {
       throw new DeviceError(`The ${card.vendor.name} device could not wait: too many files are open.`);
     }
     this.#file = libc().func('void *fdopen(int, const char *)')(ends[1], 'w');
+    const { Socket } = process.getBuiltinModule('node:net');
     this.#socket = new Socket({ fd: ends[0], readable: true, writable: false }).unref();
     this.#socket.on('data', () => {
       this.#isSet = false;

@@ -1,5 +1,4 @@
 /** Finds a oneAPI installation, and runs its compiler. No shell is involved, so paths stay text. */
-import { spawnSync } from 'node:child_process';
 import { existsSync, realpathSync, statSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
@@ -49,6 +48,7 @@ export function runCompiler(
   folder: string,
 ): string | undefined {
   writeFileSync(join(folder, 'source.cpp'), source);
+  const { spawnSync } = process.getBuiltinModule('node:child_process');
   const { status, stderr, error } = spawnSync(join(root, COMPILER), ['source.cpp', ...flags], {
     cwd: folder,
     env: { ...process.env, TMPDIR: folder },
