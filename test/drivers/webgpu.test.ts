@@ -8,6 +8,7 @@ import { DeviceError } from '../../src/diagnostics/errors.ts';
 import { connect } from '../../src/drivers/webgpu/adapters.ts';
 import { webgpu } from '../../src/drivers/webgpu/driver.ts';
 import { withTools } from '../devices.js';
+import { collect } from '../memory/collect.js';
 import { checkTransfers, contents, noise } from './transfers.ts';
 
 /** Steps a generator `p.rounds` times on each element, then adds `p.amount`. */
@@ -175,6 +176,16 @@ withTools(['mesa'], () => {
     expect(driver.allocate(2 ** 20, 'device')).toBeUndefined();
     expect(await contents(driver.openQueue(), driver.allocate(256, 'device')!, 1)).toEqual(Uint8Array.of(0));
     driver.close();
+  });
+
+  test('a closed device can be collected', async () => {
+    const native = await webgpu.open(0).then((driver) => {
+      driver.close();
+      return new WeakRef((driver as unknown as { connection: { device: object } }).connection.device);
+    });
+    // Looking keeps it alive until the next turn of the event loop.
+    await collect(() => new Promise((resolve) => setImmediate(resolve, !native.deref())));
+    expect(native.deref()).toBeUndefined();
   });
 
   test.each([

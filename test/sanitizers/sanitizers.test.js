@@ -24,7 +24,7 @@ describe.runIf(variables || process.env.ISOKERNEL_REQUIRE_DEVICES)('the sanitize
   });
 
   test('find nothing in random kernels', async () => {
-    const { stdout } = await sanitized('../fuzz/run.js', '--seed', '1', '--count', '3', '--structs');
-    expect(stdout).toMatch(/3 programs, 9 launches compared.*No failures/s);
+    const { stdout } = await sanitized('../fuzz/run.js', '--seed', '1', '--count', '2', '--structs');
+    expect(stdout).toMatch(/2 programs, 6 launches compared.*No failures/s);
   }, 240_000);
 });

@@ -1,0 +1,43 @@
+/** What the process holds, once garbage has been collected and finalisers have run. It reads Linux's `/proc`. */
+import { readdirSync, readFileSync } from 'node:fs';
+import koffi from 'koffi';
+import { collect } from '../memory/collect.js';
+
+/** Found at its first use, as isokernel configures koffi before anything is loaded. */
+let mallinfo;
+
+/** The bytes in use in the C heap, mapped and not. Unlike the resident size, it falls as soon as they are freed. */
+function allocated() {
+  mallinfo ??= koffi.load(null).func('mallinfo2', koffi.struct({ counts: koffi.array('size_t', 10) }), []);
+  const { counts } = mallinfo();
+  return Number(counts[4] + counts[7]);
+}
+
+/** How much each may grow over the measured half of a run. A compiler's caches and V8's own code take some. */
+export const ALLOWANCES = {
+  heap: 2 ** 20,
+  malloc: 2 ** 21,
+  resident: 2 ** 26,
+  device: 0,
+  threads: 0,
+  descriptors: 0,
+  libraries: 0,
+};
+
+export async function holdings(device) {
+  // A finaliser may queue a release, and that may drop more.
+  for (let round = 0; round < 3; round++) {
+    await collect();
+    await device.sync();
+  }
+  const { heapUsed, rss } = process.memoryUsage();
+  return {
+    heap: heapUsed,
+    malloc: allocated(),
+    resident: rss,
+    device: device.memory().used,
+    threads: readdirSync('/proc/self/task').length,
+    descriptors: readdirSync('/proc/self/fd').length,
+    libraries: new Set(readFileSync('/proc/self/maps', 'utf8').match(/ r-xp .* \/.*/g)).size,
+  };
+}

@@ -1,0 +1,42 @@
+/** Does each chore many times, and fails if the process holds more at the end than it did halfway. */
+import { parseArgs } from 'node:util';
+import { openDevice } from 'isokernel';
+import { CHORES } from './chores.js';
+import { ALLOWANCES, holdings } from './holdings.js';
+
+const USAGE = `Usage: npm run soak -- [--device NAME] [--share FRACTION] [${Object.keys(CHORES).join(' | ')}]...`;
+
+const { values, positionals } = parseArgs({
+  options: { device: { type: 'string', default: 'cpu' }, share: { type: 'string', default: '1' } },
+  allowPositionals: true,
+});
+if (!(values.share > 0) || positionals.some((name) => !Object.hasOwn(CHORES, name))) {
+  console.error(USAGE);
+  process.exit(2);
+}
+
+for (const name of positionals.length > 0 ? positionals : Object.keys(CHORES)) {
+  const device = await openDevice(values.device);
+  const once = CHORES[name].start(device, values.device);
+  const half = Math.ceil((CHORES[name].count * values.share) / 2);
+  const held = [];
+  for (const first of [0, half]) {
+    for (let round = first; round < first + half; round++) await once(round);
+    held.push(await holdings(device));
+  }
+  await device.close();
+  const growth = Object.keys(ALLOWANCES).map((what) => [what, held[1][what] - held[0][what]]);
+  const kept = CHORES[name].keeps?.(values.device) ?? [];
+  const leaks = growth
+    .filter(([what, grown]) => grown > ALLOWANCES[what] && !kept.includes(what))
+    .map(([what]) => what);
+  const verdict =
+    leaks.length > 0
+      ? `LEAKS ${leaks.join(', ')}`
+      : `flat${kept.length > 0 ? ` but for ${kept.join(', ')}` : ''}`;
+  const figures = growth.map(([what, grown]) => `${what} ${grown}`).join(', ');
+  console.log(
+    `${name} on ${values.device}, ${2 * half} rounds: ${verdict}. The second half added ${figures}.`,
+  );
+  if (leaks.length > 0) process.exitCode = 1;
+}
