@@ -1,6 +1,6 @@
 /** What happens to a process around its launches. */
 import { kernel, KernelError, openDevice, parallel } from 'isokernel';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 
 const bump = kernel((x) => {
   for (const i of parallel(x.length)) x[i]++;
@@ -24,6 +24,27 @@ test.each(['cpu', 'wasm', 'js'])(
     transfer(rows[3]);
     const lengthAt = kernel((lists, n) => lists[n].length).on(device);
     await expect(lengthAt(rows, 3)).rejects.toThrow('`lists[3]` has lost its memory');
+    await device.close();
+  },
+);
+
+test.each(['cpu', 'wasm', 'js'])(
+  'a shared buffer that grows during a launch keeps what it gained on %s',
+  async (name) => {
+    const x = new Int32Array(new SharedArrayBuffer(16, { maxByteLength: 64 }));
+    // As another thread might.
+    const log = vi.spyOn(console, 'log').mockImplementation(() => {
+      x.buffer.grow(64);
+      x.fill(7, 4);
+    });
+    const noisy = kernel((y) => {
+      console.log('launched');
+      for (const i of parallel(y.length)) y[i]++;
+    });
+    const device = await openDevice(name);
+    noisy.on(device).sync(x);
+    log.mockRestore();
+    expect([...x]).toEqual([...Array(4).fill(1), ...Array(12).fill(7)]);
     await device.close();
   },
 );

@@ -9,7 +9,7 @@ import { KernelError } from '../../diagnostics/errors.ts';
 import { assemble } from './assemble.ts';
 import { HAND_OVER, type PoolKernel, TRAPPED } from './control.ts';
 import { instantiate, webAssembly } from './engine.ts';
-import { type Frames, type Shape, shapeOf } from './frame.ts';
+import { bytesOf, type Frames, type Shape, shapeOf } from './frame.ts';
 import type { Extent, Heap } from './heap.ts';
 import { ARRIVAL_TIME, type Team } from './team.ts';
 
@@ -40,6 +40,9 @@ interface Launch {
   readonly arrays: readonly ArrayBufferView[];
   patience: number | undefined;
 }
+
+/** Another thread can lengthen such an array at any time, and more would then be copied back than was copied in. */
+const canGrow = ({ buffer }: ArrayBufferView): unknown => (buffer as { growable?: boolean }).growable;
 
 let lastId = 0;
 
@@ -92,7 +95,8 @@ export class Kernel {
     return (this.runs[loop] ??= this.exports[`run${loop}`])(0, tasks, context, area, 0, 1);
   }
 
-  protected open(exchange: Float64Array, arrays: readonly ArrayBufferView[]): Launch {
+  protected open(exchange: Float64Array, given: readonly ArrayBufferView[]): Launch {
+    const arrays = given.some(canGrow) ? given.map(bytesOf) : given;
     if (exchange !== this.lastExchange)
       this.exchange = new Uint32Array(
         (this.lastExchange = exchange).buffer,

@@ -12,7 +12,7 @@ const padded = (bytes: number): number => Math.ceil(bytes / 64) * 64;
 /** Room to move a copy by up to 8 bytes. It also keeps arrays of one size from competing for the cache's sets. */
 const GAP = 320;
 
-const bytesOf = ({ buffer, byteOffset, byteLength }: ArrayBufferView): Uint8Array =>
+export const bytesOf = ({ buffer, byteOffset, byteLength }: ArrayBufferView): Uint8Array =>
   new Uint8Array(buffer, byteOffset, byteLength);
 
 /** A call into Node's native code takes as long as copying this many bytes. */
