@@ -23,4 +23,10 @@ await withChromium(async (browser) => {
       meet: [isThreaded, isThreaded],
     });
   });
+
+  test('a long first launch ends, whether or not the page can fetch the thread pool', async () => {
+    const without = await bundle(new URL('wasm-page.js', import.meta.url), { external: ['*pool-source.js'] });
+    expect(without).toMatch(/import\(".*pool-source\.js"\)/);
+    for (const one of [script, without]) expect(await (await visit(browser, one))('startLong')).toBe(true);
+  });
 });

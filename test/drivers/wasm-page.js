@@ -81,3 +81,9 @@ export async function examine() {
   }
   return found;
 }
+
+/** A first launch that is long enough to be handed over, against the same on the main thread. */
+export async function startLong() {
+  const [x, y] = [ramp(2 ** 20), ramp(2 ** 20)];
+  return (await waves(x, 20)) === waves.sync(y, 20) && x.every((value, n) => value === y[n]);
+}

@@ -89,8 +89,10 @@ export class Kernel {
     const { team } = this.home;
     const { patience } = this.launch!;
     const known = team && patience === undefined && (this.known ?? this.publish());
-    if (known) return team.share(known, ...job);
+    const share = known && team.share;
+    if (share) return share(known, ...job);
     const [loop, tasks, estimate, , , , , context, area] = job;
+    if (known) team.recruit(estimate);
     if (isUntouched && estimate > (patience ?? Infinity)) return HAND_OVER;
     return (this.runs[loop] ??= this.exports[`run${loop}`])(0, tasks, context, area, 0, 1);
   }

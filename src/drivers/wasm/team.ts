@@ -1,7 +1,7 @@
 /** One device's threads, as the thread that launches sees them: starts them as work appears, and lends them memory. */
 import { CONTROL, ORDER, type PoolHost, type PoolKernel, type Share } from './control.ts';
 import { type Extent, type Heap, PAGE, Spare } from './heap.ts';
-import { poolSource } from './pool-source.ts';
+import { obtainScript } from './pool-script.ts';
 import { mayWait, type Spawn, type Thread } from './workers.ts';
 
 /** In nanoseconds. Starting a worker takes the caller about this long, so it starts one for each such stretch of work. */
@@ -31,6 +31,7 @@ export class Team implements PoolHost {
   private readonly workers: Thread[] = [];
   /** Undefined once no more workers can be started. */
   private spawn: Spawn | undefined;
+  private script = obtainScript();
   private pool: Share | undefined;
   private lent: Extent | undefined;
   private credit = 0;
@@ -44,19 +45,38 @@ export class Team implements PoolHost {
     this.spawn = spawn;
     this.spare = new Spare(heap, KEPT_BYTES * threads);
     this.control = new Int32Array(new SharedArrayBuffer(4 * (CONTROL.seats + CONTROL.seat * threads)));
+    if (typeof this.script !== 'string')
+      this.script.then(
+        (script) => (this.script = script),
+        () => this.fail(),
+      );
+  }
+
+  private fail(): void {
+    this.spawn = undefined;
+    this.onNews?.();
   }
 
   private start(seat: number): Thread | undefined {
-    const tell = (): void => this.onNews?.();
-    const fail = (): void => {
-      this.spawn = undefined;
-      tell();
-    };
+    const { script } = this;
+    if (typeof script !== 'string') {
+      const started = script.then(
+        () => this.start(seat),
+        () => undefined,
+      );
+      return { stop: () => void started.then((thread) => thread?.stop()) };
+    }
     try {
-      return this.spawn?.({ buffer: this.control.buffer, memory: this.heap.memory, seat }, tell, fail);
+      const data = { buffer: this.control.buffer, memory: this.heap.memory, seat };
+      return this.spawn?.(
+        script,
+        data,
+        () => this.onNews?.(),
+        () => this.fail(),
+      );
     } catch {
       // Threads are denied, or there are too many. Those that run take all the work.
-      return void fail();
+      return void this.fail();
     }
   }
 
@@ -83,10 +103,13 @@ export class Team implements PoolHost {
     return this.lent?.start ?? 0;
   }
 
-  get share(): Share {
-    return (this.pool ??= new Function(`${poolSource()}return pool;`)()(
-      this.control.buffer,
-      this.heap.memory,
+  /** Undefined until a page has fetched the pool. */
+  get share(): Share | undefined {
+    const { script, control, heap } = this;
+    if (typeof script !== 'string') return undefined;
+    return (this.pool ??= new Function(`${script}return pool;`)()(
+      control.buffer,
+      heap.memory,
       this,
     ) as Share);
   }

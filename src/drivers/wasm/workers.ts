@@ -1,13 +1,12 @@
 /** Starts a thread from text: as a Web Worker in an isolated page, and with `worker_threads` where that exists. */
 import type * as NodeThreads from 'node:worker_threads';
-import { poolSource } from './pool-source.ts';
 
 export interface Thread {
   stop(): void;
 }
 
 /** `onMessage` hears what a Web Worker posts, and `onFailure` that the thread could not start or has died. */
-export type Spawn = (data: object, onMessage: () => void, onFailure: () => void) => Thread;
+export type Spawn = (pool: string, data: object, onMessage: () => void, onFailure: () => void) => Thread;
 
 interface WebWorker {
   postMessage(data: object): void;
@@ -25,25 +24,25 @@ interface Scope {
 const scope = globalThis as Scope;
 
 /** A worker's whole script. It is given `{ buffer, memory, seat }`. */
-const workerSource = (): string => `${poolSource()}
+const workerSource = (pool: string): string => `${pool}
 const start = ({ buffer, memory, seat }, port) => pool(buffer, memory, { mayWait: true, recruit() {} }, seat, port);
 if (typeof require === 'function') {
   const { workerData, parentPort } = require('worker_threads');
   start(workerData, parentPort);
 } else self.onmessage = ({ data }) => start(data, self);`;
 
-const spawnInNode: Spawn = (workerData, _, onFailure) => {
+const spawnInNode: Spawn = (pool, workerData, _, onFailure) => {
   const { Worker } = scope.process!.getBuiltinModule!('worker_threads') as typeof NodeThreads;
   // The program's loaders and preloaded modules would only slow its start.
-  const worker = new Worker(workerSource(), { eval: true, workerData, execArgv: [], env: {} });
+  const worker = new Worker(workerSource(pool), { eval: true, workerData, execArgv: [], env: {} });
   worker.on('error', onFailure).unref();
   return { stop: () => void worker.terminate() };
 };
 
 let url: string | undefined;
 
-const spawnOnWeb: Spawn = (data, onMessage, onFailure) => {
-  url ??= URL.createObjectURL(new Blob([workerSource()], { type: 'text/javascript' }));
+const spawnOnWeb: Spawn = (pool, data, onMessage, onFailure) => {
+  url ??= URL.createObjectURL(new Blob([workerSource(pool)], { type: 'text/javascript' }));
   const worker = new scope.Worker!(url);
   worker.addEventListener('message', onMessage);
   worker.addEventListener('error', onFailure);
