@@ -143,6 +143,8 @@ enum {
   /* In pool.pending: the caller has gone to sleep. */
   WAITING = 1 << 30,
   HISTORY = 64,
+  /* A short job that is shared runs alone twice in so many launches, to be timed. */
+  PROBE_EVERY = 512,
 };
 /* The time to fill and merge one byte of a copy, in memory that is kept and in fresh pages. */
 #define KEPT_BYTE_TIME 0.08
@@ -200,6 +202,8 @@ static struct {
   i64 found_asleep;
   /* Bodies of unknown length that ran long the last time. */
   void *ran_long[HISTORY];
+  /* Short bodies: their time alone over their estimate, by the better of the last two runs, and by the last. */
+  struct pace { void *run; float ratio, last; unsigned shared; } paces[HISTORY];
 } pool;
 `;
 
@@ -439,10 +443,22 @@ static void merge_copies(const iso_job *job, int count) {
 
 static double copy_time(i64 bytes) { return bytes * (bytes > KEPT_BYTES ? FRESH_BYTE_TIME : KEPT_BYTE_TIME); }
 
+static int history_of(const iso_job *job) { return (u64)job->run * 0x9e3779b97f4a7c15ULL >> 32 & (HISTORY - 1); }
+
+/* Null unless the job is so short that an estimate which is too high could make threads cost more than they save. */
+static struct pace *pace_of(const iso_job *job) {
+  if (!job->bounded || job->nanoseconds >= WAKE_TIME) return 0;
+  struct pace *pace = &pool.paces[history_of(job)];
+  if (pace->run != (void *)job->run) *pace = (struct pace){ (void *)job->run, 1, 1, PROBE_EVERY - 16 };
+  return pace;
+}
+
 /* Chooses between copies, atomics and running alone, for work of a known length. */
 static plan plan_bounded(const iso_job *job, int count, double time, double updates) {
+  struct pace *pace = pace_of(job);
+  if (pace && pace->ratio < 1) time *= pace->ratio;
   if (time < (double)SHARE_TIME * count) count = time / SHARE_TIME;
-  if (count < 2) return ALONE;
+  if (count < 2 || (pace && ++pace->shared % PROBE_EVERY < 2)) return ALONE;
   if (time < WAKE_TIME && !(LOAD(pool.awake[0]) & 2)) {
     /* Waking pays only if more launches follow, as they do when the last was a moment ago. */
     i64 moment = now();
@@ -490,7 +506,7 @@ static int run_together(const iso_job *job, i64 first, plan plan, int *site) {
   block *memory = stride ? borrow(stride * plan.seats) : 0;
   int possible = memory || !stride;
   if (possible) {
-    void **history = &pool.ran_long[(u64)job->run * 0x9e3779b97f4a7c15ULL >> 32 & (HISTORY - 1)];
+    void **history = &pool.ran_long[history_of(job)];
     i64 patience = plan.patience, start = patience ? now() : 0;
     if (*history == (void *)job->run) plan.patience = 0;
     *site = fork_and_join(job, first, plan, memory ? (char *)(memory + 1) : 0, stride);
@@ -513,12 +529,26 @@ static int run_alone(const iso_job *job, i64 from, i64 to) {
   return site;
 }
 
+/* Runs the rest of a job alone. */
+static int run_timed(const iso_job *job, i64 first) {
+  struct pace *pace = first ? 0 : pace_of(job);
+  i64 start = pace ? now() : 0;
+  int site = run_alone(job, first, job->tasks);
+  if (pace && site == ISO_DONE) {
+    float ratio = (now() - start) / job->nanoseconds;
+    pace->ratio = ratio < pace->last ? ratio : pace->last;
+    pace->last = ratio;
+  }
+  return site;
+}
+
 static int run(const iso_job *job) {
   int site = ISO_DONE, threads = LOAD(pool.threads);
   for (i64 first = 0, start = 0; first < job->tasks && site == ISO_DONE;) {
     plan plan = plan_job(job, first, first ? now() - start : 0);
     if (plan.seats > 1 && run_together(job, first, plan, &site)) break;
-    if (threads == 1 || (plan.seats == 1 && job->bounded)) return run_alone(job, first, job->tasks);
+    if (threads == 1) return run_alone(job, first, job->tasks);
+    if (plan.seats == 1 && job->bounded) return run_timed(job, first);
     /* The pool may come free or the job prove long, so run a part alone and plan again. */
     if (!first) start = now();
     i64 most = job->tasks / (4 * threads), size = 1 + (first < most ? first : most);
