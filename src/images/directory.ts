@@ -30,6 +30,8 @@ interface Listed {
 export const entries = new Map<number, Entry>();
 let lastStamp = 0;
 
+const LEAST_SLOTS = 16;
+
 const directories = new WeakMap<Engine, Directory>();
 
 function tally<Key>(counts: Map<Key, number>, key: Key, change: number): void {
@@ -58,8 +60,9 @@ export class Directory {
   /** The segment that each slot was counted in. */
   private counted: (Segment | undefined)[] = [];
   private vacant: number[] = [];
-  private words = new Int32Array(0);
-  /** The words that the device has not seen. */
+  /** Four words for each slot in each. */
+  private parts: Int32Array[] = [];
+  /** The words of each part that the device has not seen. */
   private stale = { from: Infinity, to: 0 };
   private descriptors: ArrayHandle | undefined;
   private known: Listed | undefined;
@@ -96,9 +99,13 @@ export class Directory {
     this.heaps.share(home);
     this.watch(image, home);
     const entry = { slot: this.vacant.pop() ?? this.counted.length, stamp: ++lastStamp, mode, home, handle };
-    if (entry.slot * DESCRIPTOR.words === this.words.length) {
-      const { words } = this;
-      (this.words = new Int32Array(Math.max(2 * words.length, 16 * DESCRIPTOR.words))).set(words);
+    const room = this.parts[0]?.length ?? 0;
+    if (4 * entry.slot === room) {
+      this.parts = Array.from({ length: DESCRIPTOR.parts }, (_, n) => {
+        const part = new Int32Array(Math.max(2 * room, 4 * LEAST_SLOTS));
+        part.set(this.parts[n] ?? []);
+        return part;
+      });
     }
     entries.set(entry.stamp, entry);
     this.byHome.set(home, (this.byHome.get(home) ?? new Set()).add(entry));
@@ -115,7 +122,7 @@ export class Directory {
     this.vacant.push(entry.slot);
     if (this.byHome.size > 0) return;
     this.descriptors?.free();
-    [this.descriptors, this.words, this.counted, this.vacant] = [undefined, new Int32Array(0), [], []];
+    [this.descriptors, this.parts, this.counted, this.vacant] = [undefined, [], [], []];
   }
 
   private unlistAll(home: Home): void {
@@ -130,31 +137,31 @@ export class Directory {
       if (this.counted[slot]) tally(counts, this.counted[slot], -1);
     }
     this.counted[slot] = segment;
-    const [at, { offset, width, height, slices, pitch, levels, leastPitch }] = [
-      slot * DESCRIPTOR.words,
-      home.place,
-    ];
+    const [at, { offset, width, height, slices, pitch, levels, leastPitch }] = [4 * slot, home.place];
     const { low = 0, high = 0 } = home.samplers.get(mode) ?? {};
     const bits = 32 - Math.clz32(height - 1);
-    const sizes = [width | (bits << 24), (height - 1) | (pitch << bits)];
-    if (segment)
-      this.words.set([stamp, offset, ...sizes, mode, segment.id, slices, levels, low, high, leastPitch], at);
-    else this.words.fill(0, at, at + DESCRIPTOR.words);
-    this.stale = { from: Math.min(this.stale.from, at), to: Math.max(this.stale.to, at + DESCRIPTOR.words) };
+    const words = segment && [
+      [stamp, offset, width | (bits << 24), (height - 1) | (pitch << bits)],
+      [mode, segment.id, slices, levels],
+      [low, high, leastPitch, 0],
+    ];
+    this.parts.forEach((part, n) => part.set(words?.[n] ?? [0, 0, 0, 0], at));
+    this.stale = { from: Math.min(this.stale.from, at), to: Math.max(this.stale.to, at + 4) };
     this.known = undefined;
   }
 
   /** Queues the changes to the descriptors. Launches that were queued earlier keep what they were given. */
   private upload(): ArrayHandle | null {
-    const { words } = this;
-    if (words.length === 0) return null;
-    if (this.descriptors?.size !== words.length) {
-      const descriptors = this.heaps.allocate('i32', [words.length / DESCRIPTOR.words, DESCRIPTOR.words]);
+    const { parts } = this;
+    if (parts.length === 0) return null;
+    const [{ length }] = parts;
+    if (this.descriptors?.size !== parts.length * length) {
+      const descriptors = this.heaps.allocate('i32', [parts.length, length / 4, 4]);
       this.descriptors?.free();
-      [this.descriptors, this.stale] = [descriptors, { from: 0, to: words.length }];
+      [this.descriptors, this.stale] = [descriptors, { from: 0, to: length }];
     }
-    const { from, to } = this.stale;
-    write(ArrayHandle.require(this.descriptors), from, bytesOf(words.subarray(from, to)));
+    const [{ from, to }, contents] = [this.stale, ArrayHandle.require(this.descriptors)];
+    parts.forEach((part, n) => write(contents, n * length + from, bytesOf(part.subarray(from, to))));
     this.stale = { from: Infinity, to: 0 };
     return this.descriptors;
   }

@@ -1,5 +1,7 @@
 /** Loops with more arrays than a device can bind. */
 import { f32, kernel, parallel } from 'isokernel';
+import { buildModule } from 'isokernel/aot';
+import { loadModule } from 'isokernel/runtime';
 import { expect, test, vi } from 'vitest';
 import { GlQueue } from '../../src/drivers/opengl/queue.ts';
 import { Bytes } from '../../src/drivers/webgpu/bytes.ts';
@@ -40,6 +42,17 @@ export function bindings(use) {
       expect(await sumOf(own, map(2, Body))).toBe(2 * MANY + 100);
     } finally {
       for (const spy of copies) spy.mockRestore();
+    }
+    // A module's code has chosen what to copy. The check is the runtime's, so one device shows it.
+    if (device.name.startsWith('webgpu')) {
+      const bytes = await buildModule({
+        targets: ['webgpu'],
+        kernels: { add: [addAll, own, bodies, out] },
+      });
+      const { add } = (await loadModule(bytes, device)).kernels;
+      await expect(add(own.with(0, { values: map(1) }), bodies, out)).rejects.toThrow(
+        /would copy `parts\[0\].values`, which is a mapping/,
+      );
     }
     const mapped = own.map((_, n) => ({ values: map(n) }));
     await expect(addAll(mapped, bodies, out)).rejects.toThrow(

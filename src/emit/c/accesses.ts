@@ -8,6 +8,7 @@ import { gatherPairs } from './pairs.ts';
 import { range } from './portable.ts';
 import { gatherQuads } from './quads.ts';
 import { storageType } from './scalars.ts';
+import { mayPickQuads, pickQuads } from './small-tables.ts';
 import type { Streams } from './streams.ts';
 import { type Parts, ValuePrinter } from './values.ts';
 
@@ -99,11 +100,17 @@ export class AccessPrinter extends ValuePrinter {
     const [indices, masks] = args.map((one) => this.of(one));
     const [pointer, length] = [this.scalar(memory), this.scalar(memory.length)];
     const array = { pointer, length, isNear: !this.chased.has(args[0]) };
+    const fourWords = (index: string, mask: string): string => {
+      const gathered = gatherQuads(this.set, this.helpers, pointer, index, mask);
+      return mayPickQuads(this.set, memory)
+        ? pickQuads(this.set, this.helpers, [pointer, index, mask, length], gathered)
+        : gathered;
+    };
     const quads = this.name(
       'quads',
       masks.map((mask, n) =>
         loads.length === 4
-          ? gatherQuads(this.set, this.helpers, pointer, indices[n], mask)
+          ? fourWords(indices[n], mask)
           : gatherPairs(
               this.set,
               this.helpers,

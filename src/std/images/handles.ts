@@ -134,8 +134,8 @@ type Segments = Readonly<Record<'u8' | 'u16' | 'i32', readonly Segment[] | null>
 
 /** The handles of one device that are in tables, as a kernel sees them. */
 export interface Listing {
-  /** A row for each slot. */
-  readonly descriptors: readonly ArrayLike<number>[] | null;
+  /** By part, and then by slot. */
+  readonly descriptors: readonly (readonly ArrayLike<number>[])[] | null;
   readonly readable: Segments;
   readonly writable: Segments;
 }
@@ -168,9 +168,10 @@ export class ListedHandle extends Handle {
     this.listing = listing;
   }
 
-  private get descriptor(): ArrayLike<number> {
-    const descriptors = this.listing!.descriptors!;
-    return descriptors[Math.min(Math.max(this.slot, 0), descriptors.length - 1)];
+  /** One word of its descriptor. */
+  private word(number: number): number {
+    const part = this.listing!.descriptors![number >> 2];
+    return part[Math.min(Math.max(this.slot, 0), part.length - 1)][number & 3];
   }
 
   /** True if no handle of its table can be valid. */
@@ -179,32 +180,31 @@ export class ListedHandle extends Handle {
   }
 
   get valid(): boolean {
-    return !this.isVoid && this.descriptor[DESCRIPTOR.stamp] === this.stamp && this.stamp !== 0;
+    return !this.isVoid && this.word(DESCRIPTOR.stamp) === this.stamp && this.stamp !== 0;
   }
 
   texture(): Texture {
     if (this.isVoid) failAsInvalid();
-    const { descriptor } = this;
     const [stamp, offset, width, rows] = [
       DESCRIPTOR.stamp,
       DESCRIPTOR.offset,
       DESCRIPTOR.width,
       DESCRIPTOR.rows,
-    ].map((word) => descriptor[word]);
+    ].map((word) => this.word(word));
     if (stamp !== this.stamp || stamp === 0) failAsInvalid();
     const bits = width >> 24;
     const [listing, traits] = [this.listing!, traitsOf(this.mode)];
-    const extent = (word: number): number => descriptor[word] & MOST_EXTENT;
+    const extent = (word: number): number => this.word(word) & MOST_EXTENT;
     const sampler =
       traits.some & MODE.hardware
-        ? { low: descriptor[DESCRIPTOR.sampler], high: descriptor[DESCRIPTOR.sampler + 1] }
+        ? { low: this.word(DESCRIPTOR.sampler), high: this.word(DESCRIPTOR.sampler + 1) }
         : undefined;
     return new Texture(
-      { ...traits, mode: descriptor[DESCRIPTOR.mode] },
+      { ...traits, mode: this.word(DESCRIPTOR.mode) },
       {
         readable: segmentsFor(traits, listing.readable),
         writable: traits.some & MODE.unsampled ? segmentsFor(traits, listing.writable) : [],
-        segment: descriptor[DESCRIPTOR.segment],
+        segment: this.word(DESCRIPTOR.segment),
         isKnown: false,
         sampler,
       },
@@ -215,7 +215,7 @@ export class ListedHandle extends Handle {
         pitch: (rows >>> bits) | 0,
         slices: extent(DESCRIPTOR.slices),
         levels: extent(DESCRIPTOR.levels),
-        leastPitch: descriptor[DESCRIPTOR.leastPitch],
+        leastPitch: this.word(DESCRIPTOR.leastPitch),
       },
     );
   }

@@ -45,7 +45,10 @@ export const STACKED = /* @__PURE__ */ (() => MODE.volume | MODE.layered | MODE.
  */
 export const BAND_BITS = 13;
 
-/** Where the numbers of a handle are in its descriptor. The first four are all that a plain 2-D image needs, and are loaded at once. */
+/**
+ * Where the numbers of a handle are in its descriptor. Each four are a part, and the same part of every slot lies
+ * together. The first is all that a plain 2-D image needs, and is loaded at once.
+ */
 export const DESCRIPTOR = /* @__PURE__ */ Object.freeze({
   stamp: 0,
   offset: 1,
@@ -60,7 +63,7 @@ export const DESCRIPTOR = /* @__PURE__ */ Object.freeze({
   /** Two words, for the texture hardware. */
   sampler: 8,
   leastPitch: 10,
-  words: 12,
+  parts: 3,
 });
 
 /** The greatest extent. An f32 holds every whole number up to it, and it is a mask. */

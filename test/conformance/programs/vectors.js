@@ -27,6 +27,24 @@ export const cases = {
     tol: 1e-6,
   },
 
+  'colours picked from small palettes, first from their starts and then from anywhere': {
+    fn: (few, more, picks, out) => {
+      for (const i of parallel(picks.length)) {
+        const [near, far] = [picks[i] % 5, picks[i] % (i < 32 ? 16 : i < 64 ? 17 : 60)];
+        vec4
+          .load(few, 4 * near)
+          .sub(vec4.load(more, 4 * far))
+          .store(out, 4 * i);
+      }
+    },
+    args: () => [
+      dyadic(Float32Array, 4 * 5, 0, 2, 8, 1),
+      dyadic(Float32Array, 4 * 60, 0, 2, 8, 2),
+      Int32Array.from({ length: 101 }, (_, n) => 7 * n),
+      new Float32Array(4 * 101),
+    ],
+  },
+
   'the centre of mass, as a vector reduction and a vector result': {
     fn: (points, masses) => {
       let moment = vec3(0),
