@@ -1,7 +1,7 @@
 /** Runs a variant on a device whose launch is one call. */
 import type { Compiled } from '../compiler/compile.ts';
 import { Contents } from '../data/contents.ts';
-import { type Entry, OUT_OF_MEMORY } from '../device/artifact.ts';
+import { type Entry, OUT_OF_MEMORY, type Started } from '../device/artifact.ts';
 import { watchLengths } from '../device/claims.ts';
 import type { HostDriver } from '../device/driver.ts';
 import type { Engine, Job } from '../device/engine.ts';
@@ -18,6 +18,7 @@ import { Staged } from './staging.ts';
 export class HostRunner extends DeviceRunner {
   readonly entry: Entry;
   private readonly words = new BigInt64Array(this.exchange.buffer);
+  private attempted: Started | undefined;
 
   constructor(engine: Engine, driver: HostDriver, compiled: Compiled, label: Label, meanwhile?: () => void) {
     super(engine, compiled, label);
@@ -65,14 +66,24 @@ export class HostRunner extends DeviceRunner {
     return this.conclude(status, operands);
   }
 
-  /** The same, but leaves this thread free if the entry can. */
+  /**
+   * Starts an awaited launch on an idle device whose entry copies host arrays, and gives its status if it has ended. If not,
+   * `launch` must follow at once, and takes it over.
+   */
+  attempt(arrays: readonly TypedArray[]): number | undefined {
+    const started = this.entry.start!(this.exchange, arrays, []);
+    return typeof started === 'number' ? started : void (this.attempted = started);
+  }
+
+  /** As `run`, but leaves this thread free if the entry can. */
   private *runAside(stream: Stream, inputs: Float64Array, operands: readonly Operand[]): Steps<unknown> {
     if (!this.entry.start) return this.run(stream, inputs, operands);
     const arrays = this.arraysOf(inputs, operands);
     const end = this.engine.timer?.begin(stream, this.label);
     const requireSame = watchLengths(operands.flatMap(usersArraysOf));
     const lent = operands.map((one) => ArrayBuffer.isView(one) && !isShared(one));
-    const started = this.entry.start(this.exchange, arrays, lent);
+    const started = this.attempted ?? this.entry.start(this.exchange, arrays, lent);
+    this.attempted = undefined;
     if (typeof started !== 'number')
       yield { done: false, blocks: true, wait: () => started.ready, waitSync() {} };
     const status = typeof started === 'number' ? started : started.finish();

@@ -287,11 +287,15 @@ function writeDirectCall(writer: Writer, runner: HostRunner, used: readonly Use[
   const arrays = [writer.hold(runner.exchange), ...used.map(arrayOf)];
   const { start, pace } = runner.entry;
   const askPace = (method: keyof Pace): string => `${writer.hold(pace)}.${method}(${arrays[0]})`;
-  const isBrief = pace ? askPace('admits') : !start;
+  const call = `${writer.hold(runner.entry)}(${arrays.join(', ')})`;
+  const operands = `[${used.map(operandOf).join(', ')}]`;
   writer.lines.push(
-    `if (${writer.hold(activity)}.tasks === 0 && ${writer.hold(runner.engine)}.plain && (mode === 'sync' || (mode === 'await' && ${isBrief}))) {`,
-    `${writer.hold(runner.engine)}.screen?.([${used.map(operandOf).join(', ')}], ${writer.hold(runner.uses)});`,
-    `const site = ${writer.hold(runner.entry)}(${arrays.join(', ')});`,
+    `if (${writer.hold(activity)}.tasks === 0 && ${writer.hold(runner.engine)}.plain && (mode === 'sync' || (mode === 'await' && ${pace ? askPace('admits') : true}))) {`,
+    `${writer.hold(runner.engine)}.screen?.(${operands}, ${writer.hold(runner.uses)});`,
+    start && !pace
+      ? `const site = mode === 'sync' ? ${call} : ${writer.hold(runner)}.attempt([${arrays.slice(1)}]);
+         if (site === undefined) return ${writer.hold(runner)}.launch(mode, ${operands});`
+      : `const site = ${call};`,
     pace ? `if (mode === 'await') ${askPace('ended')};` : '',
     ...used.flatMap((use) => (use.written && isStaged(use.path) ? `${operandOf(use)}.restore();` : [])),
     ...used.flatMap((use) =>

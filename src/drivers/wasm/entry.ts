@@ -51,6 +51,8 @@ export class Kernel {
   private readonly binary: Uint8Array;
   private readonly exports: Exports;
   private readonly shape: Shape;
+  /** Only the calling thread can print. */
+  private readonly logs: boolean;
   private readonly runs: Exports['run0'][] = [];
   protected known: PoolKernel | undefined;
   private launch: Launch | undefined;
@@ -63,7 +65,8 @@ export class Kernel {
 
   constructor(home: Home, artifact: Artifact, onLog: LogListener) {
     this.home = home;
-    const { code, binary } = artifact;
+    const { code, binary, sites } = artifact;
+    this.logs = sites.some(({ kind }) => kind === 'log');
     this.binary = binary?.bytes.slice() ?? assemble(code, home.heap.isShared);
     if (binary && home.heap.isShared) this.binary[binary.sharing!] = 3;
     const log = (site: number): void => {
@@ -177,8 +180,7 @@ export class Kernel {
 
   start(team: Team, exchange: Float64Array, arrays: readonly ArrayBufferView[]): number | Started {
     const launch = this.open(exchange, arrays);
-    // Only this thread can print.
-    const logs = this.shape.artifact.sites.some(({ kind }) => kind === 'log');
+    const { logs } = this;
     if (logs || this.nanoseconds < HAND_OVER_TIME) {
       const status = this.runAlone(launch, logs ? Infinity : team.isLed ? HAND_OVER_TIME : ARRIVAL_TIME);
       if (status !== HAND_OVER) return this.finish(launch, status);
