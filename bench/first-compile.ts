@@ -26,11 +26,13 @@ function sourceOf(input: Argument, file: string): string {
   return `new ${input.constructor.name}(new Uint8Array(readFileSync(${JSON.stringify(file)})).buffer)`;
 }
 
+const ENTRY = JSON.stringify(pathToFileURL(join(ROOT_DIRECTORY, 'dist', 'index.js')));
+
 const OPENER = 'kernel((x) => { for (const i of parallel(x.length)) x[i] = i; }).sync(new Float32Array(64));';
 
 const program = (benchmark: Case, directory: string, isSecond: boolean): string => `
 import { readFileSync } from 'node:fs';
-import { kernel, parallel } from ${JSON.stringify(pathToFileURL(join(ROOT_DIRECTORY, 'dist', 'index.js')))};
+import { kernel, parallel } from ${ENTRY};
 ${helperText(benchmark)}
 const body = ${benchmark.body};
 const inputs = arrange(${benchmark
@@ -43,27 +45,38 @@ kernel(body, ${JSON.stringify({ precision: benchmark.precision })}).sync(...inpu
 console.log(performance.now() - start);
 `;
 
-/**
- * Milliseconds from `kernel()` to the first result, on small inputs, in the best of several processes. With `isSecond`,
- * each has already run a kernel that fills an array.
- */
-export function firstCompileTime(benchmark: Case, device: string, isSecond = false): number {
+/** What ran earlier: nothing, or a kernel that fills an array, in the same process or in another with the same cache. */
+export type Earlier = 'nothing' | 'kernel' | 'process';
+
+/** The least that a script prints, in several processes that each start with a cache of their own. */
+function bestOf(script: (directory: string) => string, device: string, earlier: Earlier): number {
   const directory = mkdtempSync(join(tmpdir(), 'isokernel-compile-'));
+  const run = (text: string, cache: string): number => {
+    const file = join(directory, 'main.mjs');
+    writeFileSync(file, text);
+    const env = { ...process.env, ISOKERNEL_DEVICE: device, ISOKERNEL_CACHE_DIR: cache };
+    const { status, stdout, stderr } = spawnSync(process.execPath, [file], { env, encoding: 'utf8' });
+    if (status !== 0) throw new Error(stderr.trim() || 'The process died.');
+    return Number(stdout);
+  };
   try {
-    const file = join(directory, `${benchmark.name}.mjs`);
-    writeFileSync(file, program(benchmark, directory, isSecond));
+    const text = script(directory);
     const times = Array.from({ length: COMPILE_RUNS }, () => {
-      const env = {
-        ...process.env,
-        ISOKERNEL_DEVICE: device,
-        ISOKERNEL_CACHE_DIR: mkdtempSync(join(directory, 'cache-')),
-      };
-      const { status, stdout, stderr } = spawnSync(process.execPath, [file], { env, encoding: 'utf8' });
-      if (status !== 0) throw new Error(stderr.trim() || 'The process died.');
-      return Number(stdout);
+      const cache = mkdtempSync(join(directory, 'cache-'));
+      if (earlier === 'process') run(`import { kernel, parallel } from ${ENTRY};\n${OPENER}`, cache);
+      return run(text, cache);
     });
     return Math.min(...times);
   } finally {
     rmSync(directory, { recursive: true });
   }
 }
+
+/** Milliseconds from `kernel()` to the first result, on small inputs. */
+export const firstCompileTime = (benchmark: Case, device: string, earlier: Earlier): number =>
+  bestOf((directory) => program(benchmark, directory, earlier === 'kernel'), device, earlier);
+
+const IMPORT = `const start = performance.now(); await import(${ENTRY}); console.log(performance.now() - start);`;
+
+/** Milliseconds to import the package, which a first compile does not count. */
+export const importTime = (device: string, earlier: Earlier): number => bestOf(() => IMPORT, device, earlier);

@@ -8,7 +8,7 @@ import { ours, oursAwaited } from './contenders/node.ts';
 import { startPeer } from './contenders/python.ts';
 import { startWasm } from './contenders/wasm.ts';
 import { findPython } from './environment.ts';
-import { buildPackage, COMPILE_RUNS, firstCompileTime } from './first-compile.ts';
+import { buildPackage, COMPILE_RUNS, type Earlier, firstCompileTime, importTime } from './first-compile.ts';
 import { measure, type Measurement } from './measure.ts';
 import { printOperators } from './ops/run.ts';
 import { type Options, readOptions, USAGE } from './options.ts';
@@ -59,13 +59,18 @@ async function printLaunchCost(contenders: readonly Contender[]): Promise<void> 
 
 function printCompileTimes(cases: readonly Case[], device: string): void {
   buildPackage();
+  // The start of `cpu` with a cache has a benchmark of its own.
+  const columns: Earlier[] = device === 'wasm' ? ['nothing', 'kernel', 'process'] : ['nothing', 'kernel'];
+  const row = (name: string, time: (earlier: Earlier) => number): void =>
+    console.log(labelled(name, columns.map((earlier) => figure(time(earlier)).padStart(6)).join('')));
   console.log(
-    `\nFirst compile on ${device} (fresh process, empty cache, best of ${COMPILE_RUNS}), in milliseconds: as the first kernel, and as the second`,
+    `\nFirst compile on ${device} (fresh process, empty cache, best of ${COMPILE_RUNS}), in milliseconds: as the first kernel, and as the second` +
+      (columns.includes('process') ? ", and as the first once another process has cached V8's bytecode" : ''),
   );
+  row('(import)', (earlier) => importTime(device, earlier));
   for (const benchmark of cases) {
     try {
-      const times = [false, true].map((isSecond) => figure(firstCompileTime(benchmark, device, isSecond)));
-      console.log(labelled(benchmark.name, times.map((time) => time.padStart(6)).join('')));
+      row(benchmark.name, (earlier) => firstCompileTime(benchmark, device, earlier));
     } catch (error) {
       fail(error, `The first compile of ${benchmark.name} failed: `);
     }

@@ -40,6 +40,13 @@ test('the code is kept once, and made again if it is damaged', () => {
   expect(readFileSync(file).equals(damaged)).toBe(false);
 });
 
+test('a process that compiles for wasm keeps it too', () => {
+  const runOnWasm = () => run(program, 'wasm', { ISOKERNEL_DEVICE: 'wasm' });
+  expect(runOnWasm()).toBe('4,5\n');
+  expect(readdirSync(join(folder, 'wasm/code/scripts'))).not.toEqual([]);
+  expect(runOnWasm()).toBe('4,5\n');
+});
+
 test('the package still runs from a minified bundle, and keeps nothing for a device with no disk cache', () => {
   const outfile = join(folder, 'bundle.cjs');
   buildSync({
@@ -50,6 +57,6 @@ test('the package still runs from a minified bundle, and keeps nothing for a dev
     platform: 'node',
     logLevel: 'error',
   });
-  expect(run(outfile, 'unused', { ISOKERNEL_DEVICE: 'wasm' })).toBe('4,5\n');
+  expect(run(outfile, 'unused', { ISOKERNEL_DEVICE: 'js' })).toBe('4,5\n');
   expect(existsSync(join(folder, 'unused'))).toBe(false);
 });

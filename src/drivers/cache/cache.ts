@@ -87,7 +87,8 @@ function isOrphan(name: string): boolean {
 function removeStaleDrafts(folder: string): void {
   for (const name of readdirSync(join(folder, DRAFTS))) {
     const draft = join(folder, DRAFTS, name);
-    if (isOrphan(name) || attempt(() => Date.now() - statSync(draft).mtimeMs > STALE_MILLISECONDS)) discard(draft);
+    if (isOrphan(name) || attempt(() => Date.now() - statSync(draft).mtimeMs > STALE_MILLISECONDS))
+      discard(draft);
   }
 }
 

@@ -7,7 +7,7 @@ import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { runInThisContext, Script } from 'node:vm';
-import { existingFolder } from './folder.ts';
+import { existingFolder, lastingFolder } from './folder.ts';
 
 export interface Chunk {
   /** What stack traces call it, and the line on which its text starts there. */
@@ -46,6 +46,7 @@ function read(chunk: Chunk): Buffer | undefined {
 }
 
 function write(script: Script, chunk: Chunk): void {
+  folder ??= lastingFolder();
   const file = fileOf(chunk);
   if (!file) return;
   const draft = `${file}.${process.pid}.${Math.random()}`;

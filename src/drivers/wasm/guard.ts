@@ -4,6 +4,7 @@
  */
 import type { Artifact, LogListener } from '../../device/artifact.ts';
 import { attempt } from '../cache/cache.ts';
+import { keepChunks } from '../cache/scripts.ts';
 import { GRACE_SECONDS, interruption, isListening, Tripwire } from '../interrupts.ts';
 import { CONTROL, ORDER } from './control.ts';
 import { type Home, Kernel } from './entry.ts';
@@ -69,8 +70,9 @@ class GuardedKernel extends Kernel {
   }
 }
 
-/** Only the caller can print, so a kernel that logs is not guarded. */
+/** Makes the kernels of Node. Only the caller can print, so a kernel that logs is not guarded. */
 export function guardedKernel(home: Home, artifact: Artifact, onLog: LogListener): Kernel {
+  if (!artifact.binary) keepChunks();
   const isGuarded = artifact.endless && !artifact.sites.some(({ kind }) => kind === 'log');
   return new (isGuarded ? GuardedKernel : Kernel)(home, artifact, onLog);
 }
