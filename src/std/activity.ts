@@ -9,7 +9,7 @@ export interface Activity {
   deactivate(indices: readonly number[], isBlock: boolean): void;
 }
 
-export const ACTIVITY = Symbol('activity');
+export const ACTIVITY = Symbol.for('isokernel.activity');
 
 type Items = { [index: number]: unknown; length: number };
 
