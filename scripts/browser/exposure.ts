@@ -1,5 +1,13 @@
 /** The names of properties that something other than the library's compiled code can see, gathered from types. */
-import { type Checker, ModifierFlags, type Symbol, SymbolFlags, type Type, TypeFlags } from 'typescript/sync';
+import {
+  type API,
+  type Checker,
+  ModifierFlags,
+  type Symbol,
+  SymbolFlags,
+  type Type,
+  TypeFlags,
+} from 'typescript/sync';
 import { pathOf } from './sources.ts';
 
 /** The checker gives paths with slashes, and in lower case where the file system ignores it. */
@@ -11,11 +19,20 @@ export const isOurs = ({ declarations }: Symbol): boolean =>
 export const partsOf = (type: Type): readonly Type[] =>
   type.isUnionType() || type.isIntersectionType() ? type.getTypes().flatMap(partsOf) : [type];
 
+const objectsOf = (type: Type | undefined): Type[] =>
+  (type ? partsOf(type) : []).filter(({ flags }) => flags & (TypeFlags.Object | TypeFlags.TypeParameter));
+
 /** Those of any member of a union. */
 export const propertiesOf = (type: Type | undefined): Symbol[] =>
-  (type ? partsOf(type) : []).flatMap((part) =>
-    part.flags & (TypeFlags.Object | TypeFlags.TypeParameter) ? part.getApparentProperties() : [],
-  );
+  objectsOf(type).flatMap((part) => part.getApparentProperties());
+
+/** Fetches what `propertiesOf` needs of these types, in two messages. */
+export function preload<Types extends readonly (Type | undefined)[]>(api: API, types: Types): Types {
+  const distinct = [...new Set(types)];
+  api.batch(...distinct.flatMap((type) => (type?.isUnionType() ? [type.getTypes.gen()] : [])));
+  api.batch(...[...new Set(distinct.flatMap(objectsOf))].map((part) => part.getApparentProperties.gen()));
+  return types;
+}
 
 function isPrivate({ valueDeclaration }: Symbol): boolean {
   const declaration = valueDeclaration?.resolve();

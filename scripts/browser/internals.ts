@@ -5,7 +5,7 @@
 import { fileURLToPath } from 'node:url';
 import * as ast from 'typescript/ast';
 import { API, type Checker, type Symbol, SymbolFlags, type Type, TypeFlags } from 'typescript/sync';
-import { Exposure, isOurs, partsOf, propertiesOf } from './exposure.ts';
+import { Exposure, isOurs, partsOf, preload, propertiesOf } from './exposure.ts';
 import type { Properties } from './renaming.ts';
 import { fileAt, pathOf, textOf } from './sources.ts';
 
@@ -29,9 +29,26 @@ const NAMING = /^\w+$|(?<=\.)\w+|\w+(?=:|\([\w, .]*\) ?\{)|(?<=(^,|\{)[\w\s,:=]*
 
 const OPAQUE = TypeFlags.Any | TypeFlags.Unknown | TypeFlags.NonPrimitive;
 
-function eachNode(node: ast.Node, visit: (node: ast.Node) => void): void {
-  visit(node);
-  node.forEachChild((child) => eachNode(child, visit));
+function nodesIn(node: ast.Node, found: ast.Node[] = []): ast.Node[] {
+  found.push(node);
+  node.forEachChild((child) => void nodesIn(child, found));
+  return found;
+}
+
+const argumentOf = (node: ast.Node, callee: RegExp): ast.Node[] =>
+  ast.isCallExpression(node) &&
+  ast.isPropertyAccessExpression(node.expression) &&
+  callee.test(node.expression.getText())
+    ? node.arguments.slice(0, 1)
+    : [];
+
+/** The object whose properties a node lists, or reaches by a name that it works out. */
+function reflectedBy(node: ast.Node): ast.Node[] {
+  if (ast.isElementAccessExpression(node) || ast.isForInStatement(node)) return [node.expression];
+  if (!ast.isBinaryExpression(node)) return argumentOf(node, REFLECTS);
+  return node.operatorToken.kind === ast.SyntaxKind.InKeyword && !ast.isStringLiteral(node.left)
+    ? [node.right]
+    : [];
 }
 
 const textsOf = (names: readonly (ast.Node | undefined)[]): string[] =>
@@ -44,7 +61,7 @@ const isInFunction = (node: ast.Node): boolean =>
 const isInClass = ({ declarations }: Symbol): boolean =>
   declarations.every((one) => ast.isClassElement(one.resolve()!));
 
-/** The uses of properties in the files that are added. */
+/** The uses of properties in some files. */
 class Uses {
   readonly read: string[] = [];
   readonly defined: string[] = [];
@@ -52,43 +69,35 @@ class Uses {
   readonly classes: Set<string>[] = [];
   /** Names that are not always known to be a class's. */
   readonly structural = new Set<string>();
-  private accessed: ast.Identifier[] = [];
-  private reflected: ast.Node[] = [];
   private readonly checker: Checker;
   private readonly exposure: Exposure;
 
-  constructor(checker: Checker, exposure: Exposure) {
+  /** The checker is another process, so it is asked about many nodes at once. */
+  constructor(api: API, checker: Checker, exposure: Exposure, nodes: readonly ast.Node[]) {
     this.checker = checker;
     this.exposure = exposure;
-  }
+    const typesOf = (some: readonly ast.Node[]): Type[] => preload(api, checker.getTypeAtLocation(some));
 
-  add(source: ast.SourceFile): void {
-    [this.accessed, this.reflected] = [[], []];
-    eachNode(source, (node) => this.visit(node));
-    this.checker.getSymbolAtLocation(this.accessed).forEach((symbol, n) => {
-      this.read.push(this.accessed[n].text);
-      this.match(this.accessed[n].text, symbol && symbol.flags & SymbolFlags.ClassMember ? [symbol] : []);
+    const accessed = nodes
+      .filter(ast.isPropertyAccessExpression)
+      .map(({ name }) => name)
+      .filter(ast.isIdentifier);
+    checker.getSymbolAtLocation(accessed).forEach((symbol, n) => {
+      this.read.push(accessed[n].text);
+      this.match(accessed[n].text, symbol && symbol.flags & SymbolFlags.ClassMember ? [symbol] : []);
     });
-    for (const type of new Set(this.checker.getTypeAtLocation(this.reflected)))
-      this.exposure.addShallow(type);
-  }
-
-  private visit(node: ast.Node): void {
-    if (ast.isPropertyAccessExpression(node) && ast.isIdentifier(node.name)) this.accessed.push(node.name);
-    else if (ast.isClassLikeDeclaration(node)) this.class(node);
-    else if (ast.isObjectLiteralExpression(node)) this.literal(node);
-    else if (ast.isObjectBindingPattern(node)) this.pattern(node);
-    else if (ast.isAsExpression(node)) this.cast(node);
-    else if (ast.isElementAccessExpression(node) || ast.isForInStatement(node))
-      this.reflected.push(node.expression);
-    else if (ast.isBinaryExpression(node) && node.operatorToken.kind === ast.SyntaxKind.InKeyword) {
-      if (!ast.isStringLiteral(node.left)) this.reflected.push(node.right);
-    } else if (ast.isCallExpression(node) && node.arguments.length > 0) {
-      const callee = node.expression.getText();
-      if (REFLECTS.test(callee)) this.reflected.push(node.arguments[0]);
-      if (callee === 'JSON.stringify')
-        this.exposure.addDeep(this.checker.getTypeAtLocation(node.arguments[0]));
-    }
+    const patterns = nodes.filter(ast.isObjectBindingPattern);
+    typesOf(patterns).forEach((type, n) => this.pattern(patterns[n], type));
+    const literals = nodes.filter(ast.isObjectLiteralExpression);
+    const contexts = api.batch(...literals.map((node) => checker.getContextualType.gen(node)));
+    preload(api, contexts).forEach((type, n) => this.literal(literals[n], type));
+    const casts = nodes.filter(ast.isAsExpression);
+    const before = typesOf(casts.map(({ expression }) => expression));
+    typesOf(casts).forEach((after, n) => this.cast(casts[n], before[n], after));
+    for (const node of nodes.filter(ast.isClassLikeDeclaration)) this.class(node);
+    for (const type of new Set(typesOf(nodes.flatMap(reflectedBy)))) exposure.addShallow(type);
+    for (const type of typesOf(nodes.flatMap((node) => argumentOf(node, /^JSON\.stringify$/))))
+      exposure.addDeep(type);
   }
 
   /** A name is exposed unless it stands here for members that `src` declares. */
@@ -118,26 +127,23 @@ class Uses {
   }
 
   /** One that has no type to fit is a record inside a function, and outside may be a table. */
-  private literal(node: ast.ObjectLiteralExpression): void {
+  private literal(node: ast.ObjectLiteralExpression, type: Type | undefined): void {
     const names = textsOf(node.properties.map((one) => (ast.isSpreadAssignment(one) ? undefined : one.name)));
-    if (names.length === 0) return;
     this.defined.push(...names);
     for (const name of names) this.structural.add(name);
-    const type = this.checker.getContextualType(node);
     if (type || !isInFunction(node)) this.matchAll(names, type);
   }
 
-  private pattern(node: ast.ObjectBindingPattern): void {
+  private pattern(node: ast.ObjectBindingPattern, type: Type): void {
     const names = textsOf(
       node.elements.map((one) => (one.dotDotDotToken ? undefined : (one.propertyName ?? one.name))),
     );
     this.read.push(...names);
-    this.matchAll(names, this.checker.getTypeAtLocation(node));
+    this.matchAll(names, type);
   }
 
   /** What is cast from no known type, or to one written on the spot, may be a user's value or the engine's. */
-  private cast(node: ast.AsExpression): void {
-    const [from, to] = this.checker.getTypeAtLocation([node.expression, node]);
+  private cast(node: ast.AsExpression, from: Type, to: Type): void {
     // The DOM's types are not loaded, so `src` declares what it uses of them.
     if (node.expression.getText().startsWith('globalThis')) this.exposure.addDeep(to);
     else if (node.type.getText().includes('{') || partsOf(from).some(({ flags }) => flags & OPAQUE))
@@ -145,21 +151,22 @@ class Uses {
   }
 }
 
+const isKernelCode = (file: string): boolean => /^library\(/m.test(textOf(file));
+
 function survey(api: API, files: ReadonlySet<string>): Properties {
   const { options, fileNames } = api.parseConfigFile(pathOf('../tsconfig.build.json'));
   const program = api.createProgram(fileNames, options);
   const { checker } = program.getProject();
   const exposure = new Exposure(checker);
-  const [uses, inKernels] = [new Uses(checker, exposure), new Uses(checker, exposure)];
+  const nodesOf = (test: (file: string) => boolean): ast.Node[] =>
+    fileNames.filter((path) => test(fileAt(path))).flatMap((path) => nodesIn(program.getSourceFile(path)!));
+  const plain = nodesOf((file) => files.has(file) && !isKernelCode(file));
+  const kernels = nodesOf((file) => files.has(file) && isKernelCode(file));
+  const [uses, inKernels] = [plain, kernels].map((nodes) => new Uses(api, checker, exposure, nodes));
   for (const file of SURFACES) exposure.addExports(pathOf(file));
-  for (const file of fileNames.map(fileAt).filter((one) => files.has(one) || WRITERS.test(one))) {
-    const source = program.getSourceFile(pathOf(file))!;
-    eachNode(source, (node) => {
-      if (ast.isStringLiteral(node) || ast.isTemplateLiteralLikeNode(node))
-        for (const word of node.text.match(NAMING) ?? []) exposure.names.add(word);
-    });
-    if (files.has(file)) (/^library\(/m.test(textOf(file)) ? inKernels : uses).add(source);
-  }
+  for (const node of [plain, kernels, nodesOf((file) => WRITERS.test(file))].flat())
+    if (ast.isStringLiteral(node) || ast.isTemplateLiteralLikeNode(node))
+      for (const word of node.text.match(NAMING) ?? []) exposure.names.add(word);
   // Kernel code is read as text, and its names reach messages.
   const kept = new Set([...exposure.names, ...inKernels.read, ...inKernels.defined]);
   const [read, defined] = [new Set(uses.read), new Set(uses.defined)];
