@@ -6,6 +6,7 @@ import type { KindName } from '../runtime/kinds.ts';
 import { type Backend, backendsFor } from './backends.ts';
 import { callOf } from './calls.ts';
 import { type Contents, Gathered } from './contents.ts';
+import { plannersFor } from './planners.ts';
 import { formOf } from './typescript.ts';
 import { Writer } from './writer.ts';
 
@@ -66,8 +67,9 @@ export async function buildModule(options: ModuleOptions): Promise<Uint8Array<Ar
     throw new TypeError("`buildModule` needs a list of `targets`, such as ['cpu', 'webgpu'].");
   const backends = new Map(targets.flatMap(backendsFor).map((backend) => [nameOfTarget(backend), backend]));
   const device = await openDevice('js');
+  const planners = await plannersFor(Array.from(backends.values(), ({ target }) => target));
   try {
-    const [gathered, writer] = [new Gathered(options, device), new Writer()];
+    const [gathered, writer] = [new Gathered(options, device, planners), new Writer()];
     const forms = gathered.kernels.map((): Forms => new Map());
     const stored = [...backends.values()].map((backend) => storeTarget(backend, gathered, writer, forms));
     return writer.finish({
@@ -82,6 +84,6 @@ export async function buildModule(options: ModuleOptions): Promise<Uint8Array<Ar
       targets: stored,
     });
   } finally {
-    await device.close();
+    for (const one of [device, ...planners.values()]) await one.close();
   }
 }

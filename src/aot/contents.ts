@@ -4,12 +4,13 @@ import { Tree } from '../data/tree.ts';
 import { CompileError } from '../diagnostics/errors.ts';
 import type { Target } from '../device/driver.ts';
 import type { Manifest, StoredGraph } from '../modules/manifest.ts';
-import { type Device, OpenDevice } from '../runtime/device.ts';
+import type { Device } from '../runtime/device.ts';
 import type { Graph } from '../runtime/graph.ts';
 import { kernel, variantsOf } from '../runtime/kernel.ts';
 import type { Variants } from '../runtime/variants.ts';
-import { callsIn, callsMadeBy, stepsOf } from './graphs.ts';
+import { callsIn, stepsOf, type Trace, traceOf } from './graphs.ts';
 import { isOwnable, Owned } from './owned.ts';
+import { type Kind, kindOf, type Planners } from './planners.ts';
 import { rareTwinsOf, twinsOf } from './twins.ts';
 import { sampleText } from './typescript.ts';
 import { Sampled, type Served } from './variants.ts';
@@ -40,6 +41,8 @@ export interface Entry {
   readonly name: string;
   readonly hidden?: boolean;
   readonly forms: readonly Form[];
+  /** Set if only these kinds of target launch it. */
+  readonly kinds?: readonly Kind[];
 }
 
 interface Form {
@@ -85,7 +88,11 @@ export class Gathered {
   private readonly looks = new Map<number, readonly unknown[]>();
 
   /** `device` holds any samples that have to be made. */
-  constructor({ kernels, layouts, graphs, arrays, aliasings = ALIASINGS }: Contents, device: Device) {
+  constructor(
+    { kernels, layouts, graphs, arrays, aliasings = ALIASINGS }: Contents,
+    device: Device,
+    planners: Planners = new Map([['processor', device]]),
+  ) {
     if (!Number.isInteger(aliasings) || aliasings < 0)
       throw new TypeError('The option `aliasings` must be a whole number, zero or more.');
     this.aliasings = aliasings;
@@ -116,31 +123,35 @@ export class Gathered {
       const forms = lists.flatMap((one) => formsOf(sampledOf(name, one)));
       this.kernels.push({ name, forms: forms.sort((a, b) => Number(a.isOptional) - Number(b.isOptional)) });
     }
-    const kernelFor = (
-      variants: Variants,
-      samples: readonly unknown[],
-      looks: readonly unknown[],
-    ): number => {
-      for (const [number, other] of this.looks)
-        if (other.length === looks.length && other.every((one, n) => Object.is(one, looks[n]))) return number;
-      this.looks.set(this.kernels.length, looks);
-      return (
-        this.kernels.push({ name: variants.label.name, hidden: true, forms: formsOf([variants, samples]) }) -
-        1
-      );
-    };
+    const kernelFor =
+      (kinds: readonly Kind[]) =>
+      (variants: Variants, samples: readonly unknown[], given: readonly unknown[]): number => {
+        const looks = [`${kinds}`, ...given];
+        for (const [number, other] of this.looks)
+          if (other.length === looks.length && other.every((one, n) => Object.is(one, looks[n])))
+            return number;
+        this.looks.set(this.kernels.length, looks);
+        const forms = formsOf([variants, samples]);
+        return this.kernels.push({ name: variants.label.name, hidden: true, forms, kinds }) - 1;
+      };
+    const kinds = [...planners.keys()];
     this.graphs = entriesOf('graphs', graphs).map(([name, given]) => {
       const [fn, ...samples]: unknown[] = Array.isArray(given) ? given : [given];
-      const calls =
-        typeof fn === 'function'
-          ? callsMadeBy(name, fn as AnyFunction, samples, OpenDevice.engineOf(device)!)
-          : callsIn(fn as object);
+      const traceFor = (kind: Kind): Trace => traceOf(name, fn as AnyFunction, samples, planners.get(kind)!);
+      const first = typeof fn === 'function' ? traceFor(kinds[0]) : undefined;
+      const calls = first?.calls ?? callsIn(fn as object);
       if (!calls)
         throw new TypeError(
           `The graph \`${name}\` must be given as \`[function, ...sampleArguments]\`, or be what \`device.graph\` gave.`,
         );
-      const parameters = samples.map((sample, n) => `argument${n + 1}: ${sampleText(sample)}`);
-      return { name, parameters, steps: stepsOf(name, calls, this.owned, kernelFor) };
+      const second = first?.heedsDevice && kinds.length > 1 ? traceFor('gpu') : undefined;
+      return {
+        name,
+        parameters: samples.map((sample, n) => `argument${n + 1}: ${sampleText(sample)}`),
+        steps: stepsOf(name, calls, this.owned, kernelFor(second ? ['processor'] : kinds)),
+        gpuSteps: second && stepsOf(name, second.calls, this.owned, kernelFor(['gpu'])),
+        fixed: first?.fixed.length ? first.fixed : undefined,
+      };
     });
   }
 
@@ -149,7 +160,8 @@ export class Gathered {
   }
 
   /** For each list of samples that compiles. */
-  serve({ forms }: Entry, target: Target, rare = target): (Served & Form)[] {
+  serve({ forms, kinds }: Entry, target: Target, rare = target): (Served & Form)[] {
+    if (kinds?.includes(kindOf(target)) === false) return [];
     return forms.flatMap((form) => {
       try {
         if (!form.isRare) return { ...form, ...form.sampled.serve(target, rare, this.aliasings) };

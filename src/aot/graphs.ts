@@ -1,69 +1,34 @@
 /** Finds the calls of a graph, and stores their arguments by where they come from. */
 import { type Call, noting } from '../device/command.ts';
-import type { Engine } from '../device/engine.ts';
 import { Resident, sameView } from '../ir/views.ts';
-import { plots } from '../layouts/plots.ts';
-import type { StoredStep, StoredValue } from '../modules/manifest.ts';
-import { Seated } from '../records/seat.ts';
+import { looksOfArray } from '../modules/graphs.ts';
+import type { StoredShaped, StoredStep, StoredValue } from '../modules/manifest.ts';
+import { type Device, OpenDevice } from '../runtime/device.ts';
 import { RecordedGraph, recording } from '../runtime/graph.ts';
 import { Variants } from '../runtime/variants.ts';
+import { isLibrary } from '../std/library.ts';
 import { classOf } from './classes.ts';
 import { isOwnable, type Owned } from './owned.ts';
 import { refuseTests } from './parameter-tests.ts';
+import { origins, StandIns } from './stand-ins.ts';
 import { isPlainObject } from './twins.ts';
 import { literalOf } from './writer.ts';
 
-interface Origin {
-  readonly parameter: number;
-  readonly keys: readonly string[];
-  readonly sample: unknown;
+/** What one call of a graph's function did. */
+export interface Trace {
+  readonly calls: readonly Call[];
+  /** True if it asked which device an array is on, as operators do to choose their kernels. */
+  readonly heedsDevice: boolean;
+  readonly fixed: StoredShaped[];
 }
 
-const origins = new WeakMap<object, Origin>();
-
-const isArray = (value: unknown): boolean =>
-  value instanceof Resident ||
-  value instanceof Seated ||
-  plots.has(value as object) ||
-  ArrayBuffer.isView(value);
-
-/** Stands for a parameter, and can only be passed on. What the function did with its value would be fixed to the sample's. */
-function standIn(graph: string, origin: Origin): object {
-  const { parameter, keys, sample } = origin;
-  const name = [parameter + 1, ...keys].join('.');
-  const refuse = (): never => {
-    throw new TypeError(
-      `The graph \`${graph}\` uses the value of its parameter ${name}, which is not known until it is loaded.\n` +
-        '  Pass it to a kernel as it is, and work with it there.',
-    );
-  };
-  // It would hide a default value.
-  if (sample === undefined)
-    throw new TypeError(`The graph \`${graph}\` has no sample for its parameter ${name}.`);
-  const fields = new Map<string, object>();
-  const get = (_: object, key: string | symbol): unknown => {
-    if (isArray(sample) && (key === 'fill' || key === 'copyTo' || key === 'clear' || key === 'deactivateAll'))
-      return (...args: unknown[]) => void noting.calls!.push([proxy, key, ...args]);
-    if (key === Symbol.iterator && Array.isArray(sample))
-      return () => sample.map((_item, n) => get(proxy, `${n}`)).values();
-    if (typeof key === 'symbol' || isArray(sample) || Object(sample) !== sample) return refuse();
-    const field: unknown = Reflect.get(sample as object, key);
-    if (typeof field === 'function' || (Array.isArray(sample) && key === 'length')) return refuse();
-    if (!fields.has(key)) fields.set(key, standIn(graph, { parameter, keys: [...keys, key], sample: field }));
-    return fields.get(key);
-  };
-  const proxy = new Proxy({}, { get, set: refuse, has: refuse, ownKeys: refuse });
-  origins.set(proxy, origin);
-  return proxy;
-}
-
-/** Calls the function with stand-ins for its samples. Nothing is compiled or run. */
-export function callsMadeBy(
+/** Calls the function with stand-ins for its samples. Nothing is compiled or run, and all arrays seem to be on `device`. */
+export function traceOf(
   name: string,
   fn: (...args: never[]) => unknown,
   samples: readonly unknown[],
-  engine: Engine,
-): Call[] {
+  device: Device,
+): Trace {
   refuseTests(name, fn, samples.length);
   const calls: Call[] = [];
   if (samples.length < fn.length)
@@ -71,57 +36,90 @@ export function callsMadeBy(
       `The graph \`${name}\` has ${fn.length} parameters, and ${samples.length} samples are given.\n` +
         '  Give it as `[function, ...sampleArguments]`.',
     );
-  const args = samples.map((sample, parameter) => standIn(name, { parameter, keys: [], sample }));
+  const [engine, standIns] = [OpenDevice.engineOf(device)!, new StandIns(name, device)];
+  const args = samples.map((sample, parameter) => standIns.make({ parameter, keys: [], sample }));
+  let heedsDevice = false;
   [recording.engine, noting.calls, noting.isDry] = [engine, calls, true];
+  noting.device = () => ((heedsDevice = true), device);
+  // Scratch arrays last until the device is closed.
+  engine.temporaries = [];
   try {
     if (fn(...(args as never[])) instanceof Promise)
       throw new TypeError(`The function of the graph \`${name}\` cannot be \`async\`.`);
   } finally {
-    recording.engine = noting.calls = undefined;
+    recording.engine = engine.temporaries = noting.calls = noting.device = undefined;
     noting.isDry = false;
   }
-  return calls;
+  const arrays = [...standIns.fixed.values()];
+  const fixed = Array.from(standIns.fixed, ([{ parameter, keys }, array]) => ({
+    parameter,
+    keys,
+    looks: looksOfArray(array),
+    first: arrays.findIndex((other) => other.native === array.native),
+  }));
+  return { calls, heedsDevice, fixed };
 }
 
 export const callsIn = (graph: object): readonly Call[] | undefined =>
   graph instanceof RecordedGraph ? RecordedGraph.callsOf(graph) : undefined;
 
+/** An object such as operators pass to their kernels. Its methods are built into those, and its fields are its state. */
+function isOfLibrary(value: unknown): value is object {
+  if (typeof value !== 'object' || value === null) return false;
+  const prototype = Object.getPrototypeOf(value);
+  return isLibrary(prototype?.constructor ?? Object) && 'name' in classOf(prototype);
+}
+
+const methodsOf = (prototype: object): string[] =>
+  prototype === Object.prototype
+    ? []
+    : [...Object.getOwnPropertyNames(prototype), ...methodsOf(Object.getPrototypeOf(prototype))];
+
 const isCompound = (value: unknown): value is object =>
-  !origins.has(value as object) && (isPlainObject(value) || (Array.isArray(value) && !isOwnable(value)));
+  !origins.has(value as object) &&
+  (isPlainObject(value) || isOfLibrary(value) || (Array.isArray(value) && !isOwnable(value)));
 
 /** An argument, with each stand-in's sample in its place. */
 function sampleOf(value: unknown): unknown {
   if (!isCompound(value)) return origins.has(value as object) ? origins.get(value as object)!.sample : value;
   if (Array.isArray(value)) return value.map(sampleOf);
-  return Object.fromEntries(Object.entries(value).map(([name, field]) => [name, sampleOf(field)]));
+  const fields = Object.fromEntries(Object.entries(value).map(([name, field]) => [name, sampleOf(field)]));
+  return Object.setPrototypeOf(fields, Object.getPrototypeOf(value));
 }
 
 function store(value: unknown, graph: string, owned: Owned): StoredValue {
   const inner = (one: unknown): StoredValue => store(one, graph, owned);
   const origin = origins.get(value as object);
-  if (origin) return { parameter: origin.parameter, keys: origin.keys };
+  if (origin) {
+    const { parameter, keys, sample, isView } = origin;
+    const { itemType, shape } = sample as Resident;
+    return { parameter, keys, view: isView ? { type: itemType.name, shape } : undefined };
+  }
   // A function is built into the kernel that it is passed to.
   if (Object(value) !== value || typeof value === 'function')
     return { literal: literalOf(typeof value === 'function' ? undefined : value) };
   if (Array.isArray(value)) return { items: value.map(inner) };
   if (isOwnable(value)) return { array: owned.add(value as object, `${graph}.array`, true) };
+  const fields = (): [string, StoredValue][] =>
+    Object.entries(value as object).map(([name, field]) => [name, inner(field)]);
+  if (isOfLibrary(value)) return { fields: fields(), methods: methodsOf(Object.getPrototypeOf(value)) };
   const stored = isPlainObject(value) ? undefined : classOf(Object.getPrototypeOf(value));
   if (stored && 'name' in stored)
     throw new TypeError(
       `The graph \`${graph}\` holds an object of class ${stored.name}, which a module cannot store.\n` +
         '  Give the graph as `[function, ...samples]`, and pass that object as a parameter.',
     );
-  return {
-    fields: Object.entries(value as object).map(([name, field]) => [name, inner(field)]),
-    class: stored,
-  };
+  return { fields: fields(), class: stored };
 }
 
 /** What decides the code that a launch needs, as far as a quick look tells. */
 function looksOf(value: unknown, arrays: unknown[]): unknown[] {
   if (typeof value === 'number') return ['number'];
   if (isCompound(value))
-    return Object.entries(value).flatMap(([name, field]) => [name, ...looksOf(field, arrays)]);
+    return [
+      Object.getPrototypeOf(value),
+      ...Object.entries(value).flatMap(([name, field]) => [name, ...looksOf(field, arrays)]),
+    ];
   if (!(value instanceof Resident) && !ArrayBuffer.isView(value)) return [value];
   const first = (arrays.push(value), arrays.findIndex((other) => sameView(other, value)));
   return value instanceof Resident

@@ -10,7 +10,7 @@ import { follow } from '../runtime/paths.ts';
 import { isLibrary } from '../std/library.ts';
 import { classOf, hasMethods, schemaOf } from './classes.ts';
 import { isOwnable, type Owned } from './owned.ts';
-import { emptied } from './twins.ts';
+import { emptied, uploadedLists } from './twins.ts';
 import type { Variant } from './variants.ts';
 import { wantedBy } from './wanted.ts';
 import { literalOf } from './writer.ts';
@@ -150,7 +150,12 @@ export class Paths {
       case 'typed':
         return { kind: 'array', type: expectation.element, rank: 1 };
       case 'resident':
-        return { kind: 'array', type: expectation.item.name, rank: expectation.rank };
+        return {
+          kind: 'array',
+          type: expectation.item.name,
+          rank: expectation.rank,
+          ...(uploadedLists.has(value as object) && { orList: true }),
+        };
       case 'object': {
         const { prototype, keys } = expectation;
         const stored = classOf(prototype);

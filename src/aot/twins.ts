@@ -79,6 +79,9 @@ export const rareTwinsOf = (samples: readonly unknown[]): (readonly unknown[])[]
   ]),
 ];
 
+/** The device arrays that stand for lists of vectors or matrices. A kernel cannot write such a list, so a copy will do. */
+export const uploadedLists = new WeakSet<object>();
+
 /** The other lists of samples that go with this one. Those past `needed` may be left out. `device` holds their arrays. */
 export function twinsOf(samples: readonly unknown[], needed: number, device: Device): (readonly unknown[])[] {
   const lengthened = mapLists(samples, (list) =>
@@ -89,7 +92,9 @@ export function twinsOf(samples: readonly unknown[], needed: number, device: Dev
   const uploaded = mapLists(samples, (list) => {
     if (!isNumbers(list) && !elementOfRows(list) && !typeOfValue(list.flat(8)[0])) return list;
     try {
-      return device.from(list as number[]);
+      const array = device.from(list as number[]);
+      if (typeOfValue(list[0])) uploadedLists.add(array);
+      return array;
     } catch (error) {
       // Ragged rows, and lists of several types, have no device array.
       if (error instanceof TypeError || error instanceof RangeError) return list;

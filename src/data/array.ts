@@ -1,5 +1,5 @@
 /** The handle of a device array: checks each call, and knows whether the array is live, mapped or freed. */
-import { type Command, note } from '../device/command.ts';
+import { type Command, note, noting } from '../device/command.ts';
 import type { Engine } from '../device/engine.ts';
 import type { Allocation } from '../device/pool.ts';
 import type { Place } from '../device/queue.ts';
@@ -128,7 +128,7 @@ export class ArrayHandle extends Resident {
   }
 
   get device(): object {
-    return this.#device;
+    return noting.device?.() ?? this.#device;
   }
 
   get itemType(): Codec {

@@ -1,6 +1,6 @@
 /** The handle of a field of a layout tree. */
 import { claimOf, rivalsOf } from '../device/claims.ts';
-import { type Command, note } from '../device/command.ts';
+import { type Command, note, noting } from '../device/command.ts';
 import type { Job } from '../device/engine.ts';
 import { DeviceError } from '../diagnostics/errors.ts';
 import { MAX_LENGTH } from '../ir/types.ts';
@@ -28,7 +28,7 @@ export class FieldHandle {
   }
 
   get device(): object {
-    return this.#plot.store.device;
+    return noting.device?.() ?? this.#plot.store.device;
   }
 
   get type(): unknown {

@@ -30,7 +30,12 @@ export type Call = readonly [
 ];
 
 /** Where a graph's calls are noted, so that a module can store them. If `isDry`, that is all that is done with them. */
-export const noting: { calls?: Call[] | undefined; isDry?: boolean } = {};
+export const noting: {
+  calls?: Call[] | undefined;
+  isDry?: boolean;
+  /** Gives the device that every array is then taken to be on. */
+  device?: (() => object) | undefined;
+} = {};
 
 /** Gives true if the call is only to be noted. */
 export function note(...call: Call): boolean {

@@ -1,4 +1,5 @@
 /** Fits arrays of structs, and fields, to what a module's code expects: every number must lie where it did. */
+import type { DeviceArray } from '../data/api.ts';
 import type { Tree } from '../data/tree.ts';
 import type { FieldPlot } from '../data/field-plot.ts';
 import { write } from '../data/transfers.ts';
@@ -8,8 +9,9 @@ import { plots } from '../layouts/plots.ts';
 import { regionsOf } from '../layouts/regions.ts';
 import { type Place, Schema } from '../records/schema.ts';
 import { Seated, structIn } from '../records/seat.ts';
-import type { StructType } from '../records/types.ts';
+import { type StructType, typeOfValue } from '../records/types.ts';
 import type { Device } from '../runtime/device.ts';
+import { recording } from '../runtime/graph.ts';
 import { type Classes, isOfClass } from './classes.ts';
 import type { StoredExpectation, StoredPath, StoredSchema } from './manifest.ts';
 import { demand, following } from './soundness.ts';
@@ -127,6 +129,23 @@ export function settleInstances(
     paths[id].expectation = { ...expects, schema };
   }
   return undefined;
+}
+
+/** Gives what makes a device array of a list of vectors, with its values of the moment. It leaves anything else as it is. */
+export function uploaderFor(device: Device): (list: unknown) => unknown {
+  const arrays = new WeakMap<object, DeviceArray>();
+  return (list) => {
+    if (!Array.isArray(list) || !typeOfValue(list[0])) return list ?? null;
+    const known = arrays.get(list);
+    try {
+      if (known?.length === list.length && !recording.engine) known.write(list);
+      else arrays.set(list, device.from(list as number[]));
+      return arrays.get(list);
+    } catch (error) {
+      if (error instanceof TypeError || error instanceof RangeError) return list;
+      throw error;
+    }
+  };
 }
 
 /** Makes the fields of a tree that a module owns. `root` is what its root held, unless that was zeros. */

@@ -57,6 +57,7 @@ interface Candidate {
 }
 
 const areAlike = (a: Signature, b: Signature): boolean =>
+  a.paths.length === b.paths.length &&
   a.paths.every(({ route, expectation }, n) => {
     const other = Object.values(b.paths[n].expectation);
     return (

@@ -120,8 +120,8 @@ export type StoredExpectation =
   | { readonly kind: 'inherited' }
   | { readonly kind: 'object'; readonly class?: StoredClass; readonly keys?: readonly string[] }
   | { readonly kind: 'list'; readonly length: number }
-  /** A device array. A typed array will do too if the type is a scalar and the rank is 1. */
-  | { readonly kind: 'array'; readonly type: string; readonly rank: number }
+  /** A device array. A typed array will do too if the type is a scalar and the rank is 1, and with `orList`, a list to upload. */
+  | { readonly kind: 'array'; readonly type: string; readonly rank: number; readonly orList?: true }
   /** `empty` is set where it stands for an empty list of other things. */
   | { readonly kind: 'numbers'; readonly sparse: boolean; readonly empty?: boolean }
   | { readonly kind: 'rows'; readonly element: Element | 'plain' }
@@ -220,13 +220,19 @@ export interface StoredVariant extends StoredCall {
 /** An argument of a call in a graph. */
 export type StoredValue =
   | { readonly literal: Literal }
-  /** A parameter of the graph, then the fields that lead from it. */
-  | { readonly parameter: number; readonly keys: readonly string[] }
+  /** A parameter of the graph, then the fields that lead from it, then perhaps a view of that array. */
+  | {
+      readonly parameter: number;
+      readonly keys: readonly string[];
+      readonly view?: { readonly type: string; readonly shape: readonly number[] } | undefined;
+    }
   | { readonly array: number }
   | { readonly items: readonly StoredValue[] }
   | {
       readonly fields: readonly (readonly [string, StoredValue])[];
       readonly class?: StoredClass | undefined;
+      /** For a class of the library's: what it inherits, which is built into the kernels. */
+      readonly methods?: readonly string[];
     };
 
 export type StoredStep = { readonly args: readonly StoredValue[] } & (
@@ -235,9 +241,22 @@ export type StoredStep = { readonly args: readonly StoredValue[] } & (
   | { readonly method: 'fill' | 'copyTo' | 'clear' | 'deactivateAll' }
 );
 
+/** An array among a graph's parameters that its steps were chosen for. */
+export interface StoredShaped {
+  readonly parameter: number;
+  readonly keys: readonly string[];
+  /** Its type and shape, as in `f32 [2, 3]`. */
+  readonly looks: string;
+  /** The position of the first such array that it shares its memory with, which may be its own. */
+  readonly first: number;
+}
+
 export interface StoredGraph {
   readonly name: string;
   /** For people: the TypeScript of each parameter. */
   readonly parameters: readonly string[];
   readonly steps: readonly StoredStep[];
+  /** For a GPU, if operators chose others for one. */
+  readonly gpuSteps?: readonly StoredStep[] | undefined;
+  readonly fixed?: readonly StoredShaped[] | undefined;
 }

@@ -12,6 +12,8 @@ import { demand, following } from './soundness.ts';
 export interface Surroundings {
   readonly classes: Classes;
   readonly arrays: readonly unknown[];
+  /** There if the module is `compound`. */
+  readonly upload: ((list: unknown) => unknown) | undefined;
 }
 
 export const textOf = (fn: unknown): string => Function.prototype.toString.call(fn);
@@ -80,9 +82,9 @@ function expectationOf(
 export function signatureOf(
   call: StoredCall,
   args: readonly unknown[],
-  { classes, arrays }: Surroundings,
+  { classes, arrays, upload }: Surroundings,
 ): (Signature & { readonly residents: Reached[] }) | string {
-  const [paths, values]: [Path[], unknown[]] = [[], []];
+  const [paths, values, lists]: [Path[], unknown[], Path[]] = [[], [], []];
   const misfit = ({ name, wanted }: StoredPath, value: unknown): string =>
     `\`${name}\` must be ${wanted}, but is ${describeValue(value)}.`;
   const count = call.paths.filter(({ route }) => 'argument' in route).length;
@@ -93,7 +95,8 @@ export function signatureOf(
     const holder = 'of' in from ? values[from.of] : 'array' in from ? arrays : args;
     const key = 'of' in from ? from.member : 'array' in from ? from.array : from.argument;
     demand(Object(holder) === holder, `the way to \`${name}\``);
-    const value = (values[id] = Reflect.get(holder as object, key));
+    const given: unknown = Reflect.get(holder as object, key);
+    const value = (values[id] = 'orList' in stored.expects && Array.isArray(given) ? upload!(given) : given);
     const expectation = following(() =>
       expectationOf(stored.expects, value, Object.hasOwn(holder as object, key), classes),
     );
@@ -104,7 +107,10 @@ export function signatureOf(
         : 'argument' in from && from.argument < args.length
           ? { kind: 'argument', position: from.argument }
           : { kind: 'fixed', value };
-    paths.push({ id, key: name, name, route, expectation });
+    const path: Path = { id, key: name, name, route, expectation };
+    const of: Path = { ...path, id: call.paths.length + id, expectation: { kind: 'typeof', type: 'object' } };
+    if (!Object.is(value, given)) lists[id] = of;
+    paths.push(lists[id] ? { ...path, route: { kind: 'derived', of, derive: upload! } } : path);
   }
   if (call.paths.some(({ expects }) => expects.kind === 'instances')) {
     const wrong = settleInstances(call.paths, values, paths, classes);
@@ -112,7 +118,7 @@ export function signatureOf(
   }
   return following(() => ({
     residents: paths.filter(isResident).map(({ id, name }) => ({ name, array: values[id] as object })),
-    paths,
+    paths: paths.flatMap((path) => (lists[path.id] ? [lists[path.id], path] : path)),
     bindings: call.bindings.map(([path, part]) => ({ path: paths[path], part })),
     relations: call.relations.map(([left, right, same]) => ({
       left: paths[left],

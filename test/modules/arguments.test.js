@@ -16,7 +16,7 @@ import {
   vec3,
 } from 'isokernel';
 import { buildModule, inspectModule } from 'isokernel/aot';
-import { matmul } from 'isokernel/ops';
+import { matmul, scan, sum } from 'isokernel/ops';
 import { loadModule } from 'isokernel/runtime';
 import { describe, expect, test } from 'vitest';
 import { saxpy } from './kernels.js';
@@ -29,6 +29,25 @@ const loadOne = async (...sample) => (await load({ kernels: { k: sample } })).ke
 const floats = (...values) => Float32Array.from(values);
 
 describe('a launch that the samples do not cover', () => {
+  test('may have any number of vectors in a list', async () => {
+    const total = kernel(({ lights }) => {
+      let sum = 0;
+      for (const light of lights) sum += light.x * light.y;
+      return sum;
+    });
+    const k = await loadOne(total, { lights: [vec2(1, 2), vec2(3, 4)] });
+    const lights = [];
+    for (const expected of [2, 6, 12, 20]) {
+      lights.push(vec2(lights.length + 1, 2));
+      expect(await k({ lights })).toBe(expected);
+    }
+    lights[0] = vec2(0, 0);
+    expect(k.sync({ lights })).toBe(18);
+    await expect(k({ lights: [1, 2, 3] })).rejects.toThrow(TypeError);
+    const writes = (list) => void (list[0] = vec2(0, 0));
+    await expect(loadOne(writes, lights)).rejects.toThrow(CompileError);
+  });
+
   test('has a wrong type named', async () => {
     const k = await loadOne(saxpy, 1, floats(0), floats(0));
     await expect(k(1, new Float64Array(1), floats(0))).rejects.toThrow(
@@ -338,6 +357,34 @@ describe('graphs', () => {
     arrays.x.write(floats(1, 0, 3, 2));
     graphs.square.enqueue();
     expect(await arrays.out.read()).toEqual(floats(1, 0, 9, 4));
+  });
+
+  test('may call operators on their parameters, which fixes the shapes of those', async () => {
+    const weights = other.from(floats(1, 0, 0, 2), { shape: [2, 2] });
+    const step = (x, { out, totals }) => {
+      const product = matmul.enqueue(x, weights);
+      saxpy.enqueue(1, totals, totals);
+      scan.enqueue(totals, { out: totals });
+      product.copyTo(out);
+      sum.enqueue(totals).copyTo(out);
+    };
+    const [x, out] = [0, 1].map(() => other.array(f32, [3, 2]));
+    const graphs = { step: [step, x, { out, totals: new Float32Array(4) }] };
+    const bytes = await buildModule({ targets: ['js'], graphs, aliasings: 1 });
+    const loaded = (await loadModule(bytes, other)).graphs.step;
+    const totals = other.from(floats(1, 2, 3, 4));
+    x.write(floats(1, 2, 3, 4, 5, 6));
+    loaded.enqueue(x, { out, totals });
+    expect([await out.read(), await totals.read()]).toEqual([
+      floats(40, 4, 3, 8, 5, 12),
+      floats(2, 6, 12, 20),
+    ]);
+    expect(() => loaded(other.array(f32, [2, 3]), { out, totals })).toThrow(
+      'parameter 1 to be f32 [3, 2], but it is f32 [2, 3]',
+    );
+    expect(() => loaded(x, { out, totals: x.view({ shape: 4 }) })).toThrow(
+      'to share memory just as the samples do',
+    );
   });
 
   test("read an object's fields at each replay, and can be part of another graph", async () => {
