@@ -197,9 +197,11 @@ export function updateElement(
 export function rowOf(context: Context, rows: Rows, index: Value, name: string): ArrayValue {
   const { builder } = context;
   const at = builder.checkIndex(name, [index, rows.length]);
+  const row = { kind: 'array', memory: rows.elements, plain: rows.plain } as const;
+  if (rows.width) return { ...row, offset: builder.op('mul', [at, rows.width]), length: rows.width };
   const [offset, end] = [at, builder.math('add', at, 1)].map((one) =>
     builder.math('and', builder.load(rows.starts, [one], 'number'), 2 ** 31 - 1),
   );
   const length = builder.math('and', builder.op('sub', [end, offset]), 2 ** 31 - 1);
-  return { kind: 'array', memory: rows.elements, offset, length, plain: rows.plain };
+  return { ...row, offset, length };
 }

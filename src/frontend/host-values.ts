@@ -2,7 +2,7 @@
 import { LARGE } from '../ir/breadth.ts';
 import { constant, typeOfScalar } from '../ir/constants.ts';
 import type { HostExpression } from '../ir/host.ts';
-import { type Memory, newId, type Scalar, type Value } from '../ir/nodes.ts';
+import { type Input, type Memory, newId, type Scalar, type Value } from '../ir/nodes.ts';
 import {
   type Binding,
   type Expectation,
@@ -14,6 +14,7 @@ import {
 import { type Element, MAX_LENGTH } from '../ir/types.ts';
 import {
   elementOf,
+  areEven,
   elementOfRows,
   isNumbers,
   isShared,
@@ -411,7 +412,11 @@ export class HostValues {
   private adoptList(path: Path, sample: unknown[]): Single {
     const element = elementOfRows(sample);
     if (element === 'plain' || (element && sample.length > FEW_ROWS)) {
+      const { builder } = this.context;
       path.expectation = { kind: 'rows', element };
+      // A module has one variant for rows of any lengths.
+      const even = builder.host.breadth ? undefined : areEven(sample as unknown[][]);
+      if (even !== undefined) path.expectation = { ...path.expectation, even };
       return this.alias(path, sample, () => {
         const total = (sample as unknown[][]).reduce((sum, row) => sum + row.length, 0);
         const elements = {
@@ -419,8 +424,12 @@ export class HostValues {
           looksWhole: () => element === 'plain' && (sample as number[][]).every(areWhole),
         };
         const starts = this.bind({ path, part: 'starts' }, 'i32', sample.length + 1);
-        const length: Value = this.context.builder.math('sub', starts.length, 1);
-        return { kind: 'rows', elements, starts, length, plain: element === 'plain' };
+        const length: Value = builder.math('sub', starts.length, 1);
+        const mean = (builder.op('div', [elements.length, length]) as Input).expression;
+        const width = even
+          ? builder.host.input(builder.host.known(mean, 0, MAX_LENGTH - 1), 'number')
+          : undefined;
+        return { kind: 'rows', elements, starts, length, width, plain: element === 'plain' };
       });
     }
     if (sample.length > LIMITS.listLength) {

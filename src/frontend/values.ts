@@ -65,6 +65,8 @@ export interface Rows {
   readonly kind: 'rows';
   readonly elements: Memory;
   readonly starts: Memory;
+  /** The length of every row, if they have one length. */
+  readonly width: Value | undefined;
   readonly length: Value;
   readonly plain: boolean;
 }

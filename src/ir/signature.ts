@@ -54,7 +54,8 @@ export type Expectation =
   /** A `number[]`, which is copied in and out. A `sparse` one has elements that were never set. */
   | { readonly kind: 'numbers'; readonly sparse: boolean }
   /** A list of `number[]` or of typed arrays of one element, which are copied into one array. */
-  | { readonly kind: 'rows'; readonly element: Element | 'plain' };
+  /** `even` says whether the rows all have one length, if the variant depends on that. */
+  | { readonly kind: 'rows'; readonly element: Element | 'plain'; readonly even?: boolean };
 
 export interface Path {
   /** Its position in `Signature.paths`, which is after every path that it is reached from. */

@@ -78,6 +78,9 @@ export function elementOfRows(rows: readonly unknown[]): Element | 'plain' | und
   return first;
 }
 
+export const areEven = (rows: readonly ArrayLike<unknown>[]): boolean =>
+  rows.every(({ length }) => length === rows[0].length);
+
 export function isNumbers(value: unknown): value is number[] {
   // If the loop also met lists of rows, V8 would box every number of the lists that it met afterwards, for good.
   if (!Array.isArray(value) || typeof value.at(0) === 'object') return false;

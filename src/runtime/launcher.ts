@@ -10,7 +10,7 @@ import type { HostExpression } from '../ir/host.ts';
 import { spell, spellScalar } from '../ir/ops.ts';
 import { type Binding, isResident, type Path } from '../ir/signature.ts';
 import { ELEMENTS, isBig, MAX_LENGTH } from '../ir/types.ts';
-import { isShared, kindOfView, lengthOfView, overlap, sameView } from '../ir/views.ts';
+import { areEven, isShared, kindOfView, lengthOfView, overlap, sameView } from '../ir/views.ts';
 import { boundOfField } from '../layouts/plots.ts';
 import type { Callable } from '../reflect/locate.ts';
 import { HostRunner } from './host-runner.ts';
@@ -179,7 +179,8 @@ function writeExpectation(writer: Writer, { id, name, expectation }: Path, runne
       writer.lines.push(
         `const staged${id} = ${writer.hold(new Stager(expectation.element))}.rows(${value}, ${writer.hold(name)});`,
       );
-      return `staged${id}`;
+      if (expectation.even === undefined) return `staged${id}`;
+      return `staged${id} && ${writer.hold(areEven)}(${value}) === ${expectation.even}`;
   }
 }
 
