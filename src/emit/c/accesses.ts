@@ -7,6 +7,7 @@ import { inRow } from './indices.ts';
 import { gatherPairs } from './pairs.ts';
 import { range } from './portable.ts';
 import { gatherQuads } from './quads.ts';
+import { gatherGroup, type WordGroup } from './records.ts';
 import { storageType } from './scalars.ts';
 import { mayPickQuads, pickQuads } from './small-tables.ts';
 import type { Streams } from './streams.ts';
@@ -128,6 +129,24 @@ export class AccessPrinter extends ValuePrinter {
       );
       printed.add(load);
     });
+  }
+
+  /** Prints the loads that `groupAt` found, and adds them to `printed`. */
+  protected gatherWords(group: WordGroup, printed: Set<Statement>): void {
+    const { memory, args, type } = group.loads.get(0)!;
+    const [indices, masks] = args.map((one) => this.of(one));
+    const [pointer, length] = [this.scalar(memory), this.scalar(memory.length)];
+    const records = this.name(
+      '__auto_type',
+      masks.map((mask, n) => gatherGroup(this.set, this.helpers, group, [pointer, indices[n], mask, length])),
+    );
+    for (const [word, load] of group.loads) {
+      this.define(
+        load,
+        records.map((one) => `(v${type})${one}.word[${word}]`),
+      );
+      printed.add(load);
+    }
   }
 
   private storeWhole(fields: readonly Store[]): void {

@@ -25,6 +25,7 @@ import { chasedIn, inRow } from './indices.ts';
 import type { Portable } from './portable.ts';
 import { pairAt } from './pairs.ts';
 import { quadAt } from './quads.ts';
+import { groupAt } from './records.ts';
 import { type Helpers, literal, scalarOperation, scalarType, storageType } from './scalars.ts';
 import { columnOf, streamsOf } from './streams.ts';
 import { bitsType } from './values.ts';
@@ -97,6 +98,11 @@ export class FunctionPrinter extends AccessPrinter {
   /** Prints a gather with later ones that it can share loads with, if there are any, and adds what it prints to `done`. */
   private gatherTogether(statements: readonly Statement[], at: number, done: Set<Statement>): boolean {
     const quad = quadAt(statements, at);
+    const words = groupAt(this.set, statements, at);
+    if (words && (!quad || words.width > 4) && ![...words.loads.values()].some((one) => done.has(one))) {
+      this.gatherWords(words, done);
+      return true;
+    }
     const group = quad ? { loads: quad, sooner: [] } : pairAt(statements, at);
     if (!group || group.loads.some((one) => done.has(one))) return false;
     // Places in one row are found sooner in a window, whose search the rows share.

@@ -46,6 +46,24 @@ function prefetches(lanes: number): string {
   }`;
 }
 
+/** Transposes each 16 bytes of four registers. `steps` declare values whose names start with `stem`, which `words` use. */
+export function transposeQuads(
+  set: Portable,
+  rows: readonly string[],
+  stem: string,
+): { steps: string[]; words: string[] } {
+  /** Within each 16 bytes: runs of `run` words from the low or the high halves of the two, in turn. */
+  const zip = (first: string, second: string, run: number, high: number): string => {
+    const source = (lane: number): number =>
+      (lane & ~3) + 2 * high + (run === 1 ? (lane & 3) >> 1 : lane & 1) + (lane & run ? set.lanes : 0);
+    return set.shuffle('i32', first, second, range(set.lanes).map(source));
+  };
+  return {
+    steps: range(4).map((n) => `${stem}${n} = ${zip(rows[n & 2], rows[(n & 2) + 1], 1, n & 1)}`),
+    words: range(4).map((n) => zip(`${stem}${n >> 1}`, `${stem}${(n >> 1) + 2}`, 2, n & 1)),
+  };
+}
+
 /** Gives a struct whose `word[n]` is the gather at each index plus n. Only x86 has gathers, and so comes here. */
 export function gatherQuads(
   set: Portable,
@@ -53,6 +71,7 @@ export function gatherQuads(
   pointer: string,
   indices: string,
   mask: string,
+  mayBeImage = true,
 ): string {
   const [insert, register] = set.lanes === 16 ? ['vinserti32x4', 'v'] : ['vinserti128', 'x'];
   const load = (row: number, part: number): string => {
@@ -61,14 +80,7 @@ export function gatherQuads(
       ? `__asm__("vmovups %1, %x0" : "=${register}"(r${row}) : ${source});`
       : `__asm__("${insert} $${part}, %1, %0, %0" : "+${register}"(r${row}) : ${source});`;
   };
-  /** Within each 16 bytes: runs of `run` words from the low or the high halves of the two, in turn. */
-  const zip = (first: string, second: string, run: number, high: number): string => {
-    const source = (lane: number): number =>
-      (lane & ~3) + 2 * high + (run === 1 ? (lane & 3) >> 1 : lane & 1) + (lane & run ? set.lanes : 0);
-    return set.shuffle('i32', first, second, range(set.lanes).map(source));
-  };
-  const halves = range(4).map((n) => `z${n} = ${zip(`r${n & 2}`, `r${(n & 2) + 1}`, 1, n & 1)}`);
-  const words = range(4).map((n) => zip(`z${n >> 1}`, `z${(n >> 1) + 2}`, 2, n & 1));
+  const { steps, words } = transposeQuads(set, ['r0', 'r1', 'r2', 'r3'], 'z');
   // With any lane active, the array has four elements for the others to read. The indices are read back from memory,
   // which is quicker than taking them out of a register.
   const body = `
@@ -76,16 +88,18 @@ export function gatherQuads(
   union { vi32 whole; i32 lane[${set.lanes}]; } at = {${set.select('i32', 'c', 'b', '(vi32){0}')}};
   __asm__("" : "+m"(at));
   vi32 r0, r1, r2, r3;
-  ${prefetches(set.lanes)}
+  ${mayBeImage ? prefetches(set.lanes) : ''}
   ${range(set.lanes)
     .map((lane) => load(lane & 3, lane >> 2))
     .join('\n  ')}
-  const vi32 ${halves.join(', ')};
+  const vi32 ${steps.join(', ')};
   return (quads){{${words.join(', ')}}};`;
   helpers.define('quads', 'typedef struct { vi32 word[4]; } quads;');
-  return helpers.call('gather_quads', 'quads', ['const void *', 'vi32', 'vbool'], body, [
-    pointer,
-    indices,
-    mask,
-  ]);
+  return helpers.call(
+    mayBeImage ? 'gather_quads' : 'gather_points',
+    'quads',
+    ['const void *', 'vi32', 'vbool'],
+    body,
+    [pointer, indices, mask],
+  );
 }
