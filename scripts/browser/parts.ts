@@ -168,7 +168,11 @@ export const PARTS: Record<string, Part> = {
       'ir/print.ts',
       'ir/verify.ts',
       // Only for a `Machine` with `interleaves`.
+      'passes/narrow/totals.ts',
+      'passes/tables.ts',
       'passes/vectorise/tile.ts',
+      // Only for one with `sumBytes`.
+      'passes/vectorise/counts.ts',
     ],
     answers: { isVerifying: false },
   },

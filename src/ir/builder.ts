@@ -43,6 +43,12 @@ interface Version {
   readonly offsets: Map<number, number>;
 }
 
+/** As `splitIndex`, with one base for all constants. */
+const placeOf = (index: Value): [base: Value, offset: number] =>
+  index.kind === 'constant' && index.type === 'i32'
+    ? [constant(0, 'i32'), Number(index.value)]
+    : splitIndex(index);
+
 interface Link {
   readonly node: Operation;
   readonly earlier: Link | undefined;
@@ -247,7 +253,7 @@ export class Builder {
   private noteWrite({ kind, memory, args }: Store | Update | Allocate): void {
     const before = this.versions.get(rootOf(memory));
     const [base, offset] =
-      kind === 'store' && args.length === 2 && !memory.viewOf ? splitIndex(args[0]) : [undefined, 0];
+      kind === 'store' && args.length === 2 && !memory.viewOf ? placeOf(args[0]) : [undefined, 0];
     const { since, offsets } =
       base && before?.base === base ? before : { since: before?.latest, offsets: new Map<number, number>() };
     this.versions.set(rootOf(memory), {
@@ -260,7 +266,7 @@ export class Builder {
 
   private versionAt(memory: Memory, args: readonly Value[]): number | undefined {
     const version = this.versions.get(rootOf(memory));
-    const [base, offset] = splitIndex(args[0]);
+    const [base, offset] = placeOf(args[0]);
     const isNeighbour = version?.base === base && args.length === 1 && !memory.viewOf;
     return isNeighbour ? (version.offsets.get(offset) ?? version.since) : version?.latest;
   }

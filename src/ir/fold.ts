@@ -76,6 +76,8 @@ function foldLogic(builder: Builder, op: Op, a: Value, b: Value, c: Value): Valu
       if (isOp(a, 'not')) return builder.op('select', [a.args[0], c, b]);
       if (isOp(b, 'select') && b.args[0] === a) return builder.op('select', [a, b.args[1], c]);
       if (isOp(c, 'select') && c.args[0] === a) return builder.op('select', [a, b, c.args[2]]);
+      // `x || 0`, which for an integer is `x`.
+      if (isOp(a, 'eq') && isWord(c.type) && a.args[0] === c && a.args[1] === b) return c;
       if (b.type !== 'bool' || a.lanes !== b.lanes) return undefined;
       if (truth(b) === true || b === a) return builder.op('either', [a, c]);
       if (truth(c) === false || c === a) return builder.op('both', [a, b]);
@@ -133,7 +135,7 @@ function foldArithmetic(builder: Builder, op: Op, type: Type, a: Value, b: Value
     case 'lt':
       return right === 0 && a.type === 'u32' ? constant(false, 'bool', a.lanes) : undefined;
     case 'sub':
-      return Object.is(right, 0) ? a : undefined;
+      return Object.is(right, 0) ? a : a === b && isWord(type) ? constant(0, type, a.lanes) : undefined;
     case 'mul':
       return right === 1 ? a : right === 0 && isInteger(type) ? b : undefined;
     case 'div':

@@ -107,8 +107,9 @@ export interface Operation extends ValueBase, StatementBase {
    * `cut`: changes course so seldom along the lanes that the loop is best cut into pieces where it does.
    * `small`: a division or a remainder of a natural number below 2^22 by a positive one, which f32 can do exactly.
    * `step`: a sum whose second term is in `[0, 2^30)`, so that an address can be built from each in turn.
+   * `total`: a sum of vectors whose lanes will all be added together, so that a term may go to any lane.
    */
-  readonly note?: 'rounds' | 'near' | 'cut' | 'small' | 'step' | undefined;
+  readonly note?: 'rounds' | 'near' | 'cut' | 'small' | 'step' | 'total' | undefined;
 }
 
 /**

@@ -21,7 +21,8 @@ const ARITIES: Record<Exclude<Op, SourceOp>, number> = {
   floatBits: 1, fromFloatBits: 1, highWord: 1, lowWord: 1, fromWords: 2, roundEven: 1, toInt: 1, wide: 1, copySign: 2,
   negateIfOdd: 2, scale: 2, exponent: 1, mantissa: 1, texel: 7, isUnwritten: 1, mixed: 3, convert: 1, reinterpret: 1, fma: 3, rsqrt: 1, splat: 1, iota: 0,
   firstLanes: 1, extract: 2, any: 1, all: 1, firstActive: 1, activeCount: 1, activeBelow: 1, lowHalf: 1, highHalf: 1, butterfly: 2,
-  interleaveLow: 2, interleaveHigh: 2, equalBits: 2, lessBits: 2, mulHigh: 2, unzip: 1, zip: 1, unzipLoosely: 1, tighten: 1,
+  interleaveLow: 2, interleaveHigh: 2, equalBits: 2, lessBits: 2, mulHigh: 2, sumBytes: 1, sumProducts: 2,
+  unzip: 1, zip: 1, unzipLoosely: 1, tighten: 1,
 }; // prettier-ignore
 
 const arityOf = (op: Op): number =>
@@ -73,6 +74,7 @@ function signatureOf(node: Operation): readonly Typed[] {
     case 'butterfly':
       return [node, scalar('i32'), node];
     case 'convert':
+    case 'sumBytes':
     case 'unzip':
     case 'unzipLoosely':
     case 'zip':
@@ -83,6 +85,7 @@ function signatureOf(node: Operation): readonly Typed[] {
       return [across(first.type), node];
     case 'texel':
       return [first, first, node, node, first, first, first, node];
+    case 'sumProducts':
     case 'fromWords':
       return [first, first, node];
     default:

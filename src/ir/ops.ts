@@ -127,6 +127,9 @@ type VectorOp =
   | 'lessBits'
   /** The high half of a product of `u16` lanes. */
   | 'mulHigh'
+  /** `i32` lanes with the same total as these `u8` lanes, or as the products of these `i16` lanes. */
+  | 'sumBytes'
+  | 'sumProducts'
   /** Bytes as 16-bit lanes, with the even bytes of each register before its odd ones; and the low bytes of those. */
   | 'unzip'
   | 'zip'

@@ -2,9 +2,17 @@
  * Moves work that does not change out of serial loops. A C compiler does that for arithmetic, but not for a masked
  * load or a check, which may only run if the first round would have: so the loop's test is repeated in front of them.
  */
-import { isOp } from '../ir/constants.ts';
+import { FALSE, isOp } from '../ir/constants.ts';
 import { exitsOf } from '../ir/counted.ts';
-import { type Loop, type Memory, type Program, rootOf, type Statement, type Value } from '../ir/nodes.ts';
+import {
+  type Instruction,
+  type Loop,
+  type Memory,
+  type Program,
+  rootOf,
+  type Statement,
+  type Value,
+} from '../ir/nodes.ts';
 import { Rewriter } from '../ir/rewriter.ts';
 import { definedIn, size, some, walk } from '../ir/walk.ts';
 
@@ -17,17 +25,43 @@ const mayProve = (index: Value, varying: ReadonlySet<Value>): boolean =>
     ? isOp(index, 'add', 'sub', 'mul', 'convert') && index.args.some((one) => mayProve(one, varying))
     : index.kind !== 'constant';
 
+const isStraight = (one: Statement): one is Instruction =>
+  one.kind === 'operation' || one.kind === 'index' || one.kind === 'load';
+
 /** The same body with the loads and arithmetic that start a block, as one for `continue`, in front of it. */
 function opened(statement: Statement): Statement[] {
   if (statement.kind !== 'block') return [statement];
   const body = statement.body.flatMap((one, n) => (n === 0 ? opened(one) : one));
-  const at = body.findIndex(({ kind }) => kind !== 'operation' && kind !== 'index' && kind !== 'load');
+  const at = body.findIndex((one) => !isStraight(one));
   return [...body.slice(0, at), { ...statement, body: body.slice(at) }];
+}
+
+/** Makes two tests of `while (first && second)` if the second loads what the loop does not change, so that it can move. */
+function withTestsApart(loop: Loop): Statement[] {
+  const { body } = loop;
+  const at = body.findIndex(({ kind }) => kind === 'block');
+  const [block, test] = [body[at], body[at + 1]];
+  if (block?.kind !== 'block' || test?.kind !== 'if' || test.whenTrue.length > 0) return body;
+  const [[result, other], [choice], [exit]] = [block.label.parameters, block.body, test.whenFalse];
+  if (other || test.args[0] !== result || choice.kind !== 'if' || exit.kind !== 'jump') return body;
+  const [[otherwise], second, last] = [
+    choice.whenFalse,
+    choice.whenTrue.slice(0, -1),
+    choice.whenTrue.at(-1),
+  ];
+  const isFalse =
+    otherwise?.kind === 'jump' && otherwise.label === block.label && otherwise.args[0] === FALSE;
+  if (!isFalse || last?.kind !== 'jump' || !second.every(isStraight) || exit.args.includes(result))
+    return body;
+  const varying = definedIn([loop]);
+  for (const one of second) if (!one.args.some((value) => varying.has(value))) varying.delete(one);
+  if (!second.some((one) => one.kind === 'load' && !varying.has(one))) return body;
+  return body.toSpliced(at, 1, { ...test, args: choice.args }, ...second, { ...block, body: [last] });
 }
 
 class Hoister extends Rewriter {
   protected override loop(given: Loop, args: Value[]): void {
-    const old = { ...given, body: given.body.flatMap(opened) };
+    const old = { ...given, body: withTestsApart(given).flatMap(opened) };
     const varying = definedIn([old]);
     const written = new Set<Memory>();
     walk(old.body, (one) => 'memory' in one && one.kind !== 'load' && written.add(one.memory));

@@ -110,7 +110,8 @@ class Simplifier extends Rewriter {
   private readonly selects: Selects;
   private readonly copies: Map<Value, Value>;
   private readonly live: Set<Value>;
-  private readonly touched = new Set<Memory>();
+  /** The local arrays that nothing needs. */
+  private readonly unread = new Set<Memory>();
   private readonly jumps = new Map<Label, number>();
   private readonly carried: (readonly Parameter[])[] = [];
 
@@ -120,10 +121,14 @@ class Simplifier extends Rewriter {
     this.selects = selects;
     this.copies = findCopies(program.body, sources);
     this.live = findLive(program.body, sources, this.copies);
-    walk(
-      program.body,
-      (one) => 'memory' in one && one.kind !== 'allocate' && this.touched.add(rootOf(one.memory)),
-    );
+    const needed = new Set<Memory>();
+    walk(program.body, (one) => {
+      if (!('memory' in one)) return;
+      const memory = rootOf(one.memory);
+      if (one.kind === 'allocate') this.unread.add(memory);
+      else if (one.kind !== 'store' || selects !== 'all') needed.add(memory);
+    });
+    for (const memory of needed) this.unread.delete(memory);
   }
 
   protected override value(old: Value): Value {
@@ -147,7 +152,8 @@ class Simplifier extends Rewriter {
       case 'read':
         return this.live.has(old) ? super.statement(old) : undefined;
       case 'allocate':
-        return this.touched.has(rootOf(old.memory)) ? super.statement(old) : undefined;
+      case 'store':
+        return this.unread.has(rootOf(old.memory)) ? undefined : super.statement(old);
       case 'jump': {
         const target = this.labels.get(old.label)!;
         this.jumps.set(target, (this.jumps.get(target) ?? 0) + 1);
@@ -209,9 +215,23 @@ class Simplifier extends Rewriter {
       builder.splice(body.slice(0, -1));
       return this.bind(parameters, last.args);
     }
+    if (this.selects === 'all' && this.jumps.get(end) === 1 && this.asBranch(body, end)) return;
     if (this.canSelect(body, end)) return this.bind(parameters, this.select(body));
     builder.emit({ ...old, label: end, body });
     this.bind(parameters, end.parameters);
+  }
+
+  /** A block that is left only to skip the rest of it, as each case of a `switch` is, becomes an `if` around that rest. */
+  private asBranch(body: readonly Statement[], end: Label): boolean {
+    const at = body.findIndex(({ kind }) => kind !== 'operation');
+    const test = body[at];
+    if (test?.kind !== 'if' || end.parameters.length > 0) return false;
+    const [exit, other] = [...test.whenTrue, ...test.whenFalse];
+    if (other || exit.kind !== 'jump' || exit.label !== end) return false;
+    const rest = body.slice(at + 1);
+    const [whenTrue, whenFalse] = test.whenTrue.length > 0 ? [[], rest] : [rest, []];
+    this.builder.splice([...body.slice(0, at), { ...test, whenTrue, whenFalse }]);
+    return true;
   }
 
   private canSelect(body: readonly Statement[], end: Label): boolean {

@@ -5,7 +5,7 @@ import { Rewriter } from '../ir/rewriter.ts';
 import { some } from '../ir/walk.ts';
 
 /** Both arms are computed if together they cost no more than this. */
-const MOST_COST = 32;
+const MOST_COST = 56;
 
 const isAlike = (a: Value, b: Value): boolean =>
   a === b ||

@@ -5,9 +5,9 @@ type Items = unknown[];
 type Visitor = (item: unknown, index: number, items: Items) => unknown;
 type Reducer = (total: unknown, item: unknown, index: number, items: Items) => unknown;
 
-/** The elements `[from, to)` of a typed array, sharing its memory. Both are within its length. */
-export const view = (items: Items, from: number, to: number): Items =>
-  (items as unknown as Uint8Array).subarray(from, to) as unknown as Items;
+/** `count` elements of a typed array, sharing its memory. All are within its length. */
+export const view = (items: Items, from: number, count: number): Items =>
+  (items as unknown as Uint8Array).subarray(from, from + count) as unknown as Items;
 
 /** A new array of the same kind. */
 export const like = (items: Items, length: number): Items =>
@@ -45,7 +45,7 @@ const methods = {
   },
   subarray(this: Items, from = 0, to = this.length): Items {
     const start = relative(from, this.length);
-    return view(this, start, Math.max(relative(to, this.length), start));
+    return view(this, start, Math.max(relative(to, this.length) - start, 0));
   },
   slice(this: Items, from = 0, to = this.length): Items {
     const start = relative(from, this.length);

@@ -28,7 +28,7 @@ export class Avx2 extends Portable {
   static override readonly machine: Machine = {
     lanes: 8,
     registers: 16,
-    native: new Set(['fma']),
+    native: new Set(['fma', 'sumBytes']),
     wideConversions: false,
     narrowLanes: true,
     interleaves: true,
@@ -124,6 +124,8 @@ export class Avx2 extends Portable {
     if (op === 'sqrt') return this.same(`vsqrt${floatSuffix(type)}`, type, args);
     if (op === 'abs' && (type === 'i32' || isNarrow(type)))
       return this.same(`vpabs${integerSuffix(type)}`, type, args);
+    if (op === 'sumBytes') return this.instruction('vpsadbw', 'vi32', ['vu8', 'vu8'], [args[0], '(vu8){0}']);
+    if (op === 'sumProducts') return this.instruction('vpmaddwd', 'vi32', ['vi16', 'vi16'], args);
     if (op === 'mulHigh') return this.same('vpmulhuw', type, args);
     if (ROUNDINGS[op]) return this.same(`${this.rounding}${floatSuffix(type)}`, type, args, ROUNDINGS[op]);
     if (op !== 'fma') return super.operation(op, type, args, constants);

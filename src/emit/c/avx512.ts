@@ -28,7 +28,7 @@ export class Avx512 extends Avx2 {
   static override readonly machine: Machine = {
     lanes: 16,
     registers: 32,
-    native: new Set(['fma', 'rsqrt', 'scale', 'exponent', 'mantissa', 'activeBelow']),
+    native: new Set(['fma', 'sumBytes', 'rsqrt', 'scale', 'exponent', 'mantissa', 'activeBelow']),
     wideConversions: true,
     narrowLanes: true,
     interleaves: true,

@@ -253,6 +253,8 @@ export class ValuePrinter extends Lines {
       );
     const zipped = zipping(op, from, parts[0]);
     if (zipped) return zipped;
+    if (op === 'sumBytes' || op === 'sumProducts')
+      return each((operands) => (operands[0] ? set.operation(op, type, operands, []) : set.splat(type, '0')));
     if (op === 'convert' && isNarrow(from))
       return parts[0].flatMap((part) =>
         range(set.width(from) / set.lanes).map((n) =>

@@ -174,16 +174,16 @@ export const arrayBuiltins = (): Entry[] => [
   ],
   [
     view,
-    (context: Context, [items, ...ends]) =>
+    (context: Context, [items, ...extent]) =>
       dispatch(context, items, (array) => {
         if (array.kind !== 'array' || array.plain) context.mistake('Only a typed array has `subarray`.');
         const { builder } = context;
-        const [from, to] = numbers(context, ends, 2);
+        const [from, count] = numbers(context, extent, 2);
         const index = (value: Value): Value => builder.math('and', value, 2 ** 31 - 1);
         return {
           ...array,
           offset: index(builder.op('add', [array.offset, from])),
-          length: index(builder.op('sub', [to, from])),
+          length: index(count),
         };
       }),
   ],

@@ -127,6 +127,20 @@ class Narrower extends Rewriter {
     }
   }
 
+  private addUp({ args: [total, term] }: Statement, bits: Bits): Value {
+    const { builder } = this;
+    const factors = isOp(term, 'mul') ? term.args : [term, constant(1, 'i32', term.lanes)];
+    const sum =
+      bits === 8
+        ? builder.op('sumBytes', [this.narrow(term, 8)], 'i32')
+        : builder.op(
+            'sumProducts',
+            factors.map((one) => this.narrow(one, 16, 'i16')),
+            'i32',
+          );
+    return builder.op('add', [this.value(total), sum]);
+  }
+
   private widen(old: Value): void {
     const type = this.plan.widened.get(old);
     if (!type) return;
@@ -174,6 +188,7 @@ class Narrower extends Rewriter {
       return builder.store(old.memory, [this.value(index), stored, this.value(mask)], 1);
     }
     if (old.kind !== 'operation' && old.kind !== 'load') return super.statement(old);
+    if (plan.totals.has(old)) return this.addUp(old, plan.totals.get(old)!);
     for (const bits of SIZES)
       if (plan.narrow[bits].has(old)) this.narrowed[bits].set(old, this.compute(old, bits));
     return plan.keepsWide(old) ? super.statement(old) : this.widen(old);
@@ -188,5 +203,7 @@ export function narrowLanes(program: Program, machine: Machine): Program {
   if (!machine.narrowLanes || !some(program.body, isNarrowRow)) return program;
   const zipped = new Plan(program, machine, true);
   const plan = zipped.isUnzipped ? zipped : new Plan(program, machine, false);
-  return plan.stores.size + plan.widened.size > 0 ? new Narrower(program, plan).run() : program;
+  return plan.stores.size + plan.widened.size + plan.totals.size > 0
+    ? new Narrower(program, plan).run()
+    : program;
 }

@@ -32,6 +32,8 @@ export class Plan {
   readonly stores = new Map<Statement, Bits>();
   /** The wide values that are made from narrow ones. */
   readonly widened = new Map<Value, NarrowType>();
+  /** The sums whose terms are bytes, or products of 16-bit lanes, and are added up as such. */
+  readonly totals = new Map<Statement, Bits>();
   private readonly machine: Machine;
   private readonly maySaturate: boolean;
   private readonly bounds: Bounds;
@@ -208,6 +210,19 @@ export class Plan {
     return false;
   }
 
+  private addsUp(sum: Operation): boolean {
+    const [, term] = sum.args;
+    const takes = (parts: readonly Value[], type: NarrowType, bits: Bits): boolean => {
+      if (!parts.every((one) => this.bounds.fits(one, type) && this.loadsIn(one, bits) >= 0)) return false;
+      for (const one of parts) {
+        this.bounds.rely(one);
+        this.want(one, bits);
+      }
+      return !!this.totals.set(sum, bits);
+    };
+    return takes([term], 'u8', 8) || takes(isOp(term, 'mul') ? term.args : [term], 'i16', 16);
+  }
+
   /** Goes backwards, so that every use of a value is seen before the value. */
   private visit(body: readonly Statement[]): void {
     const { wide } = this;
@@ -215,6 +230,7 @@ export class Plan {
       let needs: readonly Value[] = one.args;
       if (one.kind === 'operation' || one.kind === 'load') {
         if (!wide.has(one) || this.widens(one)) continue;
+        if (one.kind === 'operation' && one.note === 'total' && this.addsUp(one)) needs = [one.args[0]];
       } else if (one.kind === 'block') {
         for (const value of one.label.parameters) if (wide.has(value)) this.widens(value);
       } else if (one.kind === 'jump') {

@@ -3,7 +3,7 @@
  * the ranges prove are dropped. The maths functions are left for `expandMath`.
  */
 import { fromElement, leadingZeros, reinterpret, toElement, toInt32 } from '../../ir/arithmetic.ts';
-import { constant, isFixed, isOp, numberOf } from '../../ir/constants.ts';
+import { constant, FALSE, isFixed, isOp, numberOf, TRUE } from '../../ir/constants.ts';
 import type { HostExpression } from '../../ir/host.ts';
 import { EXACT, FLOAT, inferKinds, type Kinds } from '../../ir/kinds.ts';
 import type { Machine } from '../../ir/machine.ts';
@@ -39,7 +39,7 @@ import {
   wholeQuotient,
   wholeRemainder,
 } from './division.ts';
-import { safeLoads } from './speculation.ts';
+import { safeLoads, type Speculation } from './speculation.ts';
 import { Widths } from './widths.ts';
 import { refuseInexactWraps } from './wraps.ts';
 
@@ -55,6 +55,8 @@ class Numbers extends Rewriter {
   private readonly ranges: Ranges;
   private readonly widths: Widths;
   private readonly owned: ReadonlySet<Statement>;
+  /** The loads that were made in front of their branch, at an index clamped to their array. */
+  private readonly clamped = new Map<Statement, Value>();
   private readonly loops: (Loop | Parallel)[] = [];
 
   constructor(program: Program, options: NumberOptions, free: ReadonlyMap<Value, Value>) {
@@ -178,6 +180,9 @@ class Numbers extends Rewriter {
     const { builder } = this;
     const [a, b] = old.args.map((_, n) => this.bits(old, n));
     if (old.op === 'clz32') return leadingZeros(builder, a);
+    // The start and the length of a view are masked only to say that they are natural numbers.
+    const isMasked = old.op === 'and' && numberOf(b) === I32[1] && this.widths.isWhole(old.args[0]);
+    if (isMasked && this.ranges.fits(this.ranges.at(old, 0), [0, I32[1]])) return a;
     if (!isOp(old, 'shl', 'shr', 'ushr')) return builder.op(old.op === 'imul' ? 'mul' : old.op, [a, b]);
     const count = builder.math('and', b, 31);
     if (old.op !== 'ushr') return builder.op(old.op, [a, count]);
@@ -233,6 +238,7 @@ class Numbers extends Rewriter {
 
   private compare(old: Operation): Value {
     const { builder, ranges, widths } = this;
+    if (old.op === 'lt' && numberOf(old.args[1]) === 0 && ranges.at(old, 0).low.least >= 0) return FALSE;
     const fixed = old.args.findIndex(isFixed);
     const other = old.args[1 - fixed];
     const bound = fixed >= 0 && this.wholeBound(old, fixed);
@@ -299,6 +305,9 @@ class Numbers extends Rewriter {
     );
     const args = old.args.map((one) => this.as(one, type));
     const [a] = args;
+    // An end of a view that lies within its array.
+    const limit = old.op === 'min' && old.args[1].kind === 'input' ? old.args[1].expression : undefined;
+    if (limit?.kind === 'length' && type === 'i32' && ranges.fits(ranges.at(old, 0), [0, limit])) return a;
     if (old.op === 'sign') {
       const negative = type === 'u32' ? a : builder.math('select', builder.math('lt', a, 0), -1, a);
       return builder.math('select', builder.math('lt', 0, a), 1, negative);
@@ -398,6 +407,11 @@ class Numbers extends Rewriter {
     const type = widths.indexBits(old);
     const term = widths.termOf(old);
     const index = type ? this.operand(old, 0, type) : this.natural(value);
+    // A loop along a view, or a ragged row, has just compared its index with the length.
+    const isBelow = (note: Operation['note']): boolean =>
+      builder.op('lt', [index, this.as(length, 'i32')], 'bool', { note }) === TRUE;
+    const isExact = type === 'i32' && !term && this.ranges.at(old, 0).low.least >= 0;
+    if (isExact && !isFixed(length) && (isBelow('near') || isBelow(undefined))) return index;
     return builder.checkIndex(
       old.name,
       [
@@ -416,6 +430,18 @@ class Numbers extends Rewriter {
     return isFloat(number.type) && !this.widths.isWhole(old)
       ? this.builder.convert(number, this.typeOf(old))
       : number;
+  }
+
+  private speculate({ load, steps, isClamped }: Speculation): void {
+    const { builder } = this;
+    const [check] = load.args as CheckIndex[];
+    if (this.clamped.has(load)) return;
+    this.body(steps);
+    if (!isClamped) return this.body([check, load]);
+    const memory = this.memory(load.memory);
+    const index = this.bits(check, 0);
+    const within = builder.op('min', [builder.math('max', index, 0), builder.math('sub', memory.length, 1)]);
+    this.clamped.set(load, this.loaded(load, memory, builder.load(memory, [within])));
   }
 
   private update(old: Update): Value {
@@ -481,10 +507,13 @@ class Numbers extends Rewriter {
       case 'index':
         return this.index(old);
       case 'load':
-        return this.loaded(
-          old,
-          this.memory(old.memory),
-          builder.load(this.memory(old.memory), [this.bits(old, 0)]),
+        return (
+          this.clamped.get(old) ??
+          this.loaded(
+            old,
+            this.memory(old.memory),
+            builder.load(this.memory(old.memory), [this.bits(old, 0)]),
+          )
         );
       case 'store': {
         const memory = this.memory(old.memory);
@@ -520,7 +549,7 @@ class Numbers extends Rewriter {
       case 'block': {
         if (old.kind === 'if' && this.isNeverTaken(old)) return;
         const indices = this.loops.flatMap((one) => (one.kind === 'parallel' ? one.indices : []));
-        if (indices.length > 0) this.body(safeLoads(old, this.ranges, indices));
+        if (indices.length > 0) for (const one of safeLoads(old, this.ranges, indices)) this.speculate(one);
         return super.statement(old);
       }
       case 'jump':

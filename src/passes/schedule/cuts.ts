@@ -5,7 +5,7 @@
 import { isFixed, isOp, numberOf } from '../../ir/constants.ts';
 import type { HostExpression, HostScope } from '../../ir/host.ts';
 import type { Operation, Parallel, Value } from '../../ir/nodes.ts';
-import { isFloat } from '../../ir/types.ts';
+import { ELEMENTS, isFloat } from '../../ir/types.ts';
 import { some, sourcesOf, walk } from '../../ir/walk.ts';
 import { type Interval, Intervals, SAFE } from '../ranges/intervals.ts';
 import { Shapes } from '../vectorise/shapes.ts';
@@ -16,10 +16,13 @@ const SHORTEST_ROW = { straight: 64, looping: 1024 };
 /** Iterations that a clamp holds back are a piece each. There may be a few, or one in this many. */
 const [FEW, SHARE] = [2, 128];
 
-/** The values that decide which memory is reached. */
+/** The values that decide which memory is reached, and the tests of an index that would keep bytes from narrow lanes. */
 function addressing(loop: Parallel): Set<Value> {
   const found = new Set<Value>();
+  const countsBytes =
+    loop.parameters.length > 0 && some(loop.body, (one) => one.kind === 'load' && ELEMENTS[one.memory.element].bytes === 1);
   walk(loop.body, (one) => {
+    if (countsBytes && one.kind === 'operation' && isOp(one, 'eq', 'lt', 'le') && one.args.some(isFixed)) found.add(one);
     if (one.kind === 'if' || ('memory' in one && one.kind !== 'allocate')) found.add(one.args[0]);
   });
   const sources = sourcesOf(loop.body);

@@ -1,5 +1,5 @@
 /** Estimates what a loop costs, in simple instructions, as scalar code or with its iterations as lanes. */
-import { numberOf } from '../../ir/constants.ts';
+import { isOp, numberOf, splitIndex } from '../../ir/constants.ts';
 import { costOf } from '../../ir/cost.ts';
 import { asCounted } from '../../ir/counted.ts';
 import type { Machine } from '../../ir/machine.ts';
@@ -7,6 +7,7 @@ import type { Load, Parallel, Statement, Store, Update, Value } from '../../ir/n
 import { is64, isBig } from '../../ir/types.ts';
 import { partsOf, usualBodiesOf } from '../../ir/walk.ts';
 import { partnersOf } from '../vectorise/partners.ts';
+import { findRecords } from '../vectorise/records.ts';
 import { findRows, STRIP } from '../vectorise/rows.ts';
 import { isVarying, type Shapes, shapesOf } from '../vectorise/shapes.ts';
 import { findWords } from '../vectorise/words.ts';
@@ -24,7 +25,7 @@ export interface Term {
 const GUESS = { counted: 64, open: 16 };
 
 /** Costs for each lane, measured against one vector instruction. */
-const LANE = { gather: 2.5, scatter: 4, oneByOne: 5 };
+const LANE = { gather: 2.5, scatter: 4, oneByOne: 5, field: 2.5 };
 
 /** Scalar code reaches the fields of a record for less than its estimate says, so lanes count this much more for them. */
 const RECORDS = 1.75;
@@ -59,6 +60,12 @@ export function roundsOf(loop: Parallel): Rounds[] {
   return from.map((start, n) => ({ from: start, to: to[n] }));
 }
 
+/** True for a field of a record whose place in a grid follows from the loop's indices. */
+function isInGrid(index: Value, shapes: Shapes): boolean {
+  const [base] = splitIndex(index);
+  return isOp(base, 'mul') && base.args[1].kind === 'constant' && !shapes.indirect.has(base);
+}
+
 function accessCost(machine: Machine, shapes: Shapes, node: Load | Store | Update): number {
   const { element } = node.memory;
   const stride = shapes.of(node.args[0]);
@@ -76,7 +83,7 @@ function accessCost(machine: Machine, shapes: Shapes, node: Load | Store | Updat
     return 2 * stride * width * times;
   const together = machine.scattered(element, access) && node.kind !== 'update';
   return (
-    (isVarying(stride) || isOwn ? 1 : RECORDS) *
+    (isOwn || (isVarying(stride) && !isInGrid(node.args[0], shapes)) ? 1 : RECORDS) *
     machine.lanes *
     (together ? LANE[access === 'load' ? 'gather' : 'scatter'] : LANE.oneByOne + costOf(node))
   );
@@ -150,6 +157,7 @@ export function estimateLanes(
   sizes?: Sizes,
 ): Term[] {
   const known = new Map<Statement, number>();
+  for (const store of findRecords(machine, loop, along).keys()) known.set(store, machine.lanes * LANE.field);
   for (const store of findWords(loop, along).keys()) known.set(store, 2);
   for (const [inner, { counted, rows }] of findRows(machine, loop, along)) {
     const fits = (sizes?.(counted) ?? numberOf(counted.to) ?? Infinity) <= STRIP.reused;

@@ -4,6 +4,7 @@
  */
 import { numberOf } from '../../ir/constants.ts';
 import { costOf } from '../../ir/cost.ts';
+import { exitsOf } from '../../ir/counted.ts';
 import type { HostExpression, HostScope } from '../../ir/host.ts';
 import type { Machine } from '../../ir/machine.ts';
 import type { Parallel, Statement, Value } from '../../ir/nodes.ts';
@@ -22,6 +23,9 @@ const QUICK = { looping: 8, chain: 12 };
 
 /** A body that loops should be split into this many vectors at least, or threads would have nothing to share. */
 const FEWEST_VECTORS = 4;
+
+/** The bytes of the lanes' own arrays that stay in the first cache. */
+const FIRST_CACHE = 32 * 1024;
 
 /** `to - from`, if the host knows it. */
 export function distance(host: HostScope, from: Value, to: Value): HostExpression | undefined {
@@ -68,9 +72,18 @@ export function isAllNarrow(machine: Machine, loop: Parallel, shapes: Shapes): b
       : one.kind === 'loop' ||
         one.kind === 'parallel' ||
         ('memory' in one && !isNarrowRow(one) && (one.kind !== 'load' || shapes.of(one) !== 0));
+  const isSum = ({ type }: Value, n: number): boolean => {
+    const reduction = loop.reductions![n];
+    return (
+      machine.native.has('sumBytes') &&
+      type === 'i32' &&
+      reduction.kind === 'combine' &&
+      reduction.op === 'add'
+    );
+  };
   return (
     !!machine.narrowLanes &&
-    loop.parameters.length === 0 &&
+    loop.parameters.every(isSum) &&
     shapes.divergent.size === 0 &&
     some(loop.body, isNarrowRow) &&
     !some(loop.body, isWide)
@@ -117,7 +130,8 @@ export function registersInFlight(
     inner.length === 0 &&
     weight >= QUICK.chain * Math.max(mostLive(loop.body, certain), 4);
   // Four registers of 32-bit lanes are one of bytes, and two of those halve the work on addresses.
-  if (isAllNarrow(machine, loop, certain)) registers = machine.registers >= 32 && weight <= two / 3 ? 8 : 4;
+  if (isAllNarrow(machine, loop, certain))
+    registers = machine.registers >= 32 && weight <= two / 3 && loop.parameters.length === 0 ? 8 : 4;
   else if (isLong) registers = 4;
   else if (inner.length === 0)
     while (registers > 1 && registers * mostLive(loop.body, certain) > SPILL_ALLOWANCE * machine.registers)
@@ -138,11 +152,22 @@ export function registersInFlight(
   }
 
   // What an inner loop carries is read and written in every round, so it must stay in registers.
-  const carried = Math.max(
-    0,
-    ...inner.map((one) => one.parameters.filter((value) => isVarying(certain.of(value))).length),
-  );
+  // Where lanes leave it one by one, each value has a second copy for those that have left.
+  const carriedBy = ({ parameters, body }: (typeof inner)[number]): number => {
+    const values = parameters.filter((value) => isVarying(certain.of(value)));
+    const isRagged = exitsOf(body).some((jump) => certain.partial.has(jump));
+    return isRagged && some(body, ({ kind }) => kind === 'load')
+      ? values.reduce((sum, { type }) => sum + (is64(type) ? 4 : 2), 0)
+      : values.length;
+  };
+  const carried = Math.max(0, ...inner.map(carriedBy));
   while (registers > 2 && registers * carried >= machine.registers) registers /= 2;
+
+  const ownBytes = [...certain.own].reduce(
+    (sum, { element, length }) => sum + ELEMENTS[element].bytes * numberOf(length)!,
+    0,
+  );
+  while (registers > 2 && registers * machine.lanes * ownBytes > FIRST_CACHE) registers /= 2;
 
   const isShared = inner.length > 0 && loop.indices.length === 1 && !isNested && loop.role !== 'found';
   if (extent?.kind === 'constant') {

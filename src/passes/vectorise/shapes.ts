@@ -14,7 +14,7 @@ import type {
   Statement,
   Value,
 } from '../../ir/nodes.ts';
-import { allocatedIn, nextOf, partsOf } from '../../ir/walk.ts';
+import { allocatedIn, indirectIn, nextOf, partsOf } from '../../ir/walk.ts';
 
 export const VARYING = NaN;
 export const isVarying = Number.isNaN;
@@ -123,6 +123,8 @@ export class Shapes {
   readonly partial = new Set<Jump>();
   /** The arrays that each lane has its own of. */
   readonly own: ReadonlySet<Memory>;
+  private readonly statements: readonly Statement[];
+  private fromData: ReadonlySet<Value> | undefined;
   private readonly strides = new Map<Value, number>();
   private readonly index: Value;
   private readonly hopeful: boolean;
@@ -135,6 +137,7 @@ export class Shapes {
   constructor(loop: Parallel, along: number, hopeful = false, isCut: Cutter = ({ note }) => note === 'cut') {
     this.hopeful = hopeful;
     this.isCut = isCut;
+    this.statements = loop.body;
     this.own = allocatedIn(loop.body);
     const index = loop.indices[along];
     this.strides.set(index, isWord(index) || hopeful ? 1 : VARYING);
@@ -144,6 +147,11 @@ export class Shapes {
       this.changed = false;
       this.body(loop.body);
     }
+  }
+
+  /** The values that do not follow by arithmetic from the indices and what is outside the body. */
+  get indirect(): ReadonlySet<Value> {
+    return (this.fromData ??= indirectIn(this.statements));
   }
 
   of(value: Value): number {

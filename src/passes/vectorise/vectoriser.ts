@@ -22,21 +22,25 @@ import {
   type Program,
   type Statement,
   type Store,
+  type Update,
   type Value,
   type Variable,
 } from '../../ir/nodes.ts';
 import { Rewriter } from '../../ir/rewriter.ts';
-import { isBig, isFloat } from '../../ir/types.ts';
+import { ELEMENTS, isBig, isFloat } from '../../ir/types.ts';
 import { nextOf, some, terminates, usersOf } from '../../ir/walk.ts';
 import { Accesses } from './accesses.ts';
+import { type Addition, findAdditions } from './counts.ts';
 import { allOf, laneNumbers, onBases, type Spacing, spacingOf } from './lanes.ts';
 import { anyLane, checkLanes, eachLane, firstActive, laneOf, type Lanes } from './memory.ts';
 import { basesAt, type Piece } from './pieces.ts';
 import { divideLanes } from './quotients.ts';
+import { findRecords } from './records.ts';
 import { findRows, type Row, type RowLoop, STRIP } from './rows.ts';
 import { isVarying, type Shapes, shapesOf } from './shapes.ts';
 import { Tile } from './tile.ts';
 import { splat } from './totals.ts';
+import { findUpdates } from './updates.ts';
 import { findWords } from './words.ts';
 
 /** What the code around a vector loop provides. */
@@ -69,17 +73,23 @@ const isShortExit = (arm: readonly Statement[]): boolean =>
   arm.at(-1)?.kind === 'jump' &&
   arm.slice(0, -1).every(({ kind }) => kind === 'operation');
 
+const isNarrowLoad = (one: Statement): boolean =>
+  one.kind === 'load' && ELEMENTS[one.memory.element].bytes < 4;
+
 export class Vectoriser extends Rewriter {
   private readonly around: Surroundings;
   private readonly source: Parallel;
   private readonly shapes: Shapes;
   private readonly lanes: number;
-  private readonly used: ReadonlyMap<Value, unknown>;
+  private readonly used: ReadonlyMap<Value, readonly Statement[]>;
+  private readonly additions: ReadonlyMap<Value, Addition> | undefined;
   private readonly spacings = new Map<Value, Spacing>();
   /** The values that the piece gives. */
   private placed = new Map<Value, Value>();
   private readonly rows: ReadonlyMap<Loop, RowLoop>;
   private readonly words: ReadonlyMap<Statement, readonly Store[]>;
+  private readonly records: ReadonlyMap<Statement, readonly Store[]>;
+  private readonly updates: ReadonlyMap<Statement, readonly Update[]>;
   private readonly tiles = new Map<Row, Tile>();
   /** The accesses that go to a tile, and where in it. */
   private readonly tiled = new Map<Statement, { readonly tile: Tile; readonly column: Value }>();
@@ -101,6 +111,10 @@ export class Vectoriser extends Rewriter {
     this.lanes = lanes;
     this.used = usersOf(loop.body);
     this.words = findWords(loop, loop.schedule!.along);
+    this.records = findRecords(around.machine, loop, loop.schedule!.along);
+    this.updates = findUpdates(loop, loop.schedule!.along, this.used);
+    const mayNarrow = around.machine.native.has('sumBytes') && some(loop.body, isNarrowLoad);
+    this.additions = mayNarrow ? findAdditions(loop, this.used) : undefined;
     this.rows = findRows(around.machine, loop, loop.schedule!.along);
   }
 
@@ -371,6 +385,12 @@ export class Vectoriser extends Rewriter {
   private operation(old: Operation): Value {
     const { builder, lanes } = this;
     if (this.placed.has(old)) return this.placed.get(old)!;
+    const addition = this.everyone.kind === 'constant' && this.additions?.get(old);
+    if (addition) {
+      const terms = addition.terms.map((one) => this.vector(one));
+      const term = terms.length > 1 ? builder.op('select', terms) : terms[0];
+      return builder.op('add', [this.vector(addition.total), term], 'i32', { note: 'total' });
+    }
     if (!isVarying(this.shapes.of(old))) return onBases(builder, old, this.args(old), this.shapes);
     const args = old.args.map((one) => this.lanesOf(one));
     const spacings = args.map((one) => one.spacing);
@@ -446,6 +466,10 @@ export class Vectoriser extends Rewriter {
         : tiled.tile.store(tiled.column, this.vector(old.args[1]));
     const bytes = this.words.get(old);
     if (bytes) return old === bytes[0] ? this.accesses.storeWord(bytes) : undefined;
+    const run = this.updates.get(old);
+    if (run) return old === run.at(-1) ? this.accesses.updateInTurn(run) : undefined;
+    const fields = this.records.get(old);
+    if (fields) return old === fields[0] ? this.accesses.storeRecords(fields) : undefined;
     switch (old.kind) {
       case 'operation':
         return this.operation(old);

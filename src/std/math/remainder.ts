@@ -53,6 +53,8 @@ export function remF32(x: number, y: number): number {
 export function remF64(x: number, y: number): number {
   const a = Math.abs(x);
   const b = Math.abs(y);
+  // Wrapping round an edge needs no division.
+  if (a < b + b) return copySign(a < b ? a : a - b, x);
   let dividend = a;
   let quotient = a / b;
   // Near the top of the range the products of a step overflow.

@@ -17,6 +17,7 @@ import { cases as audio } from './audio.js';
 import { cases as codecs } from './codecs.js';
 import { cases as decompositions } from './decompositions.js';
 import { cases as dynamicProgramming } from './dynamic-programming.js';
+import { cases as everyday } from './everyday.js';
 import { cases as geometry } from './geometry.js';
 import { cases as graphs } from './graphs.js';
 import { cases as grids } from './grids.js';
@@ -40,6 +41,7 @@ const programs = {
   codecs,
   decompositions,
   dynamicProgramming,
+  everyday,
   geometry,
   graphs,
   grids,

@@ -1,0 +1,33 @@
+/** Finds the runs of stores to the fields of one record that lanes cannot reach as a stretch of memory. */
+import { splitIndex } from '../../ir/constants.ts';
+import type { Machine } from '../../ir/machine.ts';
+import type { Parallel, Statement, Store } from '../../ir/nodes.ts';
+import { bodiesOf } from '../../ir/walk.ts';
+import { isVarying, shapesOf } from './shapes.ts';
+
+/** From this many fields on, each lane stores its record sooner than a scatter a field does. */
+const FEWEST_FIELDS = 3;
+
+/** For each such store, the whole run. */
+export function findRecords(
+  machine: Machine,
+  loop: Parallel,
+  along: number,
+): Map<Statement, readonly Store[]> {
+  const found = new Map<Statement, readonly Store[]>();
+  const visit = (first: Statement, at: number, body: readonly Statement[]): void => {
+    for (const inner of bodiesOf(first)) inner.forEach(visit);
+    if (first.kind !== 'store' || first.memory.binding === undefined || found.has(first)) return;
+    const [base] = splitIndex(first.args[0]);
+    const isField = (one: Statement | undefined): one is Store =>
+      one?.kind === 'store' && one.memory === first.memory && splitIndex(one.args[0])[0] === base;
+    const fields: Store[] = [];
+    for (let one = body[at]; isField(one); one = body[at + fields.length]) fields.push(one);
+    if (fields.length < FEWEST_FIELDS) return;
+    const stride = shapesOf(loop, along, true).of(base);
+    if (isVarying(stride) || (stride !== 0 && !machine.strided(first.memory.element, stride, false, 'store')))
+      for (const one of fields) found.set(one, fields);
+  };
+  loop.body.forEach(visit);
+  return found;
+}
