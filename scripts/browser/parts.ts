@@ -129,6 +129,11 @@ export const PARTS: Record<string, Part> = {
   wasm: { comesWith: ['runtime/kinds.ts'], doors: WASM },
   matrices: { comesWith: [], doors: ['std/rectangular.ts'] },
   bigints: { comesWith: ['runtime/device.ts'], fetchedBy: 'fetchBigints', doors: ['passes/bigints.ts'] },
+  narrowing: {
+    comesWith: ['runtime/device.ts'],
+    fetchedBy: 'fetchNarrowing',
+    doors: ['emit/wasm/narrow.ts', 'passes/narrow/narrow.ts'],
+  },
   check: {
     comesWith: ['runtime/device.ts'],
     fetchedBy: 'fetchCheck',

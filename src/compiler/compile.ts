@@ -33,6 +33,7 @@ import { shadowAccumulations } from '../passes/legalise/shadows.ts';
 import { takeShortcuts } from '../passes/legalise/shortcuts.ts';
 import { expandMath } from '../passes/math.ts';
 import { narrowLanes } from '../passes/narrow/narrow.ts';
+import { hasNarrowRows } from '../passes/narrow/presence.ts';
 import { narrowSums } from '../passes/narrow/sums.ts';
 import { narrowTotals } from '../passes/narrow/totals.ts';
 import { lowerNumbers, refuseRaces } from '../passes/numbers/lower.ts';
@@ -67,6 +68,8 @@ export interface CompileOptions {
   readonly forFamily?: boolean;
   /** Is called for a kernel with bigints. If it gives a promise, their passes are not here until that is fulfilled. */
   readonly fetchBigints?: () => Promise<void> | undefined;
+  /** Likewise for narrow lanes. They change no bit of a result, so the compile goes on without them. */
+  readonly fetchNarrowing?: () => Promise<void> | undefined;
 }
 
 /** The rest of a compile. */
@@ -87,6 +90,8 @@ export interface Compiled {
   readonly ir: string | undefined;
   /** If there is one, the artifact has no code yet, and lists every array that the code may use. */
   readonly pause?: Pause;
+  /** If there is one, it gives true once compiling again would give faster code. */
+  readonly superseded?: Promise<boolean> | undefined;
 }
 
 function precisionOf(program: Program, usesImages: boolean): Precision {
@@ -119,7 +124,7 @@ function toMachine(source: Program, machine: Machine, precision: Precision, unch
   return machine.native.has('fma') ? chainProducts(program) : program;
 }
 
-function toVectors(source: Program, machine: Machine): Program {
+function toVectors(source: Program, machine: Machine, canNarrow: () => boolean): Program {
   let program = unflatten(source);
   program = unrollShortRows(program);
   program = carryRecurrences(program);
@@ -134,7 +139,7 @@ function toVectors(source: Program, machine: Machine): Program {
   program = compensateSums(program);
   program = lowerLoops(program, machine);
   program = simplify(program, 'none');
-  program = narrowLanes(program, machine);
+  if (machine.narrowLanes && hasNarrowRows(program) && canNarrow()) program = narrowLanes(program, machine);
   program = narrowSums(program);
   program = fuse(program, machine);
   return prune(program);
@@ -146,6 +151,7 @@ function generate(
   precision: Precision,
   unchecked: boolean,
   fn: Callable,
+  canNarrow: () => boolean,
 ): GpuCode {
   if ('gpu' in target) {
     if (!target.gpu.f64 && precision === 'f64') refuseFractions(prune(source));
@@ -156,7 +162,7 @@ function generate(
     const machine = wasmMachineOf(target);
     const lowered = toMachine(source, machine, precision, unchecked);
     const overwritten = findOverwritten(lowered);
-    const program = toVectors(lowered, machine);
+    const program = toVectors(lowered, machine, canNarrow);
     const layout = layOut(program);
     return {
       layout,
@@ -167,7 +173,7 @@ function generate(
   }
   const machine = target.language === 'c' && machineOf(target.level);
   const program = machine
-    ? toVectors(toMachine(source, machine, precision, unchecked), machine)
+    ? toVectors(toMachine(source, machine, precision, unchecked), machine, canNarrow)
     : forJavaScript(source);
   const layout = layOut(program);
   const code = target.language === 'js' ? emitJs(program, layout) : emitC(program, layout, target.level);
@@ -195,6 +201,12 @@ export function compile(
   program = findReductions(program);
   program = simplify(program, 'logic');
   program = makeWholesExact(program);
+  let superseded: Compiled['superseded'];
+  const canNarrow = (): boolean =>
+    !(superseded = options.fetchNarrowing?.()?.then(
+      () => true,
+      () => false,
+    ));
   const describe = ({ layout, artifact, ...last }: GpuCode): Compiled => ({
     artifact,
     signature,
@@ -204,11 +216,13 @@ export function compile(
       big: typeof expression.sample === 'bigint',
     })),
     precision,
+    superseded,
     ir: options.ir
       ? [printProgram(last.program, signature), ...last.threads.map(printThreads)].join('\n')
       : undefined,
   });
-  const finish = (): Compiled => describe(generate(program, target, precision, !!options.unchecked, fn));
+  const finish = (): Compiled =>
+    describe(generate(program, target, precision, !!options.unchecked, fn, canNarrow));
   const until = options.fetchBigints && hasBigints(program) && options.fetchBigints();
   if (!until) return finish();
   const [layout, restoreConstants] = [layOut(program), saveConstants()];

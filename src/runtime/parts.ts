@@ -12,4 +12,5 @@ export const fetchJs: Fetch = present;
 export const fetchWebGpu: Fetch = present;
 export const fetchShaders: Fetch = present;
 export const fetchBigints: Fetch = present;
+export const fetchNarrowing: Fetch = present;
 export const fetchCheck: Fetch = present;

@@ -1,6 +1,7 @@
 import type { CompileOptions } from '../compiler/compile.ts';
 import type { Callable } from '../reflect/locate.ts';
 import { type DeviceName, targetOf } from './kinds.ts';
+import { fetchNarrowing } from './parts.ts';
 import { compileSafely } from './variants.ts';
 
 /** A device for its code, `ir:` and a device for the IR that the code is printed from, or `ir` for the source level. */
@@ -18,7 +19,7 @@ export function sourceOf(
     fn,
     args,
     targetOf(lowered ?? target),
-    { ...options, ir: lowered !== undefined },
+    { ...options, fetchNarrowing, ir: lowered !== undefined },
     new Map(),
   );
   return ir ?? artifact.code;

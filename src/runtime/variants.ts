@@ -11,7 +11,7 @@ import { Families, SHARED_LAUNCHES } from './families.ts';
 import { anticipateHost, defaultEngine, type Opening, replaceIfBroken } from './kinds.ts';
 import { type Launcher, makeLauncher } from './launcher.ts';
 import { loadOn } from './load.ts';
-import { fetchBigints } from './parts.ts';
+import { fetchBigints, fetchNarrowing } from './parts.ts';
 import { PausedRunner } from './paused-runner.ts';
 import { residentsOf } from './paths.ts';
 import { engineFor } from './placement.ts';
@@ -106,7 +106,13 @@ export class Variants {
       return place instanceof Engine ? place.driver.target : place.target;
     };
     const fn = this.options.forFamily ? (args.at(-1) as Callable) : this.fn;
-    const compiled = compileSafely(fn, args, choose, { ...this.options, fetchBigints }, this.memo);
+    const compiled = compileSafely(
+      fn,
+      args,
+      choose,
+      { ...this.options, fetchBigints, fetchNarrowing },
+      this.memo,
+    );
     // The older variants hold a captured number as a constant, and it has now been seen to change.
     if (countChanged(this.memo) !== changed) this.variants = [];
     const { label } = this;
@@ -123,6 +129,9 @@ export class Variants {
     const oldest = this.variants.filter((one) => one.runner.place === place).at(-MOST_VARIANTS.onOneDevice);
     const kept = this.variants.filter((one) => one !== oldest && !one.runner.expired);
     this.variants = [...kept.slice(1 - MOST_VARIANTS.inAll), { launcher, runner }];
+    void compiled.superseded?.then((isSo) => {
+      if (isSo) this.variants = this.variants.filter((one) => one.runner !== runner);
+    });
     return launcher;
   }
 }

@@ -54,3 +54,39 @@ test('`check` is fetched, other targets must be imported, and structs may come a
     return [...plain, await total([new Body({ mass: 3 }), new Body({ mass: 4 }).clone()])];`);
   expect(found).toEqual([true, expect.stringContaining("import 'isokernel/targets'"), 7]);
 });
+
+test('a kernel on bytes runs before the pass for narrow lanes has come, and is compiled again once it has', async () => {
+  const found = await inPage(`let modules = 0;
+    WebAssembly.Module = new Proxy(WebAssembly.Module, { construct: (make, args) => (modules++, new make(...args)) });
+    const blend = kernel((x, y, weights) => {
+      let total = 0;
+      for (const i of parallel(x.length)) (y[i] = (x[i] + y[i] + 1) >> 1), (total += weights[i] * y[i]);
+      return total;
+    }, { uses: () => ({ parallel }) });
+    const make = (Kind, step) => Kind.from({ length: 5000 }, (_, n) => n * step);
+    const fresh = () => [make(Uint8Array, 7), make(Uint8Array, 11), make(Float32Array, 0.37)];
+    const launch = () => {
+      const [args, before] = [fresh(), modules];
+      return [blend.sync(...args) + ' ' + args[1], modules > before];
+    };
+    const isNarrow = () => /i16x8\\.add/.test(blend.source('wasm', ...fresh()));
+    const [[early], [, wasRemade], wasNarrow] = [launch(), launch(), isNarrow()];
+    while (!isNarrow()) await new Promise((resolve) => setTimeout(resolve, 20));
+    const [[late, isRemade], [, isRemadeAgain]] = [launch(), launch()];
+    return { wasRemade, wasNarrow, isSame: early === late, isRemade, isRemadeAgain };`);
+  expect(found).toEqual({
+    wasRemade: false,
+    wasNarrow: false,
+    isSame: true,
+    isRemade: true,
+    isRemadeAgain: false,
+  });
+});
+
+test('images may come after a first launch', async () => {
+  const found = await inPage(`const one = kernel(() => Math.sqrt(1)).sync();
+    const image = (await (await take('openDevice'))('wasm')).image({ format: 'r32float', width: 1, height: 1 });
+    image.write([5]);
+    return [one, await kernel((handle) => handle.fetch(0, 0).x)(image.sampled())];`);
+  expect(found).toEqual([1, 5]);
+});

@@ -16,7 +16,6 @@ import {
 } from '../../ir/nodes.ts';
 import { Rewriter } from '../../ir/rewriter.ts';
 import { ELEMENTS, type NarrowType } from '../../ir/types.ts';
-import { some } from '../../ir/walk.ts';
 import { type Bits, Plan, SIZES } from './plan.ts';
 
 const BITWISE = { both: 'and', either: 'or' } as const;
@@ -196,11 +195,6 @@ class Narrower extends Rewriter {
 }
 
 export function narrowLanes(program: Program, machine: Machine): Program {
-  const isNarrowRow = (one: Statement): boolean =>
-    (one.kind === 'load' || one.kind === 'store') &&
-    one.stride === 1 &&
-    ELEMENTS[one.memory.element].bytes < 4;
-  if (!machine.narrowLanes || !some(program.body, isNarrowRow)) return program;
   const zipped = new Plan(program, machine, true);
   const plan = zipped.isUnzipped ? zipped : new Plan(program, machine, false);
   return plan.stores.size + plan.widened.size + plan.totals.size > 0
