@@ -173,9 +173,12 @@ export const PARTS: Record<string, Part> = {
       'ir/print.ts',
       'ir/verify.ts',
       // Only for a `Machine` with `interleaves`.
+      'passes/cursors.ts',
       'passes/narrow/totals.ts',
       'passes/tables.ts',
+      'passes/vectorise/records.ts',
       'passes/vectorise/tile.ts',
+      'passes/vectorise/updates.ts',
       // Only for one with `sumBytes`.
       'passes/vectorise/counts.ts',
     ],

@@ -112,7 +112,7 @@ function toMachine(source: Program, machine: Machine, precision: Precision, unch
   program = nameIterations(program);
   program = expandPowers(program, machine);
   program = readPixels(program);
-  program = countCursors(program);
+  if (machine.interleaves) program = countCursors(program);
   program = delayIncrements(program);
   program = simplify(program, 'logic');
   if (machine.emulatesDoubles && precision === 'f32') program = takeShortcuts(program);

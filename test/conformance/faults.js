@@ -38,6 +38,19 @@ export const faults = {
     error: { array: 'x', index: 37, iteration: [2] },
   },
 
+  'the last word of a point that data picks': {
+    fn: (picks, points, y) => {
+      for (const i of parallel(picks.length)) {
+        const at = 3 * picks[i];
+        const sum = points[at] + points[at + 1];
+        y[i] = sum + points[at + 2];
+      }
+    },
+    args: (guarded) => [oneAt(37, 20, 33), guarded(new Float32Array(101)), guarded(new Float32Array(37))],
+    at: 'points[at + 2]',
+    error: { array: 'points', index: 101, iteration: [20] },
+  },
+
   'a load before the start': {
     fn: (x, y) => {
       for (const i of parallel(x.length)) {

@@ -54,6 +54,16 @@ export const relaunches = {
     }),
   },
 
+  'rows have one length, then only average it, then have another': {
+    fn: (rows, out) => {
+      for (const i of parallel(rows.length)) out[i] = 100 * rows[i].length + rows[i][rows[i].length - 1];
+    },
+    launches: [() => 2, (row) => 1 + 2 * (row % 2), () => 5].map((lengthOf) => () => [
+      Array.from({ length: 10 }, (_, row) => words(Int8Array, lengthOf(row), row)),
+      new Int32Array(10),
+    ]),
+  },
+
   'a captured value is never stale': {
     fn: (out) => {
       for (const i of parallel(out.length))

@@ -157,7 +157,9 @@ export function estimateLanes(
   sizes?: Sizes,
 ): Term[] {
   const known = new Map<Statement, number>();
-  for (const store of findRecords(machine, loop, along).keys()) known.set(store, machine.lanes * LANE.field);
+  if (machine.interleaves)
+    for (const store of findRecords(machine, loop, along).keys())
+      known.set(store, machine.lanes * LANE.field);
   for (const store of findWords(loop, along).keys()) known.set(store, 2);
   for (const [inner, { counted, rows }] of findRows(machine, loop, along)) {
     const fits = (sizes?.(counted) ?? numberOf(counted.to) ?? Infinity) <= STRIP.reused;

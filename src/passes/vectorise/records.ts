@@ -4,6 +4,7 @@ import type { Machine } from '../../ir/machine.ts';
 import type { Parallel, Statement, Store } from '../../ir/nodes.ts';
 import { bodiesOf } from '../../ir/walk.ts';
 import { isVarying, shapesOf } from './shapes.ts';
+import { findWords } from './words.ts';
 
 /** From this many fields on, each lane stores its record sooner than a scatter a field does. */
 const FEWEST_FIELDS = 3;
@@ -15,12 +16,16 @@ export function findRecords(
   along: number,
 ): Map<Statement, readonly Store[]> {
   const found = new Map<Statement, readonly Store[]>();
+  const words = findWords(loop, along);
   const visit = (first: Statement, at: number, body: readonly Statement[]): void => {
     for (const inner of bodiesOf(first)) inner.forEach(visit);
     if (first.kind !== 'store' || first.memory.binding === undefined || found.has(first)) return;
     const [base] = splitIndex(first.args[0]);
     const isField = (one: Statement | undefined): one is Store =>
-      one?.kind === 'store' && one.memory === first.memory && splitIndex(one.args[0])[0] === base;
+      one?.kind === 'store' &&
+      !words.has(one) &&
+      one.memory === first.memory &&
+      splitIndex(one.args[0])[0] === base;
     const fields: Store[] = [];
     for (let one = body[at]; isField(one); one = body[at + fields.length]) fields.push(one);
     if (fields.length < FEWEST_FIELDS) return;

@@ -88,8 +88,8 @@ export class Vectoriser extends Rewriter {
   private placed = new Map<Value, Value>();
   private readonly rows: ReadonlyMap<Loop, RowLoop>;
   private readonly words: ReadonlyMap<Statement, readonly Store[]>;
-  private readonly records: ReadonlyMap<Statement, readonly Store[]>;
-  private readonly updates: ReadonlyMap<Statement, readonly Update[]>;
+  private readonly records?: ReadonlyMap<Statement, readonly Store[]>;
+  private readonly updates?: ReadonlyMap<Statement, readonly Update[]>;
   private readonly tiles = new Map<Row, Tile>();
   /** The accesses that go to a tile, and where in it. */
   private readonly tiled = new Map<Statement, { readonly tile: Tile; readonly column: Value }>();
@@ -111,8 +111,10 @@ export class Vectoriser extends Rewriter {
     this.lanes = lanes;
     this.used = usersOf(loop.body);
     this.words = findWords(loop, loop.schedule!.along);
-    this.records = findRecords(around.machine, loop, loop.schedule!.along);
-    this.updates = findUpdates(loop, loop.schedule!.along, this.used);
+    if (around.machine.interleaves) {
+      this.records = findRecords(around.machine, loop, loop.schedule!.along);
+      this.updates = findUpdates(loop, loop.schedule!.along, this.used);
+    }
     const mayNarrow = around.machine.native.has('sumBytes') && some(loop.body, isNarrowLoad);
     this.additions = mayNarrow ? findAdditions(loop, this.used) : undefined;
     this.rows = findRows(around.machine, loop, loop.schedule!.along);
@@ -466,9 +468,9 @@ export class Vectoriser extends Rewriter {
         : tiled.tile.store(tiled.column, this.vector(old.args[1]));
     const bytes = this.words.get(old);
     if (bytes) return old === bytes[0] ? this.accesses.storeWord(bytes) : undefined;
-    const run = this.updates.get(old);
+    const run = this.updates?.get(old);
     if (run) return old === run.at(-1) ? this.accesses.updateInTurn(run) : undefined;
-    const fields = this.records.get(old);
+    const fields = this.records?.get(old);
     if (fields) return old === fields[0] ? this.accesses.storeRecords(fields) : undefined;
     switch (old.kind) {
       case 'operation':

@@ -85,6 +85,17 @@ export const cases = {
     args: () => [ints(Uint8Array, 301, 0, 39, 1), words(Int32Array, 440, 2), new Int32Array(301)],
   },
 
+  'the four bytes of a pixel, and a fifth in a later plane': {
+    fn: (x, out) => {
+      for (const i of parallel(x.length)) {
+        const value = x[i];
+        for (let c = 0; c < 4; c++) out[4 * i + c] = value >> c;
+        out[4 * i + 400] = value + 1;
+      }
+    },
+    args: () => [words(Int32Array, 100, 1), new Uint8Array(800)],
+  },
+
   'subarrays inside their array, past its ends and from its end': {
     fn: (x, out) => {
       for (const i of parallel(out.length / 2)) {
