@@ -56,6 +56,7 @@ export const RUNTIME_DRIVERS = [
 export const RUNTIME_DATA = [
   'data/tree.ts',
   'modules/compounds.ts',
+  'modules/operators.ts',
   ...DATA,
   'data/record-handle.ts',
   'records/seat.ts',
@@ -125,7 +126,7 @@ export const PARTS: Record<string, Part> = {
     doors: ['frontend/builtins/images.ts', 'frontend/handles.ts'],
     answers: { imageBuiltinFor: undefined, isListed: false },
   },
-  modules: { comesWith: [], doors: ['modules/compounds.ts', 'data/tree.ts'] },
+  modules: { comesWith: [], doors: ['modules/compounds.ts', 'modules/operators.ts', 'data/tree.ts'] },
   wasm: { comesWith: ['runtime/kinds.ts'], doors: WASM },
   matrices: { comesWith: [], doors: ['std/rectangular.ts'] },
   bigints: { comesWith: ['runtime/device.ts'], fetchedBy: 'fetchBigints', doors: ['passes/bigints.ts'] },

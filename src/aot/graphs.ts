@@ -1,8 +1,8 @@
 /** Finds the calls of a graph, and stores their arguments by where they come from. */
 import { type Call, noting } from '../device/command.ts';
 import { Resident, sameView } from '../ir/views.ts';
-import { looksOfArray } from '../modules/graphs.ts';
 import type { StoredShaped, StoredStep, StoredValue } from '../modules/manifest.ts';
+import { looksOfArray } from '../modules/operators.ts';
 import { type Device, OpenDevice } from '../runtime/device.ts';
 import { RecordedGraph, recording } from '../runtime/graph.ts';
 import { Variants } from '../runtime/variants.ts';

@@ -1,36 +1,16 @@
 /** Makes the stored calls of a graph, for a device to record. */
 import type { DeviceArray } from '../data/api.ts';
-import { findCodecNamed } from '../data/types.ts';
 import { type Graph, recording } from '../runtime/graph.ts';
 import type { Device } from '../runtime/device.ts';
 import type { LoadedGraph, LoadedKernel } from './api.ts';
 import { prototypeOf } from './classes.ts';
 import type { Home } from './kernel.ts';
 import { type StoredGraph, type StoredValue, valueOf } from './manifest.ts';
+import { requireFixed, storedView, withMethods } from './operators.ts';
 import type { Surroundings } from './signature.ts';
 import { demand, isBelow } from './soundness.ts';
 
 type Methods = Record<string, (...args: unknown[]) => unknown>;
-
-function builtIn(): void {}
-
-/** A kernel takes two views of one array for one only if they are the same object. */
-const views = new WeakMap<
-  DeviceArray,
-  { readonly of: object; readonly known: Record<string, DeviceArray> }
->();
-
-function viewOf(
-  array: DeviceArray,
-  { type, shape }: { type: string; shape: readonly number[] },
-): DeviceArray {
-  // An array has a new `shape` once it is resized, which ends its views.
-  if (views.get(array)?.of !== array.shape) views.set(array, { of: array.shape, known: {} });
-  return (views.get(array)!.known[`${type} ${shape}`] ??= array.view({
-    type: findCodecNamed(type)!.type,
-    shape,
-  }));
-}
 
 function build(value: StoredValue, args: readonly unknown[], around: Surroundings): unknown {
   const inner = (one: StoredValue): unknown => build(one, args, around);
@@ -43,29 +23,11 @@ function build(value: StoredValue, args: readonly unknown[], around: Surrounding
   if ('parameter' in value) {
     const { keys, parameter, view } = value;
     const found = keys.reduce((from, key) => (from as Methods)?.[key], args[parameter]);
-    return view && found ? viewOf(found as DeviceArray, view) : found;
+    return view && found ? storedView(found as DeviceArray, view) : found;
   }
   const fields = Object.fromEntries(value.fields.map(([name, field]) => [name, inner(field)]));
-  if (value.methods)
-    return Object.setPrototypeOf(fields, Object.fromEntries(value.methods.map((name) => [name, builtIn])));
+  if (value.methods) return withMethods(fields, value.methods);
   return value.class ? Object.setPrototypeOf(fields, prototypeOf(value.class, around.classes)!) : fields;
-}
-
-export function looksOfArray(array: unknown): string {
-  const { type, shape } = Object(array) as Partial<DeviceArray>;
-  return type && shape ? `${(type as { name: string }).name} [${shape.join(', ')}]` : 'no device array';
-}
-
-function requireFixed({ name, fixed = [] }: StoredGraph, args: readonly unknown[], around: Home): void {
-  const arrays = fixed.map((one) => build(one, args, around) as DeviceArray);
-  fixed.forEach(({ parameter, keys, looks, first }, n) => {
-    const found = looksOfArray(arrays[n]);
-    if (found === looks && first === arrays.findIndex((other) => other.native === arrays[n].native)) return;
-    throw new RangeError(
-      `The graph \`${name}\` was built for its parameter ${[parameter + 1, ...keys].join('.')} ` +
-        `${found === looks ? 'to share memory just as the samples do' : `to be ${looks}, but it is ${found}`}, as an operator chose its kernels by that.`,
-    );
-  });
 }
 
 export function graphOf(
@@ -97,7 +59,7 @@ export function graphOf(
     return device.graph(() => queue(args));
   };
   const queue = (args: readonly unknown[]): void => {
-    requireFixed(stored, args, around);
+    if (stored.fixed) requireFixed(stored, (one) => build(one, args, around));
     for (const step of steps) {
       const values = step.args.map((one) => build(one, args, around));
       if ('kernel' in step) kernels[step.kernel].enqueue(...values);

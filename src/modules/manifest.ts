@@ -23,7 +23,7 @@ export function valueOf(literal: Literal): unknown {
 
 /** Part 0. */
 export interface Manifest {
-  /** True if it names a struct, a layout, a matrix or a quaternion. */
+  /** True if it names a struct, a layout, a matrix or a quaternion, or has a list to upload or a graph with operators. */
   readonly compound: boolean;
   readonly kernels: readonly StoredKernel[];
   readonly arrays: readonly (StoredArray | StoredField)[];

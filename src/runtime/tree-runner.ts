@@ -5,9 +5,9 @@
 import type { Compiled } from '../compiler/compile.ts';
 import { Part, type TreeStore } from '../data/tree-store.ts';
 import type { CommandParts } from '../device/command.ts';
-import { type Job, once } from '../device/engine.ts';
+import type { Job } from '../device/engine.ts';
 import type { Stream } from '../device/stream.ts';
-import { runSync, type Steps } from '../device/task.ts';
+import type { Steps } from '../device/task.ts';
 import { InternalError } from '../diagnostics/errors.ts';
 import type { HostExpression } from '../ir/host.ts';
 import type { Scalar } from '../ir/nodes.ts';
@@ -82,6 +82,12 @@ class Sizes {
   }
 }
 
+const isTable = (operand: Operand): operand is Part & { readonly pool: number } =>
+  operand instanceof Part && operand.pool !== undefined;
+
+const latestOf = (operand: Operand): Operand =>
+  operand instanceof Part ? operand.store.block.parts[operand.region] : operand;
+
 export class TreeRunner extends DeviceRunner {
   private readonly inner: DeviceRunner;
   private readonly sizes: Sizes;
@@ -121,8 +127,7 @@ export class TreeRunner extends DeviceRunner {
   }
 
   private isTaking(operand: Operand, array: number): operand is Part {
-    const { written } = this.compiled.artifact.arrays[array];
-    return written && operand instanceof Part && operand.pool !== undefined;
+    return this.compiled.artifact.arrays[array].written && isTable(operand);
   }
 
   private *around<Result>(
@@ -147,12 +152,14 @@ export class TreeRunner extends DeviceRunner {
     operands: readonly Operand[],
     launch: Launch<Result>,
   ): Steps<Result> {
-    for (const one of operands) if (one instanceof Part && one.pool !== undefined) one.store.tend(one.pool);
+    for (const one of operands) if (isTable(one)) one.store.tend(one.pool);
+    return yield* launch(...this.rebound(inputs, operands));
+  }
+
+  /** For the buffers as they are now. It changes `inputs`. */
+  private rebound(inputs: Float64Array, operands: readonly Operand[]): [Float64Array, Operand[]] {
     this.sizes.update(inputs, operands);
-    return yield* launch(
-      inputs.subarray(0, this.inner.compiled.artifact.outputs),
-      operands.map((one) => (one instanceof Part ? one.store.block.parts[one.region] : one)),
-    );
+    return [inputs.subarray(0, this.inner.compiled.artifact.outputs), operands.map(latestOf)];
   }
 
   /** Only a GPU can have to be waited for. */
@@ -160,10 +167,23 @@ export class TreeRunner extends DeviceRunner {
     return this.inner.queuesAtOnce && !this.compiled.artifact.plan;
   }
 
+  /** What `around` does, where nothing has to be waited for. */
   queue(stream: Stream, inputs: Float64Array, operands: readonly Operand[]): void {
-    runSync(
-      this.around(stream, inputs, operands, (...bound) => once(() => this.inner.queue(stream, ...bound))),
-    );
+    const [{ inner }, { arrays, outputs }] = [this, this.compiled.artifact];
+    let isCurrent = outputs === inner.compiled.artifact.outputs;
+    for (let n = 0; n < operands.length; n++) {
+      const one = operands[n];
+      if (!isTable(one)) continue;
+      if (arrays[n].written) one.store.grow(stream);
+      one.store.tend(one.pool);
+    }
+    for (let n = 0; n < operands.length; n++) isCurrent &&= operands[n] === latestOf(operands[n]);
+    if (isCurrent) inner.queue(stream, inputs, operands);
+    else inner.queue(stream, ...this.rebound(inputs.slice(), operands));
+    for (let n = 0; n < operands.length; n++) {
+      const one = operands[n];
+      if (arrays[n].written && isTable(one)) one.store.observe(stream, []);
+    }
   }
 
   override queued(stream: Stream, inputs: Float64Array, operands: readonly Operand[]): Steps<unknown> {
