@@ -182,6 +182,8 @@ export const PARTS: Record<string, Part> = {
       'passes/vectorise/updates.ts',
       // Only for one with `sumBytes`.
       'passes/vectorise/counts.ts',
+      // And one that `alwaysFuses`.
+      'passes/reciprocals.ts',
     ],
     answers: { isVerifying: false },
   },

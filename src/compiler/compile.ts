@@ -40,6 +40,7 @@ import { lowerNumbers, refuseRaces } from '../passes/numbers/lower.ts';
 import { readPixels } from '../passes/pixels.ts';
 import { expandPowers } from '../passes/powers.ts';
 import { chainProducts } from '../passes/products.ts';
+import { useReciprocals } from '../passes/reciprocals.ts';
 import { gatherRecordStores } from '../passes/records.ts';
 import { carryRecurrences } from '../passes/recurrences.ts';
 import { findReductions } from '../passes/reductions.ts';
@@ -142,6 +143,7 @@ function toVectors(source: Program, machine: Machine, canNarrow: () => boolean):
   if (machine.narrowLanes && hasNarrowRows(program) && canNarrow()) program = narrowLanes(program, machine);
   program = narrowSums(program);
   program = fuse(program, machine);
+  if (machine.alwaysFuses) program = useReciprocals(program);
   return prune(program);
 }
 

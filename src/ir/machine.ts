@@ -6,8 +6,10 @@ export interface Machine {
   /** How many 32-bit values a vector register holds. On a GPU it is 1, as each thread is a lane. */
   readonly lanes: number;
   readonly registers: number;
-  /** Which of `fma`, `rsqrt`, `rem`, `scale`, `exponent`, `mantissa`, `activeBelow`, `sumBytes` (with `sumProducts`) and the maths functions need no routine of ours. */
+  /** Which of `fma`, `rsqrt`, `round`, `rem`, `scale`, `exponent`, `mantissa`, `activeBelow`, `sumBytes` (with `sumProducts`) and the maths functions need no routine of ours. */
   readonly native: ReadonlySet<Op>;
+  /** True if `fma` never rounds its product. */
+  readonly alwaysFuses?: boolean;
   /** True if vectors convert between floats and 64-bit integers in one step. */
   readonly wideConversions: boolean;
   /** True if vectors have `interleaveLow` and `interleaveHigh`. */

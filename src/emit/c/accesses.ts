@@ -95,6 +95,34 @@ export class AccessPrinter extends ValuePrinter {
     return stride;
   }
 
+  /** Prints the loads that `fieldsAt` found, at the place of `first`. */
+  protected loadFields(first: Load, loads: readonly Load[]): void {
+    const { memory, stride, type, args } = first;
+    const [own, ...offsets] = [first, ...loads].map((one) => splitIndex(one.args[0])[1]);
+    const [least, size] = [offsets[0], offsets.at(-1)! - offsets[0] + 1];
+    const isFull = args[1].kind === 'constant' && args[1].value === true;
+    const start = `${this.vectorPointer(memory, args[0], isFull)} + ${least - own}`;
+    for (const load of loads) this.prefetch(load, start);
+    const fields = this.masksFor(type, args[1]).map((mask, n) => {
+      const pointer = `${start} + ${n * this.set.width(type) * stride!}`;
+      const { registers, field } = this.set.loadRecords(
+        memory.element,
+        pointer,
+        stride!,
+        size,
+        isFull ? undefined : mask,
+      );
+      const names = this.name(`v${type}`, registers);
+      return offsets.map((offset) => field(names, offset - least));
+    });
+    loads.forEach((load, n) =>
+      this.define(
+        load,
+        fields.map((parts) => parts[n]),
+      ),
+    );
+  }
+
   /** Prints the loads that `quadAt` or `pairAt` found, and adds them to `printed`. */
   protected gatherRecords(loads: readonly Load[], printed: Set<Statement>): void {
     const [{ memory, args, type }] = loads;

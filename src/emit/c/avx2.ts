@@ -29,6 +29,7 @@ export class Avx2 extends Portable {
     lanes: 8,
     registers: 16,
     native: new Set(['fma', 'sumBytes']),
+    alwaysFuses: true,
     wideConversions: false,
     narrowLanes: true,
     interleaves: true,

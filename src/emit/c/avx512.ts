@@ -11,7 +11,7 @@ import {
   type Type,
 } from '../../ir/types.ts';
 import { Avx2, floatSuffix, integerSuffix } from './avx2.ts';
-import { type Comparison, integerOf, range } from './portable.ts';
+import { type Comparison, integerOf, range, type Records } from './portable.ts';
 import { storageType } from './scalars.ts';
 
 const PREDICATES = { float: { eq: 0, lt: 17, le: 18 }, integer: { eq: 0, lt: 1, le: 2 } };
@@ -21,14 +21,28 @@ const SPECIAL: Partial<Record<Op, readonly [name: string, immediate?: number]>> 
   mantissa: ['vgetmant', 4],
 };
 
+/** `Math.round` is two roundings, down to a half and then up to a whole number. These are their immediates. */
+const ROUND_STEPS = [0x19, 0x0a];
+
+/** In the control of `vpshufb`. */
+const ZERO_BYTE = 0x80;
+
 /** What the builtins are called after a type: `ps`, `pd`, `d` or `q`. */
 const suffixOf = (type: Type): string => (isFloat(type) ? floatSuffix(type) : integerSuffix(type));
+
+/**
+ * Where the registers that cover `span` elements start. The last is moved back to end with them: past that, a load could
+ * leave the array, and a store would hold up the next vector's loads even under a mask.
+ */
+const startsOf = (span: number, width: number): number[] =>
+  range(Math.ceil(span / width)).map((n) => Math.min(n * width, span - width));
 
 export class Avx512 extends Avx2 {
   static override readonly machine: Machine = {
     lanes: 16,
     registers: 32,
-    native: new Set(['fma', 'sumBytes', 'rsqrt', 'scale', 'exponent', 'mantissa', 'activeBelow']),
+    native: new Set(['fma', 'sumBytes', 'rsqrt', 'round', 'scale', 'exponent', 'mantissa', 'activeBelow']),
+    alwaysFuses: true,
     wideConversions: true,
     narrowLanes: true,
     interleaves: true,
@@ -113,15 +127,18 @@ export class Avx512 extends Avx2 {
   }
 
   override scalar(op: Op, type: Type, from: Type, args: readonly string[]): string | undefined {
+    const apply = (name: string, operands: readonly string[], immediate?: number): string =>
+      this.instruction(
+        `${name}s${is64(type) ? 'd' : 's'}`,
+        type,
+        [type, type],
+        [operands[0], operands.at(-1)!],
+        immediate,
+      );
+    if (op === 'round')
+      return ROUND_STEPS.reduce((value, step) => apply(this.rounding, [value], step), args[0]);
     const special = SPECIAL[op];
-    if (!special) return super.scalar(op, type, from, args);
-    return this.instruction(
-      `${special[0]}s${is64(type) ? 'd' : 's'}`,
-      type,
-      [type, type],
-      [args[0], args.at(-1)!],
-      special[1],
-    );
+    return special ? apply(special[0], args, special[1]) : super.scalar(op, type, from, args);
   }
 
   protected override fma(type: Type): string {
@@ -136,6 +153,11 @@ export class Avx512 extends Avx2 {
   ): string {
     const special = SPECIAL[op];
     if (special) return this.same(`${special[0]}${floatSuffix(type)}`, type, args, special[1]);
+    if (op === 'round')
+      return ROUND_STEPS.reduce(
+        (value, step) => this.same(this.rounding + floatSuffix(type), type, [value], step),
+        args[0],
+      );
     if (op !== 'rsqrt') return super.operation(op, type, args, constants);
     // One Newton step, which halves the estimate through its exponent. Its error is NaN at zero and infinity, where the estimate is exact and is kept.
     const fma = (...operands: string[]): string => this.operation('fma', type, operands, []);
@@ -204,66 +226,75 @@ export class Avx512 extends Avx2 {
   }
 
   override load(element: Element, pointer: string, stride: number, mask: string | undefined): string {
-    const { bytes, register } = ELEMENTS[element];
-    const [stored, width] = [storageType(element), this.width(register)];
-    const instruction = bytes < 4 ? this.widening(element) : `vmovdqu${8 * bytes}`;
-    if (stride === 1)
-      return mask
-        ? this.loadMasked(instruction, register, stored, pointer, mask)
-        : super.load(element, pointer, 1, undefined);
-    if (bytes < 4) {
-      const step = stride * bytes;
-      const words = this.loadMasked(
-        'vmovdqu8',
-        'i32',
-        'i32',
-        pointer,
-        this.spread(mask, width, step, bytes),
-        'u64',
-      );
-      if (step === 4)
-        return storageType(element).startsWith('u') ? words : this.extractNarrow(element, words, '0');
-      const placed = this.shuffle(
-        'i32',
-        words,
-        '(vi32){0}',
-        range(width).map((n) => (n * step) >> 2),
-      );
-      return this.extractNarrow(
-        element,
-        placed,
-        this.constantLanes((n) => ((n * step) % 4) * 8),
-      );
+    if (stride > 1) {
+      const { registers, field } = this.loadRecords(element, pointer, stride, 1, mask);
+      return field(registers, 0);
     }
-    const span = (width - 1) * stride + 1;
-    // Without a mask, the last register is moved back to end at the last element.
-    const starts = range(Math.ceil(span / width)).map((n) =>
-      mask ? n * width : Math.min(n * width, span - width),
+    if (!mask) return super.load(element, pointer, 1, undefined);
+    const { bytes, register } = ELEMENTS[element];
+    const instruction = bytes < 4 ? this.widening(element) : `vmovdqu${8 * bytes}`;
+    return this.loadMasked(instruction, register, storageType(element), pointer, mask);
+  }
+
+  /** Bytes move only within a quarter of a register, so each quarter is first given its four records. */
+  private loadNarrowRecords(
+    element: Element,
+    pointer: string,
+    stride: number,
+    size: number,
+    mask: string | undefined,
+  ): Records {
+    const { bytes } = ELEMENTS[element];
+    const step = stride * bytes;
+    const words = this.loadMasked(
+      'vmovdqu8',
+      'i32',
+      'i32',
+      pointer,
+      this.spread(mask, 16, step, size * bytes),
+      'u64',
     );
-    const parts = starts.map((start) =>
-      this.load(
-        element,
-        `${pointer} + ${start}`,
-        1,
-        mask && `${this.spread(mask, width, stride)} >> ${start}`,
-      ),
-    );
-    return parts.slice(1).reduce((merged, part, n) => {
-      const source = (lane: number): number => {
-        const at = lane * stride;
-        return at >= (n + 1) * width && at < (n + 2) * width
-          ? width + at - starts[n + 1]
-          : n === 0 && at < width
-            ? at
-            : lane;
-      };
-      return this.shuffle(
-        register,
-        `(v${register})${merged}`,
-        `(v${register})${part}`,
-        range(width).map(source),
+    const quarters = range(16).map((n) => (n >> 2) * step + (n % 4));
+    // A signed element goes to the top of its word, and a shift brings it down with its sign.
+    const below = storageType(element).startsWith('i') ? 4 - bytes : 0;
+    const field = ([placed]: readonly string[], offset: number): string => {
+      if (step === 4 && size === 1 && below === 0) return placed;
+      const source = (n: number, byte: number): number =>
+        byte >= 0 && byte < bytes ? (n % 4) * step + offset * bytes + byte : ZERO_BYTE;
+      const control = this.constantLanes((n) =>
+        range(4).reduce((all, byte) => all | (source(n, byte - below) << (8 * byte)), 0),
       );
-    }, parts[0]);
+      const picked = this.same('vpshufb', 'i32', [placed, control]);
+      return below === 0 ? picked : `(${picked} >> ${8 * below})`;
+    };
+    return { registers: [step === 4 ? words : this.shuffle('i32', words, '(vi32){0}', quarters)], field };
+  }
+
+  override loadRecords(
+    element: Element,
+    pointer: string,
+    stride: number,
+    size: number,
+    mask: string | undefined,
+  ): Records {
+    const { bytes, register } = ELEMENTS[element];
+    if (bytes < 4) return this.loadNarrowRecords(element, pointer, stride, size, mask);
+    const width = this.width(register);
+    const starts = startsOf((width - 1) * stride + size, width);
+    const registers = starts.map(
+      (start) =>
+        `(v${register})${this.load(element, `${pointer} + ${start}`, 1, mask && `${this.spread(mask, width, stride, size)} >> ${start}`)}`,
+    );
+    const field = (parts: readonly string[], offset: number): string =>
+      parts.slice(1).reduce((merged, part, n) => {
+        const source = (lane: number): number => {
+          const at = lane * stride + offset;
+          if (Math.floor(at / width) === n + 1) return width + at - starts[n + 1];
+          return n === 0 && at < width ? at : lane;
+        };
+        return this.shuffle(register, merged, part, range(width).map(source));
+      }, parts[0]);
+    return { registers, field };
   }
 
   override store(
@@ -308,21 +339,15 @@ export class Avx512 extends Avx2 {
         ),
       ];
     }
-    return range(Math.ceil(((width - 1) * stride + 1) / width)).map((n) => {
+    return startsOf((width - 1) * stride + 1, width).map((start) => {
       const placed = this.shuffle(
         register,
         value,
         value,
-        range(width).map((at) => Math.min(Math.floor((n * width + at) / stride), width - 1)),
+        range(width).map((at) => Math.floor((start + at) / stride)),
       );
-      return this.storeMasked(
-        instruction,
-        register,
-        stored,
-        `${pointer} + ${n * width}`,
-        `(u16)(${this.spread(mask, width, stride)} >> ${n * width})`,
-        placed,
-      );
+      const bits = `(u16)(${this.spread(mask, width, stride)} >> ${start})`;
+      return this.storeMasked(instruction, register, stored, `${pointer} + ${start}`, bits, placed);
     });
   }
 
@@ -424,10 +449,30 @@ export class Avx512 extends Avx2 {
     const [type, width, bytes, name] = is64(element)
       ? (['i64', 8, 8, '8di'] as const)
       : (['i32', 16, 4, '16si'] as const);
-    // Indices that the compiler knows nothing of are often side by side all the same.
+    const [first, last] = [half * width, (half + 1) * width - 1];
+    const store = (at: string, bits: string, part: string): string =>
+      this.storeMasked(`vmovdqu${8 * bytes}`, type, type, `(${type} *)a + ${at}`, bits, part);
+    const spread = (at: string, bits: string, part: string): string =>
+      store(at, bits, this.moveActive(`vpexpand${integerSuffix(type)}`, `v${type}`, bits, part));
+    const lanes = (of: string, others: string, source: (lane: number) => number): string =>
+      this.shuffle('i32', of, others, range(16).map(source));
+    const earlier = lanes('places', '((vi32){0} - 1)', (n) => (n === first ? 16 : Math.max(n - 1, 0)));
+    const merges = [8, 4, 2, 1]
+      .filter((gap) => gap < width)
+      .map((gap) => `bits |= ${lanes('bits', 'bits', (n) => n ^ gap)};`);
+    const rest = `(v${type}){${range(width).join(', ')}} + (${width} - __builtin_popcount(high))`;
+    // Indices that the compiler knows nothing of are often side by side all the same, or rise within two registers, as a
+    // butterfly's do. The second store ends with the last of them, or it would hold up the next vector's loads.
     const body = `
-  if (__builtin_ia32_cmpd512_mask(b, ${this.constantLanes((n) => n - half * width)} + b[${half * width}], 4, c << ${half * width})) __builtin_ia32_scattersiv${name}(a, c, ${is64(type) ? this.half('i32', 'b', half) : 'b'}, d, ${bytes});
-  else ${this.storeMasked(`vmovdqu${8 * bytes}`, type, type, `(${type} *)a + b[${half * width}]`, 'c', 'd')}`;
+  const vi32 places = b - b[${first}];
+  if (!__builtin_ia32_cmpd512_mask(places, ${this.constantLanes((n) => n - first)}, 4, c << ${first})) ${store(`b[${first}]`, 'c', 'd')}
+  else if ((u32)places[${last}] < ${2 * width} && __builtin_ia32_cmpd512_mask(${earlier}, places, 1, c << ${first}) == ${(2 ** width - 1) * 2 ** first}) {
+    vi32 bits = ((vi32){0} + 1) << (places & 31);
+    ${merges.join(' ')}
+    const u32 low = bits[${first}], high = low >> ${width} << (${2 * width - 1} - places[${last}]);
+    ${spread(`b[${first}]`, 'low', 'd')}
+    ${spread(`b[${last}] - ${width - 1}`, 'high', this.same(`vperm${integerSuffix(type)}`, type, [rest, 'd']))}
+  } else __builtin_ia32_scattersiv${name}(a, c, ${is64(type) ? this.half('i32', 'b', half) : 'b'}, d, ${bytes});`;
     return `${this.helpers.call(`scatter_${type}_${half}`, 'void', ['void *', 'vi32', 'u16', `v${type}`], body, [pointer, indices, mask, `(v${type})${value}`])};`;
   }
 }

@@ -6,6 +6,7 @@ import { numberOf } from '../../ir/constants.ts';
 import { mayNeverEnd, surelyEnds } from '../../ir/counted.ts';
 import type {
   CheckIndex,
+  Load,
   Loop,
   Combiner,
   EachLane,
@@ -21,6 +22,8 @@ import { ELEMENTS, isBig, isFloat } from '../../ir/types.ts';
 import { allocatedOutsideTasks, sharedWith, size, some, usualOf, walk } from '../../ir/walk.ts';
 import type { Layout, SiteStatement } from '../layout.ts';
 import { AccessPrinter } from './accesses.ts';
+import { fieldsAt } from './fields.ts';
+import { guardsIn, RECENT } from './guards.ts';
 import { chasedIn, inRow } from './indices.ts';
 import type { Portable } from './portable.ts';
 import { pairAt } from './pairs.ts';
@@ -56,6 +59,8 @@ export class FunctionPrinter extends AccessPrinter {
   private readonly unit: Unit;
   private readonly isRoutine: boolean;
   private readonly labels = new Map<Label, string>();
+  /** For each guard, the variable with a bit for each time lately that some lane passed it. */
+  private readonly guards = new Map<Statement, string>();
   private readonly loops: (readonly Parameter[])[] = [];
 
   constructor(unit: Unit, isRoutine = false) {
@@ -89,14 +94,20 @@ export class FunctionPrinter extends AccessPrinter {
     const done = new Set<Statement>();
     for (let at = 0; at < statements.length;) {
       const printed = this.storeRecords(statements, at);
-      if (printed === 0 && !done.has(statements[at]) && !this.gatherTogether(statements, at, done))
+      if (printed === 0 && !done.has(statements[at]) && !this.loadTogether(statements, at, done))
         this.statement(statements[at]);
       at += printed || 1;
     }
   }
 
-  /** Prints a gather with later ones that it can share loads with, if there are any, and adds what it prints to `done`. */
-  private gatherTogether(statements: readonly Statement[], at: number, done: Set<Statement>): boolean {
+  /** Prints a load with later ones that it can share loads with, if there are any, and adds what it prints to `done`. */
+  private loadTogether(statements: readonly Statement[], at: number, done: Set<Statement>): boolean {
+    const fields = fieldsAt(statements, at, done);
+    if (fields) {
+      this.loadFields(statements[at] as Load, fields);
+      for (const one of fields) done.add(one);
+      return true;
+    }
     const quad = quadAt(statements, at);
     const words = groupAt(this.set, statements, at);
     if (words && (!quad || words.width > 4) && ![...words.loads.values()].some((one) => done.has(one))) {
@@ -208,6 +219,10 @@ export class FunctionPrinter extends AccessPrinter {
     }
     const scratch = task.reserve(node.body);
     task.chased = chasedIn(node.body);
+    for (const guard of guardsIn(node.body, this.set.lanes)) {
+      task.guards.set(guard, task.fresh('recent'));
+      task.line(`u32 ${task.guards.get(guard)} = 0;`);
+    }
     task.bind(node.exclusive, ['exclusive']);
     task.bind(node.task, ['task']);
     task.braces('for (i64 task = from; task < to; task++) ', () => task.body(node.body));
@@ -321,7 +336,9 @@ ${task.lines.join('\n')}
         const [first, second] = [node.whenTrue, node.whenFalse].filter((arm) => arm.length > 0);
         const isNegated = first === node.whenFalse;
         const usually = usualOf(node);
-        const condition = `${isNegated ? '!' : ''}${this.scalar(node.args[0])}`;
+        const [given, recent] = [this.scalar(node.args[0]), this.guards.get(node)];
+        if (recent) this.line(`${recent} = 2 * ${recent} + ${given};`);
+        const condition = `${isNegated ? '!' : ''}${recent ? `(${recent} & ${RECENT})` : given}`;
         const test =
           usually === undefined
             ? condition

@@ -14,6 +14,7 @@ export class Neon extends Portable {
     ...Portable.machine,
     registers: 32,
     native: new Set(['fma']),
+    alwaysFuses: true,
     wideConversions: true,
   };
 

@@ -23,6 +23,12 @@ export type Comparison = keyof typeof COMPARISONS;
 
 export const range = (count: number): number[] => Array.from({ length: count }, (_, n) => n);
 
+/** The registers that some records lie in, and how to take the field at an offset from them, by whatever names they have. */
+export interface Records {
+  readonly registers: readonly string[];
+  field(registers: readonly string[], offset: number): string;
+}
+
 /** The signed integer type of the same width. */
 export const integerOf = (type: Type): Type => (is64(type) ? 'i64' : 'i32');
 
@@ -304,6 +310,17 @@ export class Portable {
     const { bytes, register } = ELEMENTS[element];
     const loaded = `*(const m${storageType(element)} *)(${pointer})`;
     return bytes < 4 ? `__builtin_convertvector(${loaded}, v${register})` : loaded;
+  }
+
+  /** Loads the first `size` elements of a record for each lane of one register. */
+  loadRecords(
+    _element: Element,
+    _pointer: string,
+    _stride: number,
+    _size: number,
+    _mask: string | undefined,
+  ): Records {
+    throw new InternalError('This instruction set has no strided load.');
   }
 
   store(

@@ -296,7 +296,9 @@ class Numbers extends Rewriter {
       if (widths.isWhole(first)) return this.operand(old, 0, this.typeOf(old));
       const rounded = isOp(first, 'quotient')
         ? wholeQuotient(this.division(first), old.op)
-        : round(builder, old.op, this.natural(first));
+        : this.options.machine.native.has(old.op)
+          ? builder.op(old.op, [this.natural(first)])
+          : round(builder, old.op, this.natural(first));
       return this.narrowed(rounded, ranges.of(old));
     }
     const type = widths.common(

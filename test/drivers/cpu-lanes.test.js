@@ -1,0 +1,130 @@
+/** The cheaper forms that the cpu device gives some vector operations, which must change no bit of a result. */
+import { kernel, openDevice, parallel } from 'isokernel';
+import { expect, test } from 'vitest';
+import { ints, sequence, SPECIAL, words } from '../conformance/inputs.js';
+
+const device = await openDevice('cpu');
+
+/** Gives a function that runs a kernel and its JavaScript on copies of some arguments, and compares the arrays. */
+function checker(fn) {
+  const compiled = kernel(fn).on(device);
+  return (...args) => {
+    const [ours, theirs] = [0, 1].map(() => args.map((one) => one.slice?.() ?? one));
+    compiled.sync(...ours);
+    fn(...theirs);
+    theirs.forEach((array, n) => {
+      const at = array.findIndex?.((value, i) => !Object.is(value, ours[n][i])) ?? -1;
+      expect(ours[n][at], `argument ${n} at ${at}, with ${args.filter((one) => !one.slice)}`).toBe(array[at]);
+    });
+  };
+}
+
+test('a division by a scalar gives the quotients of JavaScript', () => {
+  const check = checker((x, divisor, quotients, tenths) => {
+    for (const i of parallel(x.length)) {
+      quotients[i] = x[i] / divisor;
+      tenths[i] = Math.floor(x[i] / 0.1);
+    }
+  });
+  const beside = [1, 3, 10].flatMap((near) => [-3, -1, 2, 6].map((steps) => near * (1 + steps * 2 ** -53)));
+  const extreme = [5e-324, 1e-310, 1e-160, 1e-150, 1e150, 1e160, Number.MAX_VALUE];
+  for (const divisor of [3, 49, -7, 0.1, 13.5, Math.PI, 1_000_003, ...beside, ...extreme, ...SPECIAL]) {
+    const multiples = sequence(
+      Float64Array,
+      600,
+      (i) => (((i >> 2) - 75) / 2) * divisor * (1 + ((i % 4) - 1) * 2 ** -52),
+    );
+    const others = [...words(Int32Array, 400, 1)].map((word, i) => word * 1.7 ** (i - 200));
+    const x = Float64Array.from([
+      ...multiples,
+      ...others,
+      ...sequence(Array, 64),
+      ...SPECIAL,
+      Number.MAX_VALUE,
+    ]);
+    check(x, divisor, x, x);
+  }
+});
+
+test.each([Float32Array, Float64Array])('Math.round of a %o keeps ties, zeros and large values', (Type) => {
+  const check = checker((x, rounded) => {
+    for (const i of parallel(x.length)) rounded[i] = Math.round(x[i]);
+    rounded[0] = Math.round(x[3]);
+  });
+  const sizes = [
+    0.3,
+    0.5 - 2 ** -25,
+    0.5 - 2 ** -54,
+    0.5 + 2 ** -24,
+    2 ** 23 + 1,
+    2 ** 52 + 1,
+    3e38,
+    1.7e308,
+    1e-40,
+  ];
+  const x = Type.from([...SPECIAL, ...sizes, ...sizes.map((one) => -one)]);
+  check(x, x);
+});
+
+test.each([Int8Array, Uint8Array, Int16Array, Uint16Array, Int32Array, Float64Array])(
+  'the fields of records in a %o are loaded together',
+  (Type) => {
+    const check = checker((data, out, count) => {
+      for (const i of parallel(count)) {
+        out[i] = data[2 * i + 1] - 3 * data[2 * i];
+        out[count + i] = data[3 * i + 2] + 3 * data[3 * i + 1] - 7 * data[3 * i];
+        if (i % 5 > 0) out[2 * count + i] = data[4 * i + 3] - 3 * data[4 * i + 1] + 7 * data[4 * i + 4];
+      }
+    });
+    check(Type.from(words(Int32Array, 4 * 203 + 1, 2)), new Float64Array(3 * 203), 203);
+  },
+);
+
+test('a field is loaded after a store that changes it', () => {
+  const check = checker((data, out, which) => {
+    for (const i of parallel(out.length)) {
+      const first = data[3 * i];
+      data[3 * i + which] = first + 1;
+      out[i] = first * data[3 * i + 1] - data[3 * i + 2];
+    }
+  });
+  check(ints(Int32Array, 3 * 203, -99, 99, 3), new Int32Array(203), 1);
+});
+
+test.each([Float32Array, Float64Array])('stores to a %o at places close together land there', (Type) => {
+  const check = checker((places, values, out) => {
+    for (const i of parallel(places.length)) out[places[i]] = values[i];
+  });
+  const rising = (gaps) =>
+    gaps.map(
+      (
+        (place) => (gap) =>
+          (place += gap)
+      )(-1),
+    );
+  const patterns = [
+    ...[1, 2, 4, 8, 16].map((half) =>
+      sequence(Int32Array, 203, (k) => Math.floor(k / half) * 2 * half + (k % half)),
+    ),
+    ...[2, 3].map((most) => rising(ints(Int32Array, 203, 1, most, most))),
+    sequence(Int32Array, 203, (k) => (k % 8 === 2 ? k + 1 : k % 8 === 3 ? k - 1 : k) * 2),
+  ];
+  for (const places of patterns)
+    check(
+      places,
+      sequence(Type, 203, (i) => i + 1),
+      new Type(Math.max(...places) + 1).fill(-1),
+    );
+});
+
+test('work that few lanes need changes nothing in the vectors that follow them', () => {
+  const check = checker((x, out) => {
+    for (const i of parallel(x.length)) {
+      let value = x[i];
+      if (value > 0) value = Math.sqrt(value) / (value + 1);
+      out[i] = value;
+    }
+  });
+  const x = sequence(Float64Array, 3001, (i) => (i % 700 === 3 ? i : -i));
+  check(x, x);
+});
