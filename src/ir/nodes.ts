@@ -284,8 +284,15 @@ export interface Parallel extends StatementBase {
   readonly results: Parameter[];
   /** One a parameter, once the `reductions` pass has run. */
   readonly reductions?: readonly Reduction[] | undefined;
-  /** Once the `schedule` pass has run: which index becomes the lanes, and how many there are. */
-  readonly schedule?: { readonly along: number; readonly lanes: number };
+  /**
+   * Once the `schedule` pass has run: which index becomes the lanes, and how many there are. For a piece of a loop whose
+   * extent the host knows, `average` is its share of that.
+   */
+  readonly schedule?: {
+    readonly along: number;
+    readonly lanes: number;
+    readonly average?: Input | undefined;
+  };
   readonly body: Statement[];
 }
 

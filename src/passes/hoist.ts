@@ -1,20 +1,23 @@
 /**
  * Moves work that does not change out of serial loops. A C compiler does that for arithmetic, but not for a masked
  * load or a check, which may only run if the first round would have: so the loop's test is repeated in front of them.
+ * Likewise for what a parallel loop loads to compare its index with, so that it can be cut there.
  */
-import { FALSE, isOp } from '../ir/constants.ts';
+import { FALSE, isOp, zeroOf } from '../ir/constants.ts';
 import { exitsOf } from '../ir/counted.ts';
 import {
   type Instruction,
+  type Load,
   type Loop,
   type Memory,
+  type Parallel,
   type Program,
   rootOf,
   type Statement,
   type Value,
 } from '../ir/nodes.ts';
 import { Rewriter } from '../ir/rewriter.ts';
-import { definedIn, size, some, walk } from '../ir/walk.ts';
+import { accessesIn, definedIn, size, some, walk } from '../ir/walk.ts';
 
 /** A test that takes more statements than this is not repeated. */
 const LONGEST_TEST = 12;
@@ -59,7 +62,56 @@ function withTestsApart(loop: Loop): Statement[] {
   return body.toSpliced(at, 1, { ...test, args: choice.args }, ...second, { ...block, body: [last] });
 }
 
+/** The loads that each iteration starts by making of one element, and compares the index with. */
+function boundsOf(loop: Parallel): Load[] {
+  const {
+    body,
+    indices: [index, other],
+  } = loop;
+  if (other) return [];
+  const flat = body.flatMap(opened);
+  const leading = flat.slice(
+    0,
+    flat.findIndex(({ kind }) => kind !== 'operation' && kind !== 'load'),
+  );
+  const compared = leading.flatMap((one) =>
+    one.kind === 'operation' && isOp(one, 'lt', 'le') && one.args.includes(index) ? one.args : [],
+  );
+  return compared.filter(
+    (one): one is Load =>
+      one.kind === 'load' &&
+      leading.includes(one) &&
+      !definedIn([loop]).has(one.args[0]) &&
+      accessesIn(body)
+        .get(rootOf(one.memory))!
+        .every(({ kind }) => kind === 'load'),
+  );
+}
+
 class Hoister extends Rewriter {
+  private readonly bounds = new Map<Statement, Value>();
+
+  protected override statement(old: Statement): Value | void {
+    return this.bounds.get(old) ?? super.statement(old);
+  }
+
+  protected override parallel(old: Parallel, args: Value[]): void {
+    const { builder } = this;
+    for (const load of boundsOf(old)) {
+      const [runs, none] = [builder.op('lt', args.slice(0, 2)), [zeroOf(load.type)]];
+      this.bounds.set(
+        load,
+        builder.choose(
+          runs,
+          none,
+          () => [super.statement(load)!],
+          () => none,
+        )[0],
+      );
+    }
+    super.parallel(old, args);
+  }
+
   protected override loop(given: Loop, args: Value[]): void {
     const old = { ...given, body: withTestsApart(given).flatMap(opened) };
     const varying = definedIn([old]);

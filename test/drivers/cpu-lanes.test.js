@@ -46,28 +46,31 @@ test('a division by a scalar gives the quotients of JavaScript', () => {
   }
 });
 
-test.each([Float32Array, Float64Array])('Math.round of a %o keeps ties, zeros and large values', (Type) => {
-  const check = checker((x, rounded) => {
-    for (const i of parallel(x.length)) rounded[i] = Math.round(x[i]);
-    rounded[0] = Math.round(x[3]);
-  });
-  const sizes = [
-    0.3,
-    0.5 - 2 ** -25,
-    0.5 - 2 ** -54,
-    0.5 + 2 ** -24,
-    2 ** 23 + 1,
-    2 ** 52 + 1,
-    3e38,
-    1.7e308,
-    1e-40,
-  ];
-  const x = Type.from([...SPECIAL, ...sizes, ...sizes.map((one) => -one)]);
-  check(x, x);
-});
+test.each([Float32Array, Float64Array])(
+  'Math.round of a $name keeps ties, zeros and large values',
+  (Type) => {
+    const check = checker((x, rounded) => {
+      for (const i of parallel(x.length)) rounded[i] = Math.round(x[i]);
+      rounded[0] = Math.round(x[3]);
+    });
+    const sizes = [
+      0.3,
+      0.5 - 2 ** -25,
+      0.5 - 2 ** -54,
+      0.5 + 2 ** -24,
+      2 ** 23 + 1,
+      2 ** 52 + 1,
+      3e38,
+      1.7e308,
+      1e-40,
+    ];
+    const x = Type.from([...SPECIAL, ...sizes, ...sizes.map((one) => -one)]);
+    check(x, x);
+  },
+);
 
 test.each([Int8Array, Uint8Array, Int16Array, Uint16Array, Int32Array, Float64Array])(
-  'the fields of records in a %o are loaded together',
+  'the fields of records in a $name are loaded together',
   (Type) => {
     const check = checker((data, out, count) => {
       for (const i of parallel(count)) {
@@ -91,7 +94,7 @@ test('a field is loaded after a store that changes it', () => {
   check(ints(Int32Array, 3 * 203, -99, 99, 3), new Int32Array(203), 1);
 });
 
-test.each([Float32Array, Float64Array])('stores to a %o at places close together land there', (Type) => {
+test.each([Float32Array, Float64Array])('stores to a $name at places close together land there', (Type) => {
   const check = checker((places, values, out) => {
     for (const i of parallel(places.length)) out[places[i]] = values[i];
   });
@@ -127,4 +130,35 @@ test('work that few lanes need changes nothing in the vectors that follow them',
   });
   const x = sequence(Float64Array, 3001, (i) => (i % 700 === 3 ? i : -i));
   check(x, x);
+});
+
+test('stages of butterflies, short and long, whole or cut short', () => {
+  const check = checker((data, pairs, factor) => {
+    for (let half = 1; 2 * half <= data.length; half *= factor) {
+      for (const k of parallel(Math.min(pairs, Math.floor(data.length / (2 * half)) * half))) {
+        const i = Math.floor(k / half) * 2 * half + (k % half);
+        const sum = data[i] + data[i + half];
+        data[i + half] = data[i] - data[i + half];
+        data[i] = sum;
+      }
+    }
+  });
+  check(words(Int32Array, 4096, 4), 2048, 2);
+  check(words(Int32Array, 4096, 5), 1777, 3);
+});
+
+test('a loop that is cut at a loaded bound keeps sums past 32 bits, and loads nothing if it is empty', () => {
+  const check = checker((weights, values, table, size) => {
+    for (let item = 0; item < values.length; item++) {
+      const [from, to] = [(item % 2) * size, ((item + 1) % 2) * size];
+      for (const room of parallel(size)) {
+        const taken = room >= weights[item] ? table[from + room - weights[item]] + values[item] : 0;
+        table[to + room] = Math.max(table[from + room], taken);
+      }
+    }
+  });
+  const weights = Int32Array.of(5, 0, 299, 300, 2 ** 31 - 1, 64, 131, 1);
+  check(weights, ints(Int32Array, 8, 1, 999, 6), ints(Int32Array, 600, -50, 50, 7), 300);
+  check(weights, words(Int32Array, 8, 8), words(Int32Array, 600, 9), 300);
+  check(new Int32Array(0), new Int32Array(8), new Int32Array(0), 0);
 });

@@ -3,7 +3,7 @@ import { isOp, splitIndex } from '../../ir/constants.ts';
 import type { Load, Memory, Statement, Store, Update, Value, Variable } from '../../ir/nodes.ts';
 import { packedFrom } from '../../ir/packed.ts';
 import { ELEMENTS, is64, isNarrow } from '../../ir/types.ts';
-import { inRow } from './indices.ts';
+import { inRow, isSpread } from './indices.ts';
 import { gatherPairs } from './pairs.ts';
 import { range } from './portable.ts';
 import { gatherQuads } from './quads.ts';
@@ -220,6 +220,9 @@ export class AccessPrinter extends ValuePrinter {
 
   private gather(node: Load | Store, register: number, mask: string): string {
     const { memory, args } = node;
+    // With a length that is a large constant, the C compiler drops the tests for a small table early.
+    if (isSpread(args[0]))
+      return this.set.gather(memory.element, ...this.lanesAt(node, register), mask, `${2 ** 30}`, false);
     const isNear = !this.chased.has(args[0]);
     return (
       (isNear && this.gatherFrom(memory, args[0], register, mask)) ||

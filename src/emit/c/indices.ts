@@ -1,5 +1,5 @@
 /** What can be told of a vector of indices from where it comes. */
-import { isOp } from '../../ir/constants.ts';
+import { isOp, numberOf } from '../../ir/constants.ts';
 import type { Statement, Value, Variable } from '../../ir/nodes.ts';
 import { sourcesOf, walk } from '../../ir/walk.ts';
 
@@ -8,6 +8,20 @@ export function inRow(index: Value): [start: Value, columns: Value] | undefined 
   if (!isOp(index, 'add')) return undefined;
   const [row, columns] = isOp(index.args[0], 'splat') ? index.args : index.args.toReversed();
   return isOp(row, 'splat') ? [row.args[0], columns] : undefined;
+}
+
+/** Lanes that are this many elements apart span more than any window. */
+const SPREAD = 5;
+
+/** True for indices that are evenly spaced, and too widely to lie close together or in a small table. */
+export function isSpread(index: Value): boolean {
+  const columns = inRow(index)?.[1];
+  return (
+    !!columns &&
+    isOp(columns, 'mul') &&
+    isOp(columns.args[0], 'iota') &&
+    Math.abs(numberOf(columns.args[1]) ?? 0) >= SPREAD
+  );
 }
 
 /** The vectors that come from a gather. Indices made of them follow links, and seldom lie close together. */

@@ -4,7 +4,7 @@
  */
 import { toInt32, wrappedFloat } from '../../ir/arithmetic.ts';
 import { constant, FALSE, isOp, TRUE, zeroOf } from '../../ir/constants.ts';
-import type { Operation, Program, Statement, Value, Variable } from '../../ir/nodes.ts';
+import type { Label, Operation, Program, Statement, Value, Variable } from '../../ir/nodes.ts';
 import { Rewriter } from '../../ir/rewriter.ts';
 import { walk } from '../../ir/walk.ts';
 import { I32 } from '../ranges/intervals.ts';
@@ -222,7 +222,50 @@ class Sums extends Rewriter {
   }
 }
 
-export function narrowSums(program: Program): Program {
+/** Gives variables in place of parameters to the blocks that a sum leaves, as from a branch that all lanes take alike. */
+class Joins extends Rewriter {
+  private readonly joins: ReadonlySet<Label>;
+  private readonly carriers = new Map<Label, Variable[]>();
+
+  constructor(program: Program, joins: ReadonlySet<Label>) {
+    super(program);
+    this.joins = joins;
+  }
+
+  protected override statement(old: Statement): Value | void {
+    const { builder } = this;
+    if ((old.kind !== 'block' && old.kind !== 'jump') || !this.joins.has(old.label))
+      return super.statement(old);
+    if (old.kind === 'jump') {
+      this.args(old).forEach((value, n) => builder.assign(this.carriers.get(old.label)![n], value));
+      return builder.jump(this.labels.get(old.label)!);
+    }
+    const { parameters } = old.label;
+    const variables = parameters.map((one) => builder.variable(zeroOf(one.type, one.lanes), one.name));
+    this.carriers.set(old.label, variables);
+    builder.block([], (end) => {
+      this.labels.set(old.label, end);
+      this.body(old.body);
+    });
+    if (builder.reachable)
+      this.bind(
+        parameters,
+        variables.map((one) => builder.read(one)),
+      );
+  }
+}
+
+function openJoins(program: Program): Program {
+  const isTerm = (value: Value): boolean => isLeaf(isOp(value, 'splat') ? value.args[0] : value);
+  const isSum = (value: Value): boolean =>
+    value.lanes > 1 && isOp(value, 'add', 'sub') && value.args.every(isTerm);
+  const joins = new Set<Label>();
+  walk(program.body, (one) => one.kind === 'jump' && one.args.some(isSum) && joins.add(one.label));
+  return joins.size > 0 ? new Joins(program, joins).run() : program;
+}
+
+export function narrowSums(source: Program): Program {
+  const program = openJoins(source);
   const found = findSums(program.body);
   return found.size > 0 ? prune(new Sums(program, found).run()) : program;
 }

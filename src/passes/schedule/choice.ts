@@ -1,4 +1,5 @@
 /** Picks, for a loop, the index whose values make the cheapest lanes, or none. */
+import { costOf } from '../../ir/cost.ts';
 import { asCounted } from '../../ir/counted.ts';
 import type { HostExpression, HostScope } from '../../ir/host.ts';
 import type { Machine } from '../../ir/machine.ts';
@@ -6,6 +7,7 @@ import type { Loop, Parallel, Statement } from '../../ir/nodes.ts';
 import { some, walk } from '../../ir/walk.ts';
 import { isFloatSum } from '../sums.ts';
 import { STRIP } from '../vectorise/rows.ts';
+import { isVarying, shapesOf } from '../vectorise/shapes.ts';
 import {
   estimate,
   estimateLanes,
@@ -36,6 +38,9 @@ const SHORT = STRIP.reused;
 
 /** From this many rounds on, full vectors make up for the stall of the last. */
 const STALLING = 16;
+
+/** The most arithmetic in a round that lanes gain nothing on. */
+const LITTLE_WORK = 6;
 
 /** Extents at which a loop of loops may be better shared among threads than put in a few lanes of one. */
 const FEW = [8, 4];
@@ -117,6 +122,20 @@ export class Choices {
     return !!count && some(body, isInPlace) && this.host.decide(this.host.apply('lt', count, STALLING));
   }
 
+  /**
+   * True for a loop of a length that data decides, which does little but update scattered elements, as along the edges of
+   * a node. Lanes would update them one by one, and mispredict the end of each vector as well as that of the loop.
+   */
+  private isRaggedScatter(loop: Loop, { parallel }: Independent): boolean {
+    const shapes = shapesOf(parallel, 0, true);
+    let [scatters, work] = [false, 0];
+    walk(parallel.body, (one) => {
+      scatters ||= one.kind === 'update' && isVarying(shapes.of(one.args[0]));
+      if (one.kind === 'operation' && isVarying(shapes.of(one))) work += costOf(one);
+    });
+    return scatters && work <= LITTLE_WORK && asCounted(loop)!.to.kind === 'load';
+  }
+
   /** True if the launch has so few iterations that they are better spread over threads, of which there are two at least. */
   private isTooShort(loop: Parallel): boolean {
     const { host, machine } = this;
@@ -144,6 +163,8 @@ export class Choices {
     });
     const general = this.general.choose(loop);
     if (general.found && this.isStalling(loop as Loop, general.found))
+      return { along: undefined, cost: general.cost };
+    if (general.found && this.isRaggedScatter(loop as Loop, general.found))
       return { along: undefined, cost: general.cost };
     if (loop.kind === 'parallel' && general.along !== undefined && this.isTooShort(loop))
       return { along: undefined, cost: general.cost };

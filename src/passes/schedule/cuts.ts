@@ -6,7 +6,7 @@ import { isFixed, isOp, numberOf } from '../../ir/constants.ts';
 import type { HostExpression, HostScope } from '../../ir/host.ts';
 import type { Operation, Parallel, Value } from '../../ir/nodes.ts';
 import { ELEMENTS, isFloat } from '../../ir/types.ts';
-import { some, sourcesOf, walk } from '../../ir/walk.ts';
+import { definedIn, size, some, sourcesOf, walk } from '../../ir/walk.ts';
 import { type Interval, Intervals, SAFE } from '../ranges/intervals.ts';
 import { Shapes } from '../vectorise/shapes.ts';
 
@@ -118,9 +118,31 @@ class Spans {
   }
 }
 
+/** From this size on, a divisor that only the kernel knows makes pieces that are long enough. */
+export const LONG_PERIOD = 128;
+
+/** The most statements in a body that is written twice for such a divisor. */
+const SHORT_BODY = 60;
+
+const unconverted = (value: Value): Value =>
+  isOp(value, 'convert') && value.type === 'u32' ? value.args[0] : value;
+
+/** A divisor of the index that the kernel works out before the loop, as each stage of a butterfly network does. */
+export function periodOf(loop: Parallel): Value | undefined {
+  const [index, other] = loop.indices;
+  if (other || loop.parameters.length > 0 || size(loop.body) > SHORT_BODY) return undefined;
+  for (const value of addressing(loop)) {
+    if (!isOp(value, 'div', 'rem')) continue;
+    const [dividend, divisor] = value.args.map(unconverted);
+    if (dividend === index && divisor.type === 'i32' && !isFixed(divisor) && !definedIn([loop]).has(divisor))
+      return divisor;
+  }
+  return undefined;
+}
+
 /**
  * `ends` has the bounds of each index. `isWhole` says that the loop runs through its index once a launch, so that a few
- * more pieces cost nothing however short it is.
+ * more pieces cost nothing however short it is. `long` is a divisor that is at least `LONG_PERIOD`.
  */
 export function findCuts(
   host: HostScope,
@@ -128,6 +150,7 @@ export function findCuts(
   along: number,
   ends: ReadonlyMap<Value, readonly [from: Value, to: Value]>,
   isWhole: boolean,
+  long?: Value,
 ): Shapes {
   const [wanted, spans] = [addressing(loop), new Spans(host, ends)];
   const isLooping = some(loop.body, ({ kind }) => kind === 'loop' || kind === 'parallel');
@@ -150,6 +173,7 @@ export function findCuts(
   };
   const pays = (node: Operation, strides: readonly number[]): boolean => {
     if (!wanted.has(node) || !hasLongRows()) return false;
+    if (isOp(node, 'rem', 'div') && unconverted(node.args[1]) === long) return true;
     if (isOp(node, 'rem', 'div', 'shr', 'and')) return isLong(period(node, strides[0]));
     if (isOp(node, 'min', 'max')) return spans.isSeldomReached(node, strides.indexOf(0));
     return node.op !== 'select' || spans.isSeldom(node.args[0], strides[1] === 0);

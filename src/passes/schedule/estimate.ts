@@ -1,5 +1,5 @@
 /** Estimates what a loop costs, in simple instructions, as scalar code or with its iterations as lanes. */
-import { isOp, numberOf, splitIndex } from '../../ir/constants.ts';
+import { isOp, numberOf, splitIndex, zeroOf } from '../../ir/constants.ts';
 import { costOf } from '../../ir/cost.ts';
 import { asCounted } from '../../ir/counted.ts';
 import type { Machine } from '../../ir/machine.ts';
@@ -56,6 +56,7 @@ export const repeated = (terms: readonly Term[], loops: readonly Rounds[], facto
   terms.map((term) => ({ weight: term.weight * factor, loops: [...loops, ...term.loops] }));
 
 export function roundsOf(loop: Parallel): Rounds[] {
+  if (loop.schedule?.average) return [{ from: zeroOf('f64'), to: loop.schedule.average }];
   const { from, to } = partsOf(loop);
   return from.map((start, n) => ({ from: start, to: to[n] }));
 }

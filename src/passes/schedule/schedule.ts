@@ -17,7 +17,7 @@ import {
 } from '../../ir/nodes.ts';
 import { partsOf } from '../../ir/walk.ts';
 import { Choices } from './choice.ts';
-import { findCuts } from './cuts.ts';
+import { findCuts, LONG_PERIOD, periodOf } from './cuts.ts';
 import { distance, extentOf, registersInFlight } from './flight.ts';
 import { jam } from './jam.ts';
 import { asNest, mergeNest } from './nests.ts';
@@ -29,6 +29,8 @@ class Scheduler extends Serialiser {
   private readonly choices: Choices;
   private inLanes = false;
   private cuts: ReadonlySet<Operation> = new Set();
+  /** A divisor that the open branch has found to be long. */
+  private period: Value | undefined;
   /** How many parallel loops are open. */
   private depth = 0;
 
@@ -54,7 +56,7 @@ class Scheduler extends Serialiser {
       const { from, to } = counted ? { from: [counted.from], to: [counted.to] } : partsOf(old);
       const ends = new Map(old.indices.map((index, n) => [index, [from[n], to[n]] as const]));
       const isWhole = this.depth === 0 && old.indices.length === 1 && !counted;
-      const shapes = findCuts(host, old, along, ends, isWhole);
+      const shapes = findCuts(host, old, along, ends, isWhole, this.period);
       const registers = registersInFlight(machine, host, old, along, shapes, extent, this.depth > 0);
       const upright =
         old.indices.length === 2 && machine.scattered('i32', 'store') ? turned(old, along) : undefined;
@@ -68,10 +70,23 @@ class Scheduler extends Serialiser {
     }
     this.inLanes = along !== undefined;
     this.depth++;
-    this.parallel({ ...loop, schedule }, this.args(loop));
+    this.parallel({ ...loop, schedule: { ...old.schedule, ...schedule } }, this.args(loop));
     this.depth--;
     this.inLanes = false;
     this.cuts = new Set();
+  }
+
+  /** An outermost loop whose index is divided by what only the kernel knows is written twice: in pieces, and whole. */
+  private byPeriod(old: Parallel): void {
+    const { builder } = this;
+    const { along } = this.choices.of(old);
+    const period = along === 0 && this.depth === 0 && periodOf(old);
+    if (!period) return this.scheduled(old, along);
+    const run = (long?: Value) => (): void => {
+      this.period = long;
+      this.scheduled(old, along);
+    };
+    builder.if(builder.math('le', LONG_PERIOD, this.value(period)), run(period), run());
   }
 
   /** Runs a found loop up to `middle`, and then from there. */
@@ -79,9 +94,11 @@ class Scheduler extends Serialiser {
     const { builder } = this;
     const [from, at, to] = [loop.args[0], middle, loop.args[1]].map((one) => this.value(one));
     const ends = [parameter('i64'), parameter('i64')];
+    const count = counted && distance(builder.host, counted.from, counted.to);
+    const average = count && builder.host.input(builder.host.apply('div', count, 2), 'f64');
     builder.forRange(constant(0, 'i32'), constant(2, 'i32'), 1, [from, at], (_, piece) => {
       this.bind(ends, piece);
-      this.scheduled({ ...loop, args: ends }, 0, counted);
+      this.scheduled({ ...loop, args: ends, schedule: { along: 0, lanes: 1, average } }, 0, counted);
       return [at, to];
     });
   }
@@ -98,8 +115,7 @@ class Scheduler extends Serialiser {
     if (old.kind === 'operation' && this.cuts.has(old)) return super.statement({ ...old, note: 'cut' });
     const jammed = old.kind === 'parallel' && !this.inLanes && this.jammedNest(old);
     if (jammed) return this.scheduled(jammed, 1, undefined, true);
-    if (old.kind === 'parallel')
-      return this.inLanes ? this.serially(old) : this.scheduled(old, this.choices.of(old).along);
+    if (old.kind === 'parallel') return this.inLanes ? this.serially(old) : this.byPeriod(old);
     const found = old.kind === 'loop' && !this.inLanes ? this.choices.of(old).found : undefined;
     if (!found) return super.statement(old);
     this.body(found.before);
