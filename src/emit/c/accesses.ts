@@ -19,6 +19,8 @@ const NEIGHBOURS = 16;
 export class AccessPrinter extends ValuePrinter {
   /** The accesses of the open loop that prefetch. */
   protected streams: Streams | undefined;
+  /** The counters of sweeps. They have 64 bits, and so need no widening to be added to a pointer. */
+  protected readonly positions = new Set<Value>();
   /** The vectors that come from a gather. */
   protected chased = new Set<Value | Variable>();
 
@@ -28,6 +30,9 @@ export class AccessPrinter extends ValuePrinter {
    */
   private address(memory: Memory, index: Value, isValid: boolean): [start: string, offset: number] {
     const [base, term] = splitIndex(index);
+    const [wide] = isOp(base, 'convert') ? base.args : [];
+    if (isValid && term === 0 && this.positions.has(wide) && this.parts.has(wide))
+      return [`${this.scalar(memory)} + ${this.scalar(wide)}`, 0];
     const isStep = isOp(base, 'add') && base.note === 'step' && base.args.every((one) => this.parts.has(one));
     if (isStep && term < 2 ** 29) {
       // The row is named, so that the compiler moves it out of the loop.

@@ -25,6 +25,7 @@ import { AccessPrinter } from './accesses.ts';
 import { fieldsAt } from './fields.ts';
 import { guardsIn, RECENT } from './guards.ts';
 import { chasedIn, inRow } from './indices.ts';
+import { sparingRegisters } from './order.ts';
 import type { Portable } from './portable.ts';
 import { pairAt } from './pairs.ts';
 import { quadAt } from './quads.ts';
@@ -90,7 +91,10 @@ export class FunctionPrinter extends AccessPrinter {
     return scratch;
   }
 
-  body(statements: readonly Statement[]): void {
+  body(given: readonly Statement[]): void {
+    const statements = sparingRegisters(given, this.set.registers, (one) =>
+      one.lanes === 1 || one.type === 'bool' ? 0 : this.registersOf(one),
+    );
     const done = new Set<Statement>();
     for (let at = 0; at < statements.length;) {
       const printed = this.storeRecords(statements, at);
@@ -277,6 +281,7 @@ ${task.lines.join('\n')}
     const outer = this.streams;
     node.parameters.forEach((one, n) => this.declare(one, this.of(node.args[n])));
     this.loops.push(node.parameters);
+    if (node.sweeps && node.parameters[0]?.type === 'i64') this.positions.add(node.parameters[0]);
     this.streams = node.sweeps ? streamsOf(node) : outer && columnOf(node);
     const isTight =
       node.sweeps &&

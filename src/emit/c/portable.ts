@@ -47,10 +47,11 @@ export class Portable {
 
   protected readonly helpers: Helpers;
   readonly lanes: number;
+  readonly registers: number;
 
   constructor(helpers: Helpers) {
     this.helpers = helpers;
-    this.lanes = (this.constructor as typeof Portable).machine.lanes;
+    ({ lanes: this.lanes, registers: this.registers } = (this.constructor as typeof Portable).machine);
   }
 
   prelude(): string {
