@@ -5,6 +5,8 @@ import { ints, sequence, SPECIAL, words } from '../conformance/inputs.js';
 
 const device = await openDevice('cpu');
 
+const named = (...types) => types.map((Type) => [Type.name, Type]);
+
 /** Gives a function that runs a kernel and its JavaScript on copies of some arguments, and compares the arrays. */
 function checker(fn) {
   const compiled = kernel(fn).on(device);
@@ -46,9 +48,9 @@ test('a division by a scalar gives the quotients of JavaScript', () => {
   }
 });
 
-test.each([Float32Array, Float64Array])(
-  'Math.round of a $name keeps ties, zeros and large values',
-  (Type) => {
+test.each(named(Float32Array, Float64Array))(
+  'Math.round of a %s keeps ties, zeros and large values',
+  (_, Type) => {
     const check = checker((x, rounded) => {
       for (const i of parallel(x.length)) rounded[i] = Math.round(x[i]);
       rounded[0] = Math.round(x[3]);
@@ -69,9 +71,9 @@ test.each([Float32Array, Float64Array])(
   },
 );
 
-test.each([Int8Array, Uint8Array, Int16Array, Uint16Array, Int32Array, Float64Array])(
-  'the fields of records in a $name are loaded together',
-  (Type) => {
+test.each(named(Int8Array, Uint8Array, Int16Array, Uint16Array, Int32Array, Float64Array))(
+  'the fields of records in a %s are loaded together',
+  (_, Type) => {
     const check = checker((data, out, count) => {
       for (const i of parallel(count)) {
         out[i] = data[2 * i + 1] - 3 * data[2 * i];
@@ -94,31 +96,34 @@ test('a field is loaded after a store that changes it', () => {
   check(ints(Int32Array, 3 * 203, -99, 99, 3), new Int32Array(203), 1);
 });
 
-test.each([Float32Array, Float64Array])('stores to a $name at places close together land there', (Type) => {
-  const check = checker((places, values, out) => {
-    for (const i of parallel(places.length)) out[places[i]] = values[i];
-  });
-  const rising = (gaps) =>
-    gaps.map(
-      (
-        (place) => (gap) =>
-          (place += gap)
-      )(-1),
-    );
-  const patterns = [
-    ...[1, 2, 4, 8, 16].map((half) =>
-      sequence(Int32Array, 203, (k) => Math.floor(k / half) * 2 * half + (k % half)),
-    ),
-    ...[2, 3].map((most) => rising(ints(Int32Array, 203, 1, most, most))),
-    sequence(Int32Array, 203, (k) => (k % 8 === 2 ? k + 1 : k % 8 === 3 ? k - 1 : k) * 2),
-  ];
-  for (const places of patterns)
-    check(
-      places,
-      sequence(Type, 203, (i) => i + 1),
-      new Type(Math.max(...places) + 1).fill(-1),
-    );
-});
+test.each(named(Float32Array, Float64Array))(
+  'stores to a %s at places close together land there',
+  (_, Type) => {
+    const check = checker((places, values, out) => {
+      for (const i of parallel(places.length)) out[places[i]] = values[i];
+    });
+    const rising = (gaps) =>
+      gaps.map(
+        (
+          (place) => (gap) =>
+            (place += gap)
+        )(-1),
+      );
+    const patterns = [
+      ...[1, 2, 4, 8, 16].map((half) =>
+        sequence(Int32Array, 203, (k) => Math.floor(k / half) * 2 * half + (k % half)),
+      ),
+      ...[2, 3].map((most) => rising(ints(Int32Array, 203, 1, most, most))),
+      sequence(Int32Array, 203, (k) => (k % 8 === 2 ? k + 1 : k % 8 === 3 ? k - 1 : k) * 2),
+    ];
+    for (const places of patterns)
+      check(
+        places,
+        sequence(Type, 203, (i) => i + 1),
+        new Type(Math.max(...places) + 1).fill(-1),
+      );
+  },
+);
 
 test('work that few lanes need changes nothing in the vectors that follow them', () => {
   const check = checker((x, out) => {
@@ -161,4 +166,16 @@ test('a loop that is cut at a loaded bound keeps sums past 32 bits, and loads no
   check(weights, ints(Int32Array, 8, 1, 999, 6), ints(Int32Array, 600, -50, 50, 7), 300);
   check(weights, words(Int32Array, 8, 8), words(Int32Array, 600, 9), 300);
   check(new Int32Array(0), new Int32Array(8), new Int32Array(0), 0);
+});
+
+test('an index that is kept off the last place by equality alone is checked only if it must be', () => {
+  const next = (x, out, last) => {
+    for (const i of parallel(out.length)) if (i !== last - 1) out[i] = x[i + 1];
+  };
+  const [compiled, x] = [kernel(next).on(device), sequence(Int32Array, 100)];
+  const out = new Int32Array(100);
+  compiled.sync(x, out, 100);
+  expect([out[0], out[98], out[99]]).toEqual([1, 99, 0]);
+  expect(compiled.source('ir:cpu', x, out, 100)).not.toMatch(/= index /);
+  for (const last of [99, 101]) expect(() => compiled.sync(x, out, last)).toThrow(/100/);
 });

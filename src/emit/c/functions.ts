@@ -2,8 +2,8 @@
 import { INTERRUPTED } from '../../device/artifact.ts';
 import { InternalError } from '../../diagnostics/errors.ts';
 import { neutralElement } from '../../ir/arithmetic.ts';
-import { numberOf } from '../../ir/constants.ts';
-import { mayNeverEnd, surelyEnds } from '../../ir/counted.ts';
+import { isFixed, numberOf } from '../../ir/constants.ts';
+import { asCounted, mayNeverEnd, surelyEnds } from '../../ir/counted.ts';
 import type {
   CheckIndex,
   Load,
@@ -55,6 +55,11 @@ const TIGHT_LOOP = 16;
 export const routineName = (name: string): string => `rarely_${name.replace(/\W/g, '_')}`;
 
 const bytesOf = (memory: Memory): number => numberOf(memory.length)! * ELEMENTS[memory.element].bytes;
+
+function hasFixedCount(loop: Loop): boolean {
+  const counted = asCounted(loop);
+  return !!counted && isFixed(counted.from) && isFixed(counted.to) && surelyEnds(loop);
+}
 
 export class FunctionPrinter extends AccessPrinter {
   private readonly unit: Unit;
@@ -284,8 +289,8 @@ ${task.lines.join('\n')}
     if (node.sweeps && node.parameters[0]?.type === 'i64') this.positions.add(node.parameters[0]);
     this.streams = node.sweeps ? streamsOf(node) : outer && columnOf(node);
     const isTight =
-      node.sweeps &&
       size(node.body) <= TIGHT_LOOP &&
+      (node.sweeps || (outer && hasFixedCount(node))) &&
       !some(node.body, (one) => one.kind === 'update' || one.args.some(({ lanes }) => lanes > 1));
     const [test, exit, ...rest] = node.body;
     if (

@@ -6,7 +6,7 @@
  */
 import { InternalError } from '../../diagnostics/errors.ts';
 import { Conditions, type Fact } from '../../ir/conditions.ts';
-import { isOp, numberOf } from '../../ir/constants.ts';
+import { isFixed, isOp, numberOf } from '../../ir/constants.ts';
 import type { HostExpression } from '../../ir/host.ts';
 import { type Kinds, WHOLE } from '../../ir/kinds.ts';
 import type { Jump, Label, Loop, Operation, Parallel, Program, Statement, Value } from '../../ir/nodes.ts';
@@ -193,17 +193,19 @@ export class Ranges {
     return interval;
   }
 
-  private exclude(value: Value, excluded: number): void {
+  private exclude(value: Value, excluded: HostExpression): void {
     const { math } = this;
     const { low, high } = this.here(value);
     const step = (bound: HostExpression, by: number): HostExpression => {
-      if (bound.sample !== excluded || !bound.whole) return bound;
-      const moved = math.apply('select', math.apply('eq', bound, excluded), excluded + by, bound);
-      return moved.kind === 'constant'
-        ? moved
-        : math.host.known(moved, Math.min(bound.least, excluded + by), Math.max(bound.most, excluded + by));
+      if (bound.sample !== excluded.sample || !bound.whole) return bound;
+      const next = math.apply('add', excluded, by);
+      const moved = math.apply('select', math.apply('eq', bound, excluded), next, bound);
+      const least = by < 0 && excluded.least <= bound.least ? bound.least - 1 : bound.least;
+      const most = by > 0 && excluded.most >= bound.most ? bound.most + 1 : bound.most;
+      return moved.kind === 'constant' ? moved : math.host.known(moved, least, most);
     };
-    if (Number.isSafeInteger(excluded)) this.restrict(value, math.of(step(low, 1), step(high, -1), true));
+    if (excluded.whole && excluded.least >= SAFE[0] && excluded.most <= SAFE[1])
+      this.restrict(value, math.of(step(low, 1), step(high, -1), true));
   }
 
   private learn([test, truth]: Fact): void {
@@ -212,10 +214,13 @@ export class Ranges {
     const [a, b] = truth ? test.args : test.args.toReversed();
     const [left, right] = [this.here(a), this.here(b)];
     if (test.op === 'eq') {
+      const isPoint = (value: Value): boolean =>
+        isFixed(value) && !this.of(value).nan && this.of(value).low === this.of(value).high;
       if (truth) {
         this.restrict(a, { ...right, nan: false });
         this.restrict(b, { ...left, nan: false });
-      } else if (a.kind === 'constant') this.exclude(b, Number(a.value));
+      } else if (isPoint(a)) this.exclude(b, this.of(a).low);
+      else if (isPoint(b)) this.exclude(a, this.of(b).low);
       return;
     }
     const gap = (test.op === 'lt') === truth ? 1 : 0;
@@ -224,7 +229,7 @@ export class Ranges {
     if (truth || !right.nan)
       this.restrict(a, math.of(-Infinity, math.apply('add', right.high, -gap), !truth));
     if (truth || !left.nan) this.restrict(b, math.of(math.apply('add', left.low, gap), Infinity, !truth));
-    if (truth && gap && numberOf(a) === 0 && isOp(b, 'abs')) this.exclude(b.args[0], 0);
+    if (truth && gap && numberOf(a) === 0 && isOp(b, 'abs')) this.exclude(b.args[0], math.host.constant(0));
   }
 
   private assuming(condition: Value, truth: boolean): void {
