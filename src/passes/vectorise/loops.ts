@@ -41,17 +41,18 @@ const SMALL_BODY = 200;
 /** The most cells of a field's tile that are too few to prefetch in. */
 const SHORT_SWEEP = 512;
 
-/** A gather or a scatter comes to as much code as this many statements. */
+/** A gather comes to as much code as this many statements, and a scatter to twice that. */
 const SCATTERED_SIZE = 40;
 
 function isSmallBody(loop: Parallel): boolean {
   const shapes = shapesOf(loop, loop.schedule!.along);
   const scattered = [...accessesIn(loop.body).values()]
     .flat()
-    .filter((one) => isVarying(shapes.of(one.args[0])));
+    .filter((one) => isVarying(shapes.of(one.args[0])))
+    .reduce((sum, { kind }) => sum + (kind === 'store' ? 2 : 1), 0);
   const oncePerPiece = shapes.cuts.size > 0 ? shapes.regular.size : 0;
   return (
-    size(loop.body) - oncePerPiece + SCATTERED_SIZE * scattered.length <= SMALL_BODY &&
+    size(loop.body) - oncePerPiece + SCATTERED_SIZE * scattered <= SMALL_BODY &&
     !some(loop.body, ({ kind }) => kind === 'loop')
   );
 }
