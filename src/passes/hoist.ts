@@ -163,4 +163,6 @@ class Hoister extends Rewriter {
 }
 
 export const hoistInvariants = (program: Program): Program =>
-  some(program.body, ({ kind }) => kind === 'loop') ? new Hoister(program).run() : program;
+  some(program.body, (one) => one.kind === 'loop' || (one.kind === 'parallel' && boundsOf(one).length > 0))
+    ? new Hoister(program).run()
+    : program;

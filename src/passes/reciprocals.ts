@@ -3,9 +3,9 @@
  * twenty other instructions.
  *
  * The reciprocal is held in two parts, good to 100 bits, and `a * high + a * low` is rounded once. So a quotient that a
- * float can hold comes out exact, and any other is the divider's unless it lies within 2^-100 of a tie between two floats.
- * Such a tie is beside a whole number or a half below 2^31 only for a divisor that just misses having 33 bits, as
- * 0.9999999999999999 does, and those are left to the divider. `Math.floor(x / width)` therefore agrees with JavaScript.
+ * float can hold comes out exact, and any other is the divider's unless it is below 2^-960 or within 2^-100 of a tie
+ * between two floats. Such a tie is beside a whole number or a half below 2^31 only for a divisor that just misses having
+ * 33 bits, as 0.9999999999999999 does, and those are left to the divider. So `Math.floor(x / width)` agrees with JavaScript.
  */
 import { constant, isFixed, isOp } from '../ir/constants.ts';
 import type { Program, Statement, Tasks, Value } from '../ir/nodes.ts';

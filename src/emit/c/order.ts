@@ -22,6 +22,8 @@ class Run {
   private readonly users: ReadonlyMap<Value, readonly Statement[]>;
   private readonly size: Size;
   private readonly placed = new Set<Statement | Value>();
+  /** For each value that is placed, how many of its uses are still to come. */
+  private readonly uses = new Map<Value, number>();
 
   constructor(statements: readonly Pure[], users: ReadonlyMap<Value, readonly Statement[]>, size: Size) {
     this.statements = statements;
@@ -62,9 +64,7 @@ class Run {
   /** True if the statement can run now, and is the last that needs some vector. */
   private frees(one: Statement): boolean {
     const isLast = (value: Value): boolean =>
-      this.placed.has(value) &&
-      this.size(value) > 0 &&
-      this.usersOf(value).every((user) => user === one || this.placed.has(user));
+      this.size(value) > 0 && this.uses.get(value) === one.args.filter((other) => other === value).length;
     return !one.args.some((value) => this.isWaiting(value)) && one.args.some(isLast);
   }
 
@@ -73,10 +73,11 @@ class Run {
     for (const value of one.args) this.place(value);
     if (this.placed.has(one)) return;
     this.placed.add(one);
-    for (const value of [...one.args, one]) {
-      if (!this.members.has(value)) continue;
+    this.uses.set(one, this.usersOf(one).length);
+    const own = one.args.filter((value) => this.members.has(value));
+    for (const value of own) this.uses.set(value, this.uses.get(value)! - 1);
+    for (const value of [...own.filter((other) => this.uses.get(other)! <= 2), one])
       for (const user of this.usersOf(value)) if (this.isWaiting(user) && this.frees(user)) this.place(user);
-    }
   }
 
   /** Each value is made when a result first needs it, and used up as soon as it can be. */
