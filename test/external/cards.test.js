@@ -1,6 +1,7 @@
 import { closeSync, openSync } from 'node:fs';
 import { DeviceError, f32, openDevice } from 'isokernel';
 import { expect, test, vi } from 'vitest';
+import { briefly } from '../devices.js';
 import { controlsOf } from '../doubles/index.ts';
 import { withDouble } from '../doubles/suites.js';
 import { hardware } from './hardware.js';
@@ -84,6 +85,6 @@ for (const vendor of ['cuda', 'hip']) {
   const opaque = (use) => (descriptors(vendor)(use), vendor === 'cuda' && semaphores(use));
   withDouble(vendor, () => {
     external(vendor, { 'opaque-fd': opaque, 'device-pointer': pointers(vendor) });
-    hardware(vendor);
+    hardware(vendor, briefly({ isBrief: vendor === 'hip' }));
   });
 }

@@ -78,7 +78,7 @@ function imageOn(device, format, height) {
   return image;
 }
 
-export function hardware(name) {
+export function hardware(name, { isBrief = false } = {}) {
   describe(`the texture hardware of ${name}`, () => {
     let device, places;
     beforeAll(async () => {
@@ -123,7 +123,7 @@ export function hardware(name) {
       for (const { image } of cases) image.free();
     });
 
-    test('every shape agrees with the reference, by level and by gradients', async () => {
+    test.skipIf(isBrief)('every shape agrees with the reference, by level and by gradients', async () => {
       const images = SHAPES.flatMap((shape, n) =>
         [n, n + 3].map((m) => filled(device, { format: FORMATS[m % FORMATS.length], ...shape })),
       );
