@@ -177,7 +177,9 @@ export const PARTS: Record<string, Part> = {
       'passes/cursors.ts',
       'passes/narrow/totals.ts',
       'passes/tables.ts',
+      'passes/schedule/crossings.ts',
       'passes/vectorise/records.ts',
+      'passes/vectorise/rows.ts',
       'passes/vectorise/tile.ts',
       'passes/vectorise/updates.ts',
       // Only for one with `sumBytes`.
@@ -185,6 +187,6 @@ export const PARTS: Record<string, Part> = {
       // And one that `alwaysFuses`.
       'passes/reciprocals.ts',
     ],
-    answers: { isVerifying: false },
+    answers: { findRows: [], isVerifying: false },
   },
 };

@@ -8,8 +8,9 @@ import { is64, isBig } from '../../ir/types.ts';
 import { partsOf, usualBodiesOf } from '../../ir/walk.ts';
 import { partnersOf } from '../vectorise/partners.ts';
 import { findRecords } from '../vectorise/records.ts';
-import { findRows, STRIP } from '../vectorise/rows.ts';
+import { findRows } from '../vectorise/rows.ts';
 import { isVarying, type Shapes, shapesOf } from '../vectorise/shapes.ts';
+import { STRIP } from '../vectorise/strips.ts';
 import { findWords } from '../vectorise/words.ts';
 
 /** How many rounds a loop makes: `to - from`, or an unknown number. */

@@ -17,12 +17,13 @@ import {
 } from '../../ir/nodes.ts';
 import { partsOf } from '../../ir/walk.ts';
 import { Choices } from './choice.ts';
+import { alongRows } from './crossings.ts';
 import { findCuts, LONG_PERIOD, periodOf } from './cuts.ts';
 import { distance, extentOf, registersInFlight } from './flight.ts';
 import { jam } from './jam.ts';
 import { asNest, mergeNest } from './nests.ts';
 import { Serialiser } from './serial.ts';
-import { alongRows, tile, tileHeight, turned } from './tiles.ts';
+import { tile, tileHeight, turned } from './tiles.ts';
 
 class Scheduler extends Serialiser {
   private readonly machine: Machine;

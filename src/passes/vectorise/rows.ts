@@ -9,9 +9,6 @@ import type { Loop, Memory, Operation, Parallel, Statement, Value } from '../../
 import { type Access, accessesIn, bodiesOf, definedIn, some } from '../../ir/walk.ts';
 import { isVarying, shapesOf } from './shapes.ts';
 
-/** How many elements of each row a tile holds: enough for most rows that are reused, and else few enough to stay cached. */
-export const STRIP = { reused: 64, passing: 32 };
-
 export interface Row {
   readonly memory: Memory;
   /** It goes up by one each round. */
@@ -32,8 +29,8 @@ export interface RowLoop {
 /** Each is a few thousand bytes of code, and has a tile that should stay in the first cache. */
 const MOST_ROWS = 4;
 
-export function findRows(machine: Machine, parallel: Parallel, along: number): Map<Loop, RowLoop> {
-  const found = new Map<Loop, RowLoop>();
+export function findRows(machine: Machine, parallel: Parallel, along: number): [Loop, RowLoop][] {
+  const found: [Loop, RowLoop][] = [];
   const reachesMemory = (one: Statement): boolean =>
     one.kind === 'loop' && some(one.body, (inner) => 'memory' in inner);
   if (!machine.interleaves || !some(parallel.body, reachesMemory)) return found;
@@ -73,7 +70,7 @@ export function findRows(machine: Machine, parallel: Parallel, along: number): M
     const mayFail = some(one.body, ({ kind }) => kind === 'index' || kind === 'fail');
     const rows =
       mayFail || shapes.of(counter) !== 0 || shapes.of(counted.to) !== 0 ? [] : rowsIn(one, counter, outer);
-    if (rows.length > 0) found.set(one, { counted, rows: rows.slice(0, MOST_ROWS) });
+    if (rows.length > 0) found.push([one, { counted, rows: rows.slice(0, MOST_ROWS) }]);
   };
   for (const one of parallel.body) visit(one, undefined);
   return found;

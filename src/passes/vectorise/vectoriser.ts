@@ -36,8 +36,9 @@ import { anyLane, checkLanes, eachLane, firstActive, laneOf, type Lanes } from '
 import { basesAt, type Piece } from './pieces.ts';
 import { divideLanes } from './quotients.ts';
 import { findRecords } from './records.ts';
-import { findRows, type Row, type RowLoop, STRIP } from './rows.ts';
+import { findRows, type Row, type RowLoop } from './rows.ts';
 import { isVarying, type Shapes, shapesOf } from './shapes.ts';
+import { STRIP } from './strips.ts';
 import { Tile } from './tile.ts';
 import { splat } from './totals.ts';
 import { findUpdates } from './updates.ts';
@@ -117,7 +118,7 @@ export class Vectoriser extends Rewriter {
     }
     const mayNarrow = around.machine.native.has('sumBytes') && some(loop.body, isNarrowLoad);
     this.additions = mayNarrow ? findAdditions(loop, this.used) : undefined;
-    this.rows = findRows(around.machine, loop, loop.schedule!.along);
+    this.rows = new Map(findRows(around.machine, loop, loop.schedule!.along));
   }
 
   /** Runs the iterations from `first` on that the mask has. Gives the reductions' next values. */
