@@ -13,7 +13,7 @@ import type { Lessons, Pool, Site } from './lessons.ts';
 import { LIMITS } from './limits.ts';
 import type { Slot } from './merge.ts';
 import type { AnyObject } from './objects.ts';
-import { Replacements } from './replacements.ts';
+import { checkReplacements, Replacements } from './replacements.ts';
 import type { Scope } from './scope.ts';
 import { type Birth, type Cell, isLive, State } from './state.ts';
 import { ABSENT, type Known, type LocalObject, type Range } from './values.ts';
@@ -66,8 +66,8 @@ export class Context {
   readonly builder: Builder;
   readonly state = new State();
   readonly aliases = new Aliases();
+  private knownReplacements: Replacements | undefined;
   private knownGraphs: Graphs | undefined;
-  readonly replacements = new Replacements(this);
   readonly hostValues: HostValues;
   readonly lessons: Lessons;
   /** True for a maths routine, which has no arrays and may call the ones kept out of line. */
@@ -118,6 +118,10 @@ export class Context {
     this.lessons = lessons;
     this.routine = routine;
     this.frame = { path: callPath(lessons.root), depth: 0, targets: [] };
+  }
+
+  get replacements(): Replacements {
+    return (this.knownReplacements ??= new Replacements(this));
   }
 
   get graphs(): Graphs {
@@ -198,7 +202,7 @@ export class Context {
     const first = this.mistakes.find(({ birth }) => isLive(birth));
     if (first) throw first.error();
     this.aliases.check(this.lessons);
-    this.replacements.check();
+    checkReplacements(this);
   }
 
   object(prototype?: LocalObject['prototype'], length?: number, birth = this.state.now()): LocalObject {

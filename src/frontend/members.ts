@@ -23,6 +23,7 @@ import { refuseString, toNumber } from './operators.ts';
 import { keyOn } from './privates.ts';
 import { assign } from './record-stores.ts';
 import { classOf, fieldOf, itemOf, load, loadItem } from './records.ts';
+import { noteLocalChange } from './replacements.ts';
 import {
   ABSENT,
   describe,
@@ -270,7 +271,7 @@ export function setMember(
         );
       }
       const field = typeof name === 'string' ? name : fieldAt(holder, name);
-      context.replacements.noteLocalChange(holder);
+      noteLocalChange(context, holder);
       const type = structOfValue(context, holder)?.fields.get(field!);
       if (field !== undefined)
         context.writeField(holder, field, type ? converted(context, type, value) : value);

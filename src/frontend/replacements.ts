@@ -157,3 +157,10 @@ export class Replacements {
     );
   }
 }
+
+// Any kernel comes to these two, and in a page with no structs they do nothing.
+
+export const noteLocalChange = (context: Context, object: LocalObject): void =>
+  context.replacements.noteLocalChange(object);
+
+export const checkReplacements = (context: Context): void => context.replacements.check();
