@@ -9,6 +9,7 @@ import type { Memo } from '../frontend/host-values.ts';
 import { lowerKernel } from '../frontend/lower.ts';
 import type { Breadth } from '../ir/breadth.ts';
 import { forgetConstants, saveConstants } from '../ir/constants.ts';
+import { mayNeverEnd } from '../ir/counted.ts';
 import type { HostExpression } from '../ir/host.ts';
 import type { Machine } from '../ir/machine.ts';
 import type { Program } from '../ir/nodes.ts';
@@ -164,8 +165,9 @@ function generate(
     const machine = wasmMachineOf(target);
     const lowered = toMachine(source, machine, precision, unchecked);
     const overwritten = findOverwritten(lowered);
+    const endless = mayNeverEnd(lowered.body);
     const program = toVectors(lowered, machine, canNarrow);
-    const layout = layOut(program);
+    const layout = layOut(program, [], endless);
     return {
       layout,
       artifact: layout.artifact(emitWasm(program, layout, target), overwritten),
@@ -174,10 +176,10 @@ function generate(
     };
   }
   const machine = target.language === 'c' && machineOf(target.level);
-  const program = machine
-    ? toVectors(toMachine(source, machine, precision, unchecked), machine, canNarrow)
-    : forJavaScript(source);
-  const layout = layOut(program);
+  const lowered = machine ? toMachine(source, machine, precision, unchecked) : forJavaScript(source);
+  const endless = !!machine && mayNeverEnd(lowered.body);
+  const program = machine ? toVectors(lowered, machine, canNarrow) : lowered;
+  const layout = layOut(program, [], endless);
   const code = target.language === 'js' ? emitJs(program, layout) : emitC(program, layout, target.level);
   return { layout, artifact: layout.artifact(code), program, threads: [] };
 }

@@ -2,7 +2,6 @@
 import type { Artifact, Site } from '../device/artifact.ts';
 import { FAULT_SLOTS } from '../device/native-abi.ts';
 import { InternalError } from '../diagnostics/errors.ts';
-import { mayNeverEnd } from '../ir/counted.ts';
 import { rootOf } from '../ir/nodes.ts';
 import type {
   CheckIndex,
@@ -28,6 +27,8 @@ export interface Layout {
   readonly inputs: readonly Input[];
   /** The bound arrays that the program accesses, by ascending binding, which is how the entry takes them. */
   readonly memories: readonly Memory[];
+  /** Whether the kernel, as it was written, has a loop that may never end. */
+  readonly endless: boolean;
   slotOf(input: Input): number;
   siteOf(statement: SiteStatement): number;
   /** Its position in `Artifact.accesses`. */
@@ -59,7 +60,7 @@ function numberIn<Key extends Input | Statement>(numbers: ReadonlyMap<Key, numbe
 }
 
 /** `further` are inputs that only the runtime reads. */
-export function layOut(program: Program, further: Iterable<Input> = []): Layout {
+export function layOut(program: Program, further: Iterable<Input> = [], endless = false): Layout {
   const slots = new Map<Input, number>();
   const sites = new Map<SiteStatement, number>();
   const accesses = new Map<Access, number>();
@@ -101,6 +102,7 @@ export function layOut(program: Program, further: Iterable<Input> = []): Layout 
   return {
     inputs: [...slots.keys()],
     memories,
+    endless,
     slotOf: (input) => numberIn(slots, input),
     siteOf: (statement) => numberIn(sites, statement),
     accessOf: (statement) => numberIn(accesses, statement),
@@ -115,7 +117,7 @@ export function layOut(program: Program, further: Iterable<Input> = []): Layout 
       outputs: slots.size,
       slots: slots.size + widest,
       sites: [...sites.keys()].map(describe),
-      endless: mayNeverEnd(program.body) || undefined,
+      endless: endless || undefined,
       accesses: [...accesses.keys()].map(({ span }) => span),
     }),
   };

@@ -50,7 +50,8 @@ function limits(loop: Loop, condition: Value): boolean {
       nextOf(loop)[loop.parameters.findIndex((one) => one === side)],
       condition.args[1 - n],
     ];
-    if (next?.type !== 'i32' || !isOp(next, 'add', 'sub') || next.args[0] !== side) return false;
+    if (next?.type !== 'i32' && next?.type !== 'i64') return false;
+    if (!isOp(next, 'add', 'sub') || next.args[0] !== side) return false;
     const step = (numberOf(next.args[1]) ?? 0) * (next.op === 'add' ? 1 : -1);
     return (n === 0 ? step > 0 : step < 0) && (isFixed(bound) || !definedIn([loop]).has(bound));
   });

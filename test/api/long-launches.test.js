@@ -58,6 +58,23 @@ test.concurrent('a listener can exit under a launch on another thread', async ()
   expect(await interrupt('cpu', listen, 'await climb(new Int32Array(5e5))')).toEqual(['', 7]);
 });
 
+test('only a loop that no counter ends looks for Ctrl-C', () => {
+  const looks = (fn) => kernel(fn).source('cpu', new Float32Array(1e5), 100).includes('> born');
+  const counted = (x, n) => {
+    let total = 0;
+    for (const i of parallel(x.length))
+      for (let k = n; k >= 0; k--) {
+        if (x[i] < k) break;
+        total += x[i];
+      }
+    return total;
+  };
+  const doubling = (x, n) => {
+    for (let k = 0; k < n; k *= 2) x[0] += k;
+  };
+  expect([counted, doubling].map(looks)).toEqual([false, true]);
+});
+
 const cpu = await openDevice('cpu');
 afterAll(() => cpu.close());
 

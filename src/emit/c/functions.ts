@@ -3,7 +3,7 @@ import { INTERRUPTED } from '../../device/artifact.ts';
 import { InternalError } from '../../diagnostics/errors.ts';
 import { neutralElement } from '../../ir/arithmetic.ts';
 import { isFixed, numberOf } from '../../ir/constants.ts';
-import { asCounted, mayNeverEnd, surelyEnds } from '../../ir/counted.ts';
+import { asCounted, surelyEnds } from '../../ir/counted.ts';
 import type {
   CheckIndex,
   Load,
@@ -221,7 +221,7 @@ export class FunctionPrinter extends AccessPrinter {
       return `${type}${field};`;
     });
     const values = [...shared].map((one) => this.scalar(one));
-    if (mayNeverEnd(node.body)) {
+    if (this.unit.layout.endless) {
       fields.push('unsigned born;');
       values.push('born');
       task.line('const unsigned born = shared->born;');
@@ -309,7 +309,7 @@ ${task.lines.join('\n')}
       this.body(exit.whenFalse);
     } else {
       this.braces('for (;;) ', () => {
-        if (!this.isRoutine && !surelyEnds(node))
+        if (this.unit.layout.endless && !this.isRoutine && !surelyEnds(node))
           this.line(`if (UNLIKELY(iso_heard->expired > born)) return ${INTERRUPTED};`);
         this.body(node.body);
       });

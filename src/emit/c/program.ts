@@ -2,7 +2,6 @@
 import { OUT_OF_MEMORY } from '../../device/artifact.ts';
 import type { VectorLevel } from '../../device/driver.ts';
 import { BIND_SYMBOL, ENTRY_SYMBOL, NATIVE_ABI } from '../../device/native-abi.ts';
-import { mayNeverEnd } from '../../ir/counted.ts';
 import type { Machine } from '../../ir/machine.ts';
 import type { Program, Routine } from '../../ir/nodes.ts';
 import type { Layout } from '../layout.ts';
@@ -65,7 +64,7 @@ function printEntry(unit: Unit, { body }: Program): void {
       `const ${scalarType(input.type)} ${printer.scalar(input)} = ${typeof input.expression.sample === 'bigint' ? '((i64 *)exchange)' : 'exchange'}[${slot}];`,
     );
   });
-  if (mayNeverEnd(body)) printer.line('const unsigned born = iso_heard->presses;');
+  if (unit.layout.endless) printer.line('const unsigned born = iso_heard->presses;');
   const scratch = printer.reserve(body);
   printer.body(body);
   const list = [
