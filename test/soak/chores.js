@@ -4,6 +4,7 @@
  */
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
+import { stat } from 'node:fs/promises';
 import { setTimeout } from 'node:timers/promises';
 import { Worker } from 'node:worker_threads';
 import { active, dense, f32, i32, kernel, KernelError, layout, openDevice, parallel, place, pointer, struct } from 'isokernel'; // prettier-ignore
@@ -41,6 +42,15 @@ const fatten = kernel((motes) => {
 
 /** Long enough for several threads. */
 const LONG = 2 ** 17;
+
+/** Threads start only once there is work for them, which a chore might otherwise first give in its second half. */
+export async function warmUp(device) {
+  const x = device.array(i32, device.name === 'cpu' || device.name === 'wasm' ? 2 ** 25 : LONG);
+  for (let n = 0; n < 4; n++) await bump(x, 1);
+  x.free();
+  // Node's own threads, on which a long launch is waited for.
+  await stat('.');
+}
 
 export const CHORES = {
   /** A round is 100 launches, by every way to make one. */
@@ -87,11 +97,12 @@ export const CHORES = {
 
   /**
    * Three workers in four are terminated in a launch, while this thread launches too. They run the built package.
-   * Dawn aborts the process if it is in a call then, and other GPUs keep the memory of a device that was not closed.
+   * Dawn aborts the process if it is in a call then, and other GPUs keep the memory and the descriptor of a device that was not closed.
    */
   workers: {
     count: 40,
-    keeps: (name) => (/^(cuda|hip|opengl|sycl)/.test(name) ? ['malloc', 'resident', 'libraries'] : []),
+    keeps: (name) =>
+      /^(cuda|hip|opengl|sycl)/.test(name) ? ['malloc', 'resident', 'descriptors', 'libraries'] : [],
     start: (device, name) => async (round) => {
       const workerData = { name, goesOn: round % 4 > 0 && name !== 'webgpu' };
       const worker = new Worker(new URL('worker.js', import.meta.url), { workerData, execArgv: [] });

@@ -1,5 +1,6 @@
 /** What the process holds, once garbage has been collected and finalisers have run. It reads Linux's `/proc`. */
 import { readdirSync, readFileSync } from 'node:fs';
+import { setTimeout } from 'node:timers/promises';
 import koffi from 'koffi';
 import { collect } from '../memory/collect.js';
 
@@ -13,9 +14,9 @@ function allocated() {
   return Number(counts[4] + counts[7]);
 }
 
-/** How much each may grow over the measured half of a run. A compiler's caches and V8's own code take some. */
+/** How much each may grow over the measured half of a run. V8 adds about a MiB of code as it optimises the compiler. */
 export const ALLOWANCES = {
-  heap: 2 ** 20,
+  heap: 2 ** 21,
   malloc: 2 ** 21,
   resident: 2 ** 26,
   device: 0,
@@ -24,7 +25,11 @@ export const ALLOWANCES = {
   libraries: 0,
 };
 
-export async function holdings(device) {
+const threads = () => readdirSync('/proc/self/task').length;
+
+/** `before` is an earlier result. Threads that were told to stop get five seconds to come down to it. */
+export async function holdings(device, before) {
+  for (let look = 0; look < 100 && threads() > before?.threads; look++) await setTimeout(50);
   // A finaliser may queue a release, and that may drop more.
   for (let round = 0; round < 3; round++) {
     await collect();
@@ -36,7 +41,7 @@ export async function holdings(device) {
     malloc: allocated(),
     resident: rss,
     device: device.memory().used,
-    threads: readdirSync('/proc/self/task').length,
+    threads: threads(),
     descriptors: readdirSync('/proc/self/fd').length,
     libraries: new Set(readFileSync('/proc/self/maps', 'utf8').match(/ r-xp .* \/.*/g)).size,
   };

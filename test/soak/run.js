@@ -1,7 +1,7 @@
 /** Does each chore many times, and fails if the process holds more at the end than it did halfway. */
 import { parseArgs } from 'node:util';
 import { openDevice } from 'isokernel';
-import { CHORES } from './chores.js';
+import { CHORES, warmUp } from './chores.js';
 import { ALLOWANCES, holdings } from './holdings.js';
 
 const USAGE = `Usage: npm run soak -- [--device NAME] [--share FRACTION] [${Object.keys(CHORES).join(' | ')}]...`;
@@ -17,12 +17,13 @@ if (!(values.share > 0) || positionals.some((name) => !Object.hasOwn(CHORES, nam
 
 for (const name of positionals.length > 0 ? positionals : Object.keys(CHORES)) {
   const device = await openDevice(values.device);
+  await warmUp(device);
   const once = CHORES[name].start(device, values.device);
   const half = Math.ceil((CHORES[name].count * values.share) / 2);
   const held = [];
   for (const first of [0, half]) {
     for (let round = first; round < first + half; round++) await once(round);
-    held.push(await holdings(device));
+    held.push(await holdings(device, held[0]));
   }
   await device.close();
   const growth = Object.keys(ALLOWANCES).map((what) => [what, held[1][what] - held[0][what]]);
