@@ -20,9 +20,11 @@ const [FEW, SHARE] = [2, 128];
 function addressing(loop: Parallel): Set<Value> {
   const found = new Set<Value>();
   const countsBytes =
-    loop.parameters.length > 0 && some(loop.body, (one) => one.kind === 'load' && ELEMENTS[one.memory.element].bytes === 1);
+    loop.parameters.length > 0 &&
+    some(loop.body, (one) => one.kind === 'load' && ELEMENTS[one.memory.element].bytes === 1);
   walk(loop.body, (one) => {
-    if (countsBytes && one.kind === 'operation' && isOp(one, 'eq', 'lt', 'le') && one.args.some(isFixed)) found.add(one);
+    if (countsBytes && one.kind === 'operation' && isOp(one, 'eq', 'lt', 'le') && one.args.some(isFixed))
+      found.add(one);
     if (one.kind === 'if' || ('memory' in one && one.kind !== 'allocate')) found.add(one.args[0]);
   });
   const sources = sourcesOf(loop.body);
