@@ -119,6 +119,8 @@ type VectorOp =
   | 'highHalf'
   /** Lane n takes lane `n ^ $1`, for a constant. */
   | 'butterfly'
+  /** Lane n takes lane `n - $2` of `$0`, for a constant. Those before the first come from the end of `$1`. */
+  | 'slide'
   /** The lanes of the low or the high halves of `$0` and `$1`, in turn. */
   | 'interleaveLow'
   | 'interleaveHigh'

@@ -92,7 +92,7 @@ test('a prefix sum and a filter run in lanes', () => {
     let count = start[0];
     for (let i = start[0]; i < items.length; i++) if (items[i] > 0) items[count++] = items[i];
   });
-  expect(sums.source('ir:cpu', x, y)).toContain('butterfly');
+  expect(sums.source('ir:cpu', x, y)).toMatch(/butterfly|slide/);
   if (/x64\b/.test(sums.source('ir:cpu', x, y)))
     expect(filter.source('cpu', x, Int32Array.of(0))).toContain('vpcompress');
 });

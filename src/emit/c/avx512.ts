@@ -11,7 +11,7 @@ import {
   type Type,
 } from '../../ir/types.ts';
 import { Avx2, floatSuffix, integerSuffix } from './avx2.ts';
-import { type Comparison, integerOf, range, type Records } from './portable.ts';
+import { type Comparison, integerOf, magnitudeBits, range, type Records } from './portable.ts';
 import { storageType } from './scalars.ts';
 
 const PREDICATES = { float: { eq: 0, lt: 17, le: 18 }, integer: { eq: 0, lt: 1, le: 2 } };
@@ -139,6 +139,16 @@ export class Avx512 extends Avx2 {
       return ROUND_STEPS.reduce((value, step) => apply(this.rounding, [value], step), args[0]);
     const special = SPECIAL[op];
     return special ? apply(special[0], args, special[1]) : super.scalar(op, type, from, args);
+  }
+
+  /** The sign bit of both orders and the other bits of either are the majority of those and a mask. GCC takes two steps. */
+  protected override extreme(op: 'min' | 'max', type: Type, a: string, b: string): string {
+    if (op === 'min') return super.extreme(op, type, a, b);
+    const vector = `v${type}`;
+    const body = `${vector} x = ${this.lesser(op, type, 'a', 'b')};
+  __asm__("vpternlogd $0xe8, %2, %1, %0" : "+v"(x) : "v"(${this.lesser(op, type, 'b', 'a')}), "v"(${this.splat(integerOf(type), magnitudeBits(type))}));
+  return x;`;
+    return this.helpers.call(`max_${vector}`, vector, [vector, vector], body, [a, b]);
   }
 
   protected override fma(type: Type): string {
@@ -360,7 +370,7 @@ export class Avx512 extends Avx2 {
   override storePacked(element: Element, pointer: string, mask: string, value: string): string {
     const { register } = ELEMENTS[element];
     const packed = this.moveActive(`vpcompress${integerSuffix(register)}`, `v${register}`, mask, value);
-    const first = `__builtin_ia32_bzhi_si(~0u, __builtin_popcount(${this.bits(mask)}))`;
+    const first = `__builtin_ia32_bzhi_si(~0u, __builtin_popcountll(${this.bits(mask)}))`;
     return this.store(element, pointer, 1, first, packed)[0];
   }
 
@@ -379,8 +389,9 @@ export class Avx512 extends Avx2 {
     half: number,
     mask: string,
     length: string,
-    isNear: boolean,
+    mayBeNear: boolean,
   ): string {
+    const isNear = mayBeNear && !(Number(length) <= 4 * this.width(type));
     const [width, bytes, letter] = is64(type) ? [8, 8, 'q'] : [16, 4, 'd'];
     const [vector, index] = [`v${type}`, is64(type) ? 'hi32' : 'vi32'];
     const load = (at: number): string =>

@@ -24,14 +24,20 @@ export function isSpread(index: Value): boolean {
   );
 }
 
-/** The vectors that come from a gather. Indices made of them follow links, and seldom lie close together. */
+/** A choice between two amounts that all lanes share, as a search makes. */
+const isStep = (value: Value | Variable): boolean =>
+  value.kind === 'operation' &&
+  value.op === 'select' &&
+  value.args.slice(1).every((one) => one.kind === 'constant' || isOp(one, 'splat'));
+
+/** The vectors that come from a gather. Indices made of them follow links or search, and seldom lie close together. */
 export function chasedIn(body: readonly Statement[]): Set<Value | Variable> {
   const chased = new Set<Value | Variable>();
   walk(body, (one) => one.kind === 'load' && one.args[0].lanes > 1 && chased.add(one));
   if (chased.size === 0) return chased;
   const targets = new Map<Value | Variable, (Value | Variable)[]>();
   const flow = (from: Value | Variable, to: Value | Variable): void => {
-    if (to.type === 'bool' || to.lanes === 1) return;
+    if (to.lanes === 1 || (from.type === 'bool' && to.type !== 'bool' && !isStep(to))) return;
     if (!targets.has(from)) targets.set(from, []);
     targets.get(from)!.push(to);
   };

@@ -32,7 +32,7 @@ export interface Records {
 /** The signed integer type of the same width. */
 export const integerOf = (type: Type): Type => (is64(type) ? 'i64' : 'i32');
 
-const magnitudeBits = (type: Type): string =>
+export const magnitudeBits = (type: Type): string =>
   literal(is64(type) ? 2n ** 63n - 1n : 2 ** 31 - 1, integerOf(type));
 
 export class Portable {

@@ -164,7 +164,7 @@ export class ValuePrinter extends Lines {
   }
 
   protected countActive(masks: Parts): string {
-    return masks.map((mask) => `__builtin_popcount(${this.set.bits(mask)})`).join(' + ') || '0';
+    return masks.map((mask) => `__builtin_popcountll(${this.set.bits(mask)})`).join(' + ') || '0';
   }
 
   private acrossLanes(node: Operation): Parts | undefined {
@@ -213,6 +213,15 @@ export class ValuePrinter extends Lines {
             (lane) => (lane % 2) * width + ((half % 2) * width) / 2 + (lane >> 1),
           );
           return set.shuffle(node.type, this.of(first)[half >> 1], this.of(second)[half >> 1], lanes);
+        });
+      }
+      case 'slide': {
+        const [width, distance] = [set.width(node.type), numberOf(node.args[2])!];
+        const parts = [...this.of(second), ...this.of(first)];
+        const lanes = range(width).map((lane) => width - (distance % width) + lane);
+        return registers.map((n) => {
+          const at = registers.length + n - Math.floor(distance / width);
+          return distance % width === 0 ? parts[at] : set.shuffle(node.type, parts[at - 1], parts[at], lanes);
         });
       }
       case 'butterfly': {

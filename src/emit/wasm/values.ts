@@ -8,7 +8,7 @@ import { narrowOperation } from './narrow.ts';
 import { convertScalar, literal, loadOf, registerOf, scalarOperation } from './scalars.ts';
 import { access, type Address, AREA_START, form, FunctionText, int, range, type Register } from './text.ts';
 import type { Usage } from './usage.ts';
-import { bytesOf, lowWords, not, shapeOf, Vectors, widthOf } from './vectors.ts';
+import { bytesOf, lowWords, not, shapeOf, shuffle, Vectors, widthOf } from './vectors.ts';
 
 /** A value's expressions: one for a scalar, else one a register. */
 export type Parts = readonly string[];
@@ -197,6 +197,17 @@ export class ValuePrinter {
       case 'highHalf': {
         const parts = this.of(first);
         return each((n) => parts[node.op === 'lowHalf' ? n : n + parts.length / 2]);
+      }
+      case 'slide': {
+        const [width, distance] = [widthOf(node.type), numberOf(node.args[2])!];
+        const parts = [...this.of(second), ...this.of(first)].map((part) => vectors.short(part));
+        const lanes = range(width).map((lane) => width - (distance % width) + lane);
+        return range(parts.length / 2).map((n) => {
+          const at = parts.length / 2 + n - Math.floor(distance / width);
+          return distance % width === 0
+            ? parts[at]
+            : shuffle(bytesOf(node.type), lanes, parts[at - 1], parts[at]);
+        });
       }
       case 'butterfly': {
         const [parts, width, distance] = [this.of(first), widthOf(node.type), numberOf(second)!];

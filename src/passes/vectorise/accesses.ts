@@ -162,7 +162,7 @@ export class Accesses {
     const part = builder.op('select', [mask, operand, identityOf(op, operand.type, lanes)]);
     const merge = ([a]: readonly Value[], [b]: readonly Value[]): Value[] => [builder.op(op, [a, b])];
     const [before, total] = this.body.used.has(old)
-      ? scanLanes(builder, op, part)
+      ? scanLanes(builder, op, part, this.body.machine.lanes)
       : [undefined, ...foldLanes(builder, [part], 1, this.body.machine.lanes, merge)];
     const first = updateOnce(
       builder,

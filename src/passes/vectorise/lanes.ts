@@ -3,7 +3,7 @@ import { identityOf } from '../../ir/arithmetic.ts';
 import type { Builder } from '../../ir/builder.ts';
 import { constant, isOp, numberOf, TRUE } from '../../ir/constants.ts';
 import type { Combiner, Operation, Value } from '../../ir/nodes.ts';
-import { isFloat } from '../../ir/types.ts';
+import { is64, isFloat } from '../../ir/types.ts';
 import { isVarying, likelyStride, type Shapes } from './shapes.ts';
 
 /** While the scalar `when` holds, lane n has `base + n * stride`, active or not. */
@@ -153,8 +153,10 @@ export function onBases(builder: Builder, node: Operation, bases: readonly Value
 export const laneNumbers = (builder: Builder, lanes: number): Value =>
   builder.op('iota', [], 'i32', { lanes });
 
-/** For each lane, what the lanes before it come to; and what all of them come to. */
-export function scanLanes(builder: Builder, op: Combiner, value: Value): [before: Value, total: Value] {
+type Scan = [before: Value, total: Value];
+
+/** It takes more operations than sliding does, but half of its moves stay within a part of a register, and are quick. */
+function scanByButterflies(builder: Builder, op: Combiner, value: Value): Scan {
   const { type, lanes } = value;
   let [before, total]: Value[] = [identityOf(op, type, lanes), value];
   for (let distance = 1; distance < lanes; distance *= 2) {
@@ -168,6 +170,18 @@ export function scanLanes(builder: Builder, op: Combiner, value: Value): [before
     total = builder.op(op, [total, other]);
   }
   return [before, builder.op('extract', [total, constant(0, 'i32')], type, { lanes: 1 })];
+}
+
+/** For each lane, what the lanes before it come to; and what all of them come to. A register has `width` lanes of 32 bits. */
+export function scanLanes(builder: Builder, op: Combiner, value: Value, width: number): Scan {
+  const { type, lanes } = value;
+  if (lanes === width && !is64(type)) return scanByButterflies(builder, op, value);
+  const slid = (vector: Value, distance: number): Value =>
+    builder.op('slide', [vector, identityOf(op, type, lanes), constant(distance, 'i32')], type);
+  let through = value;
+  for (let distance = 1; distance < lanes; distance *= 2)
+    through = builder.op(op, [through, slid(through, distance)]);
+  return [slid(through, 1), builder.op('extract', [through, constant(lanes - 1, 'i32')], type, { lanes: 1 })];
 }
 
 export const everyLane = (lanes: number): Value => constant(true, 'bool', lanes);

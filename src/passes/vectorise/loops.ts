@@ -21,7 +21,7 @@ import {
 import { Rewriter } from '../../ir/rewriter.ts';
 import { accessesIn, definedIn, partsOf, size, some, usersOf, walkUsual } from '../../ir/walk.ts';
 import { estimateScheduled, guessRounds } from '../schedule/estimate.ts';
-import { isAllNarrow } from '../schedule/flight.ts';
+import { extentOf, isAllNarrow } from '../schedule/flight.ts';
 import { isFloatSum, RUN } from '../sums.ts';
 import { everyLane } from './lanes.ts';
 import { type Piece, pieceAt } from './pieces.ts';
@@ -172,7 +172,7 @@ class Loops extends Rewriter {
     piece?: Piece,
   ): void {
     const { builder, machine } = this;
-    const run = this.runOf(loop);
+    const run = totals.isPlain ? Infinity : this.runOf(loop);
     const { lanes } = loop.schedule!;
     const count = (numberOf(to) ?? NaN) - (numberOf(from) ?? NaN);
     if (lanes > 1 && count === lanes)
@@ -203,19 +203,9 @@ class Loops extends Rewriter {
         totals.absorb(part);
         builder.assign(position, reached);
       };
-      builder.block([], (end) =>
-        builder.loop([], () => {
-          const start = builder.read(position);
-          builder.if(
-            builder.op('lt', [start, stop]),
-            () => {},
-            () => builder.jump(end),
-          );
-          once(start);
-          if (run === Infinity) builder.jump(end);
-          return [];
-        }),
-      );
+      const first = builder.read(position);
+      if (run === Infinity) builder.if(builder.op('lt', [first, stop]), () => once(first));
+      else builder.forRange(first, stop, run * lanes, [], (start) => (once(start), []));
     };
     if (count % lanes === 0) return phase(lanes, true);
     const isSmall = lanes > 1 && isSmallBody(loop);
@@ -225,14 +215,23 @@ class Loops extends Rewriter {
     if (lanes > 1) phase(isSmall ? Math.min(lanes, (isNarrow ? 4 : 1) * machine.lanes) : lanes, false);
   }
 
-  private totalsFor(reducer: Reducer): Totals {
-    return new Totals(reducer, Math.min(reducer.loop.schedule!.lanes, this.machine.lanes));
+  private totalsFor(reducer: Reducer, isPlain = false): Totals {
+    return new Totals(reducer, Math.min(reducer.loop.schedule!.lanes, this.machine.lanes), isPlain);
+  }
+
+  /** True if all the iterations make one run, as those of a short row do. */
+  private isOneRun(loop: Parallel): boolean {
+    const { host } = this.program;
+    const most = this.runOf(loop) * loop.schedule!.lanes;
+    const isWhole = most < Infinity && loop.indices.length === 1 && shapesOf(loop, 0).cuts.size === 0;
+    const extent = isWhole && extentOf(host, loop, 0);
+    return !!extent && host.decide(host.apply('le', extent, most));
   }
 
   private alone(loop: Parallel, from: readonly Value[], to: readonly Value[], reducer: Reducer): Value[] {
     const { builder } = this;
     const { along } = loop.schedule!;
-    const totals = this.totalsFor(reducer);
+    const totals = this.totalsFor(reducer, this.isOneRun(loop));
     const nest = (level: number): void => {
       if (level === loop.indices.length) return this.segment(loop, from[along], to[along], reducer, totals);
       if (level === along) return nest(level + 1);
@@ -250,12 +249,21 @@ class Loops extends Rewriter {
   private timeOf(loop: Parallel): { nanoseconds: Value; bounded: boolean } {
     const { builder } = this;
     const inside = definedIn([loop]);
-    const float = (value: Value): Value => builder.convert(this.value(value), 'f64');
+    // The ends of a serial loop that has been given lanes are worked out inside the body.
+    const isSame = (value: Value, depth = 0): boolean =>
+      isFixed(value) ||
+      !inside.has(value) ||
+      (value.kind === 'operation' && depth < 6 && value.args.every((one) => isSame(one, depth + 1)));
+    const ahead = (value: Value): Value =>
+      value.kind === 'operation' && inside.has(value)
+        ? builder.op(value.op, value.args.map(ahead), value.type)
+        : this.value(value);
+    const float = (value: Value): Value => builder.convert(ahead(value), 'f64');
     let bounded = true;
     const terms = estimateScheduled(this.machine, loop).map(({ weight, loops }) =>
       loops.reduce<Value>(
         (product, rounds) => {
-          const isKnown = rounds && [rounds.from, rounds.to].every((end) => isFixed(end) || !inside.has(end));
+          const isKnown = rounds && [rounds.from, rounds.to].every((end) => isSame(end));
           bounded &&= !!isKnown;
           const count = isKnown
             ? builder.math('max', builder.op('sub', [float(rounds.to), float(rounds.from)]), 0)

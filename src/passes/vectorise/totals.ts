@@ -124,18 +124,23 @@ export class Reducer {
 
 /** A running total of parts, with as many lanes as a register has, or one. */
 export class Totals {
+  /** True if it gets so few parts that their rounding errors need not be kept. */
+  readonly isPlain: boolean;
   private readonly reducer: Reducer;
   private readonly lanes: number;
   private readonly variables: Variable[];
   private readonly errors: (Variable | undefined)[];
 
-  constructor(reducer: Reducer, lanes: number) {
+  constructor(reducer: Reducer, lanes: number, isPlain = false) {
     const { builder, loop } = reducer;
     const start = reducer.start(lanes);
     this.reducer = reducer;
     this.lanes = lanes;
+    this.isPlain = isPlain;
     this.variables = start.map((one, n) => builder.variable(one, loop.parameters[n].name));
-    this.errors = start.map((one, n) => (isFloatSum(loop, n) ? builder.variable(one, 'error') : undefined));
+    this.errors = start.map((one, n) =>
+      !isPlain && isFloatSum(loop, n) ? builder.variable(one, 'error') : undefined,
+    );
   }
 
   absorb(part: readonly Value[]): void {

@@ -3,7 +3,7 @@
  *
  * Uniform values and branches stay scalar. Where lanes part, each side runs under a mask. A lane that jumps ahead of
  * the others leaves its values in the block's variables, drops out of the mask, and joins again at the block's end.
- * Code never runs with an empty mask, so whatever is uniform is as safe as it was for one iteration.
+ * Code that could fault never runs with an empty mask, so whatever is uniform is as safe as it was for one iteration.
  */
 import { type Builder, parameterLike } from '../../ir/builder.ts';
 import { constant, isFixed, isOp, numberOf, TRUE, zeroOf } from '../../ir/constants.ts';
@@ -266,7 +266,12 @@ export class Vectoriser extends Rewriter {
   }
 
   /** Runs an arm for the lanes that take it, of those `present`. Gives the lanes that come out of it. */
-  private arm(body: readonly Statement[], takers: () => Value, present = takers): () => Value {
+  private arm(
+    body: readonly Statement[],
+    takers: () => Value,
+    present = takers,
+    isSure = false,
+  ): () => Value {
     const { builder } = this;
     const none = zeroOf('bool', this.lanes);
     const last = body.at(-1);
@@ -280,7 +285,7 @@ export class Vectoriser extends Rewriter {
     const mask = takers();
     const left = !terminates(body) && this.losesLanes(body) ? builder.variable(none, 'left') : undefined;
     builder.if(
-      anyLane(builder, mask),
+      isSure ? TRUE : anyLane(builder, mask),
       () =>
         this.landed(() => {
           this.setMask(mask);
@@ -291,6 +296,20 @@ export class Vectoriser extends Rewriter {
       some(body, ({ kind }) => kind === 'call') || last.kind === 'fail' ? false : undefined,
     );
     return () => (left ? builder.read(left) : terminates(body) ? none : mask);
+  }
+
+  /** True for an arm that only stores at a running count, which is safe with no lanes. Asking for any would cost as much. */
+  private packs(arm: readonly Statement[]): boolean {
+    const [count, store, ...rest] = arm.filter(({ kind }) => kind !== 'operation');
+    return (
+      this.around.machine.native.has('activeBelow') &&
+      count?.kind === 'update' &&
+      !!count.owned &&
+      store?.kind === 'store' &&
+      store.args[0] === count &&
+      arm.length <= SHORT_ARM &&
+      rest.every(({ kind }) => kind === 'jump')
+    );
   }
 
   private branch(old: If): void {
@@ -332,8 +351,9 @@ export class Vectoriser extends Rewriter {
       [old.whenFalse, others],
     ] as const;
     const [early, late] = isShortExit(old.whenFalse) ? arms.toReversed() : arms;
-    const first = this.arm(...early, () => mask);
-    const second = builder.reachable ? this.arm(...late) : first;
+    const isSplit = this.packs(old.whenTrue) && this.packs(old.whenFalse);
+    const first = this.arm(...early, () => mask, isSplit);
+    const second = builder.reachable ? this.arm(...late, undefined, isSplit) : first;
     if (!builder.reachable) return;
     if (terminates([old]) && loses) builder.jump(this.landing);
     else if (loses) this.continueWith(builder.op('either', [first(), second()]));
