@@ -4,9 +4,9 @@ import { requireChoice } from './core/axes.ts';
 import type { Call } from './core/call.ts';
 import { INDEX_TYPES, kinOf } from './core/elements.ts';
 import { operator } from './core/operator.ts';
-import { type Flat, isSameShape, sizeOf, type Tensor } from './core/tensor.ts';
+import { type Flat, type FlatConstructor, isSameShape, makerOf, sizeOf, type Tensor } from './core/tensor.ts';
 import type { Gives, Input, Like, Mode, Operator, OutOptions, ShapeOptions } from './core/types.ts';
-import { lowerBound, upperBound } from './searches.ts';
+import { boundOf, isBefore } from './searches.ts';
 
 export interface SearchSortedOptions extends OutOptions, ShapeOptions {
   /** `'left'`, the default, gives each value's `lowerBound`, and `'right'` its `upperBound`. */
@@ -21,14 +21,44 @@ export interface SearchSorted<How extends Mode> {
   ): Gives<How, Like<Values, Int32Array>>;
 }
 
-type Search = typeof lowerBound;
+type Side = 'left' | 'right';
 
-function searchAll(search: Search, sorted: Flat, values: Flat, out: Flat): void {
-  for (const i of parallel(values.length)) out[i] = search(sorted, values[i]);
+function searchAll(side: Side, sorted: Flat, values: Flat, out: Flat): void {
+  for (const i of parallel(values.length)) out[i] = boundOf(sorted, values[i], side === 'right');
+}
+
+/** A table this long is read from registers, with AVX-512. So many values repay its making. */
+const [TABLE, MANY] = [64, 256];
+
+/**
+ * All searches make their first seven probes among the same few elements. Those are copied out as a tree, with the
+ * children of node `n` at `2 n` and `2 n + 1`. `sorted` has `2 * TABLE` elements at least.
+ */
+function searchFromTree(side: Side, Items: FlatConstructor, sorted: Flat, values: Flat, out: Flat): void {
+  const [branches, leaves, firsts] = [new Items(TABLE), new Items(TABLE), new Int32Array(2 * TABLE)];
+  for (let level = 0; level < 6; level++) {
+    const count = sorted.length >> level;
+    for (let node = 1 << level; node < 2 << level; node++) {
+      branches[node] = sorted[firsts[node] + (count >> 1)];
+      firsts[2 * node] = firsts[node];
+      firsts[2 * node + 1] = firsts[node] + ((count + 1) >> 1);
+    }
+  }
+  for (let n = 0; n < TABLE; n++) leaves[n] = sorted[firsts[TABLE + n] + (sorted.length >> 7)];
+  for (const i of parallel(values.length)) {
+    const value = values[i];
+    let [node, first] = [1, 0];
+    for (const level of [0, 1, 2, 3, 4, 5, 6]) {
+      const isPast = isBefore((level < 6 ? branches : leaves)[node & (TABLE - 1)], value, side === 'right');
+      node = 2 * node + (isPast ? 1 : 0);
+      first += isPast ? ((sorted.length >> level) + 1) >> 1 : 0;
+    }
+    out[i] = boundOf(sorted, value, side === 'right', 7, first);
+  }
 }
 
 function searchRows(
-  search: Search,
+  side: Side,
   sorted: Flat,
   values: Flat,
   out: Flat,
@@ -37,17 +67,18 @@ function searchRows(
   each: number,
 ): void {
   for (const [row, k] of parallel(rows, each))
-    out[row * each + k] = search(
+    out[row * each + k] = boundOf(
       sorted.subarray(row * length, row * length + length),
       values[row * each + k],
+      side === 'right',
     );
 }
 
-const SIDES = { left: lowerBound, right: upperBound };
+const SIDES = { left: 'left', right: 'right' };
 
 function plan(call: Call, haystack: Input, needles: Input, options?: SearchSortedOptions): Tensor {
   const { side = 'left', shape, out: target } = call.options(options, ['side', 'shape', 'out']);
-  const search = requireChoice(call, 'side', side, SIDES);
+  requireChoice(call, 'side', side, SIDES);
   const [values, sorted] = [call.input('values', needles), call.input('sorted', haystack, shape)];
   call.requireType(values, kinOf(sorted.type));
   const batch = sorted.shape.slice(0, -1);
@@ -61,8 +92,11 @@ function plan(call: Call, haystack: Input, needles: Input, options?: SearchSorte
   call.requireApart(out, sorted);
   const [length, each] = [sorted.shape.at(-1) ?? 1, values.shape.at(-1) ?? 1];
   const sought = call.sourceFor(out, values).data;
-  if (batch.length === 0) call.launch(searchAll, search, sorted.data, sought, out.data);
-  else call.launch(searchRows, search, sorted.data, sought, out.data, sizeOf(batch), length, each);
+  if (batch.length > 0)
+    call.launch(searchRows, side, sorted.data, sought, out.data, sizeOf(batch), length, each);
+  else if (call.device.lanes >= 16 && sorted.type.bytes === 4 && length >= 2 * TABLE && values.size >= MANY)
+    call.launch(searchFromTree, side, makerOf(sorted.type), sorted.data, sought, out.data);
+  else call.launch(searchAll, side, sorted.data, sought, out.data);
   return out;
 }
 
@@ -77,4 +111,4 @@ export const searchSorted: Operator<SearchSorted<'await'>, SearchSorted<'sync'>>
   plan,
 );
 
-library(() => ({ parallel, searchAll, searchRows }));
+library(() => ({ parallel, TABLE, boundOf, isBefore, searchAll, searchFromTree, searchRows }));

@@ -3,18 +3,24 @@ import { library } from 'isokernel';
 
 type Item = number | bigint;
 
-/** It takes as many rounds for every value, and has no branch, so that lanes keep in step. */
-export function boundOf(x: ArrayLike<Item>, value: Item, isUpper: boolean): number {
-  let first = 0;
+/** Whether an element comes before the bound of a value. */
+export function isBefore(item: Item, value: Item, isUpper: boolean): boolean {
+  // Only a comparison with itself is sure to see NaN on every GPU.
   // oxlint-disable-next-line no-self-compare
-  const isLast = value !== value;
-  for (let count = x.length; count > 0; count >>= 1) {
-    const item = x[first + (count >> 1)];
-    // Only a comparison with itself is sure to see NaN on every GPU.
-    // oxlint-disable-next-line no-self-compare
-    const isNumber = item === item;
-    const isBefore = isUpper ? isLast || (isNumber && item <= value) : isNumber && (isLast || item < value);
-    first += isBefore ? (count + 1) >> 1 : 0;
+  const [isNumber, isLast] = [item === item, value !== value];
+  return isUpper ? isLast || (isNumber && item <= value) : isNumber && (isLast || item < value);
+}
+
+/**
+ * It takes as many rounds for every value, and has no branch, so that lanes keep in step. It can go on from where the
+ * first `done` rounds have come to.
+ */
+export function boundOf(x: ArrayLike<Item>, value: Item, isUpper: boolean, done = 0, reached = 0): number {
+  let first = reached;
+  for (let round = done; round < 32 - Math.clz32(x.length); round++) {
+    const count = x.length >> round;
+    first =
+      (first + (isBefore(x[(first + (count >> 1)) | 0], value, isUpper) ? count - (count >> 1) : 0)) | 0;
   }
   return first;
 }
@@ -58,4 +64,4 @@ export function binarySearch(x: ArrayLike<Item>, value: Item): number {
   return -1;
 }
 
-library(() => ({ boundOf, lowerBound, upperBound, binarySearch }));
+library(() => ({ isBefore, boundOf, lowerBound, upperBound, binarySearch }));

@@ -43,6 +43,11 @@ describe('the cpu device agrees with JavaScript', () => {
     expect(await differencesWith({ ISOKERNEL_CPU_LEVEL: 'avx2' }, 0, Infinity, 'grids')).toEqual({});
   }, 240_000);
 
+  test('on slots from a counter at level avx2, which packs them through a table', async ({ skip }) => {
+    if (!levelsOf(detectProcessor()).includes('avx2')) skip('This processor cannot run avx2.');
+    expect(await differencesWith({ ISOKERNEL_CPU_LEVEL: 'avx2' }, 0, Infinity, 'lanes: slots')).toEqual({});
+  });
+
   test('under Clang', async ({ skip }) => {
     if (!isInstalled('clang')) skip('Clang is not installed.');
     expect(await differencesWith({ ISOKERNEL_CC: 'clang' }, 3)).toEqual({});

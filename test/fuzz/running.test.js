@@ -20,6 +20,7 @@ function programOf(seed) {
         'y[n] = v; n += v & 1;',
         'y[++n] = v;',
         'n++;',
+        `if (${test()}) y[n++] = v; else w[t++] = i;`,
       ),
     total: () =>
       pick(

@@ -75,7 +75,7 @@ export function sizes(use, { essential = false } = {}) {
   });
 
   test('a sort that is long enough for buckets, of which some are empty', async ({ skip }) => {
-    if (use().lanes < 16) skip('Only wide vectors sort that way.');
+    if (use().lanes < 8) skip('Only wide vectors sort that way.');
     const x = new Int32Array(2 ** 22 / Math.min(use().threads, 2) + 5).map((_, n) =>
       n % 3 ? Math.imul(n, 0x9e3779b1) : 7,
     );
@@ -85,7 +85,7 @@ export function sizes(use, { essential = false } = {}) {
 
   test('each row is sorted, at lengths on both sides of each change of method', async () => {
     const special = [NaN, -0, 0, -Infinity];
-    for (const columns of use().lanes >= 16 ? [3, 9, 33, 256, 257, 512, 513, 1024, 5000] : [3, 33]) {
+    for (const columns of use().lanes >= 8 ? [3, 9, 33, 256, 257, 512, 513, 1024, 5000] : [3, 33]) {
       const shape = [columns > 1000 ? 3 : 37, columns];
       const x = make(Float32Array, shape[0] * columns, (u, n) =>
         n % 7 ? Math.floor(900 * u) - 450 : special[n % 4],
@@ -98,6 +98,35 @@ export function sizes(use, { essential = false } = {}) {
       const isTied = (n) => n % columns > 0 && Object.is(ordered[n - 1], ordered[n]);
       expect(order.every((column, n) => !isTied(n) || order[n - 1] < column)).toBe(true);
       expectClose(await on('sort')(x, { shape }), expected);
+    }
+  });
+
+  test('many searches agree with single ones, at lengths about that of their tree', async () => {
+    const values = make(Float32Array, 300, (u, n) => (n % 50 ? Math.floor(104 * u) - 2 : NaN));
+    for (const count of [127, 128, 129, 255, 1000]) {
+      const x = make(Float32Array, count, (u, n) => (n % 9 ? Math.floor(100 * u) : NaN)).sort();
+      const below = (value) => x.filter((item) => item < value || (Number.isNaN(value) && item >= 0)).length;
+      const equal = (value) => x.filter((item) => Object.is(item, value)).length;
+      expectClose(await on('searchSorted')(x, values), Array.from(values, below));
+      expectClose(
+        await on('searchSorted')(x, values, { side: 'right' }),
+        Array.from(values, (value) => below(value) + equal(value)),
+      );
+    }
+  });
+
+  test('a long array gives its first best element and its exact sum, whichever block has them', async () => {
+    for (const at of [0, 2047, length() - 1000, length() - 2]) {
+      const x = make(Float32Array, length(), (u) => 1 + u);
+      [x[at], x[length() - 1]] = [0, -0];
+      expect(await on('argmin')(x)).toBe(at);
+      x[at + 1] = x[length() - 1] = NaN;
+      expect(await on('argmax')(x)).toBe(at + 1);
+    }
+    for (const Type of [Int32Array, Uint32Array]) {
+      const x = make(Type, length(), (u, n) => (n < 5000 ? 2 ** 31 - (n >> 12) : 2 ** 32 * u));
+      expect(await on('sum')(x)).toBe(total(x));
+      expect(await on('reduce')(x, 'max')).toBe(x[await on('argmax')(x)]);
     }
   });
 

@@ -256,7 +256,7 @@ export class AccessPrinter extends ValuePrinter {
     const terms = value && packedFrom(index, mask);
     if (terms?.every((one) => one.kind === 'constant' || this.parts.has(one))) {
       const first = `${this.scalar(memory)} + (i32)(${['0', ...terms.map((one) => this.scalar(one))].join(' + ')})`;
-      const pointers = masks.map((_, n) => `${first} + (${this.countActive(masks.slice(0, n))})`);
+      const pointers = masks.map((_, n) => `${first} + (${this.countActive(masks.slice(0, n), register)})`);
       return finish(masks.map((part, n) => set.storePacked(element, pointers[n], part, value![n])));
     }
     if (index.lanes > 1) {

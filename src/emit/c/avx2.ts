@@ -28,7 +28,7 @@ export class Avx2 extends Portable {
   static override readonly machine: Machine = {
     lanes: 8,
     registers: 16,
-    native: new Set(['fma', 'sumBytes']),
+    native: new Set(['fma', 'sumBytes', 'activeBelow']),
     alwaysFuses: true,
     wideConversions: false,
     narrowLanes: true,
@@ -263,6 +263,52 @@ export class Avx2 extends Portable {
       body,
       [pointer, indices, mask, length],
     );
+  }
+
+  /** For a packed store whose form has been lost on the way here. */
+  override scatter(
+    element: Element,
+    pointer: string,
+    indices: string,
+    half: number,
+    mask: string,
+    value: string,
+  ): string {
+    const { register } = ELEMENTS[element];
+    const width = this.width(register);
+    const body = `for (int n = 0; n < ${width}; n++) if (c[n]) a[b[${half * width} + n]] = d[n];`;
+    const parameters = [`${storageType(element)} *`, 'vi32', `v${integerOf(register)}`, `v${register}`];
+    return `${this.helpers.call(`scatter_${element}_${half}`, 'void', parameters, body, [pointer, indices, mask, value])};`;
+  }
+
+  override count(mask: string, type: Type): string {
+    return `(${super.count(mask, type)}${is64(type) && this.lanes < 16 ? ' >> 1' : ''})`;
+  }
+
+  /** For each mask, a table has the numbers of its active words, four bits each. A 64-bit lane is two such words. */
+  override storePacked(_element: Element, pointer: string, mask: string, value: string): string {
+    const orders = range(256).map((bits) =>
+      range(8).reduceRight((order, lane) => ((bits >> lane) & 1 ? 16 * order + lane : order), 0),
+    );
+    const table = this.helpers.define('packings', `static const i32 packings[] = {${orders.join(',')}};`);
+    const order = `${this.splat('i32', `${table}[${this.bits('b')}]`)} >> ${this.constantLanes((n) => 4 * n)}`;
+    const first = this.firstLanes(this.count('b', 'i32'), 0);
+    const [body] = this.store('i32', 'a', 1, first, this.same('vpermd', 'i32', [order, 'c']));
+    return `${this.helpers.call('store_packed', 'void', ['void *', 'vi32', 'vi32'], body, [pointer, `(vi32)${mask}`, `(vi32)${value}`])};`;
+  }
+
+  override numberActive(mask: string, first: string): string {
+    const steps = [1, 2, 4].map(
+      (distance) =>
+        `r += ${this.shuffle(
+          'i32',
+          '(vi32){0}',
+          'r',
+          range(8).map((lane) => 8 - distance + lane),
+        )};`,
+    );
+    const body = `vi32 r = a; ${steps.join(' ')} return a - r + b;`;
+    return this.helpers.call('number_active', 'vi32', ['vi32', 'i32'], body, [mask, first]);
   }
 
   protected constantLanes(value: (lane: number) => number): string {

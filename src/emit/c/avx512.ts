@@ -370,7 +370,7 @@ export class Avx512 extends Avx2 {
   override storePacked(element: Element, pointer: string, mask: string, value: string): string {
     const { register } = ELEMENTS[element];
     const packed = this.moveActive(`vpcompress${integerSuffix(register)}`, `v${register}`, mask, value);
-    const first = `__builtin_ia32_bzhi_si(~0u, __builtin_popcountll(${this.bits(mask)}))`;
+    const first = `__builtin_ia32_bzhi_si(~0u, ${this.count(mask, register)})`;
     return this.store(element, pointer, 1, first, packed)[0];
   }
 

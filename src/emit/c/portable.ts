@@ -170,6 +170,11 @@ export class Portable {
     );
   }
 
+  /** How many lanes are active in the mask for one register of a type. */
+  count(mask: string, _type: Type): string {
+    return `__builtin_popcountll(${this.bits(mask)})`;
+  }
+
   any(masks: readonly string[]): string {
     return `${this.bits(masks.join(' | '))} != 0`;
   }

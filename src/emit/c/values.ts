@@ -163,8 +163,8 @@ export class ValuePrinter extends Lines {
     );
   }
 
-  protected countActive(masks: Parts): string {
-    return masks.map((mask) => `__builtin_popcountll(${this.set.bits(mask)})`).join(' + ') || '0';
+  protected countActive(masks: Parts, type: Type = 'i32'): string {
+    return masks.map((mask) => this.set.count(mask, type)).join(' + ') || '0';
   }
 
   private acrossLanes(node: Operation): Parts | undefined {

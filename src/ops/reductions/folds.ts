@@ -91,8 +91,9 @@ export class IndexOfLeast implements Fold {
     return item < best;
   }
 
-  fold(line: Line, from: number, to: number): State {
-    let best = line.at(from);
+  /** `first` is the element at `from`, or one that does not beat it. */
+  indexIn(line: Line, from: number, to: number, first: number): number {
+    let best = first;
     let at = from;
     let firstNaN = to;
     for (const k of parallel([from, to])) {
@@ -103,7 +104,11 @@ export class IndexOfLeast implements Fold {
       }
       if (item !== item) firstNaN = Math.min(firstNaN, k);
     }
-    const extra = firstNaN < to ? firstNaN : at;
+    return firstNaN < to ? firstNaN : at;
+  }
+
+  fold(line: Line, from: number, to: number): State {
+    const extra = this.indexIn(line, from, to, line.at(from));
     return { value: line.at(extra), extra };
   }
 

@@ -4,11 +4,14 @@ import type { Lines } from '../core/axes.ts';
 import { type Call, Later } from '../core/call.ts';
 import { computingIn } from '../core/precision.ts';
 import type { Flat, Tensor } from '../core/tensor.ts';
+import { BLOCKED } from './blocks.ts';
 import { type Fold, Line } from './folds.ts';
 
 /** A fold, with the types that it works in. */
 export interface Reduction {
   readonly fold: Fold;
+  /** A quicker one for the whole of a long array, on a CPU. */
+  readonly blocked?: Fold | undefined;
   readonly precision: ScalarType;
   /** What holds the two numbers of a state without loss. Undefined if nothing on this device does. */
   readonly state: readonly [value: ScalarType, extra?: ScalarType] | undefined;
@@ -18,9 +21,9 @@ export interface Reduction {
 const WORKGROUPS = 512;
 
 /** The shortest parts. A processor fetches ahead along only so many rows at once, so its columns are cut this short. */
-const [ROW_PART, COLUMN_PART] = [4096, 32];
+const PART = { row: 4096, column: 64, columnOnGpu: 32 };
 
-/** A row this long gets a workgroup. */
+/** A row this long gets a workgroup of a GPU. On a CPU, one that fills a vector gets all the lanes. */
 const LONG_ROW = 128;
 
 function foldWhole(fold: Fold, x: Flat, out: Flat | null): number | bigint[] {
@@ -93,15 +96,23 @@ function mergeParts(
 
 /** How many elements each part of a line should have. */
 function partSizeOf(call: Call, { outer, length, inner }: Lines): number {
-  if (inner === 1) return Math.max(ROW_PART, Math.ceil((outer * length) / WORKGROUPS));
-  if (call.isGpu) return Math.max(COLUMN_PART, Math.ceil((outer * length * inner) / (WORKGROUPS * 256)));
+  if (inner === 1) return Math.max(PART.row, Math.ceil((outer * length) / WORKGROUPS));
+  if (call.isGpu) return Math.max(PART.columnOnGpu, Math.ceil((outer * length * inner) / (WORKGROUPS * 256)));
   // A column that is left whole is added up in one run.
-  return outer * length * inner > 2 ** 17 || length > 512 ? COLUMN_PART : length;
+  return outer * length * inner > 2 ** 17 || length > 512 ? PART.column : length;
 }
 
+const wholeFoldOf = (call: Call, { fold, blocked = fold }: Reduction, x: Tensor): Fold =>
+  call.isGpu || x.size < BLOCKED ? fold : blocked;
+
 /** `x` is not empty. */
-export function reduceToValue(call: Call, { fold, precision }: Reduction, x: Tensor): Later<number | bigint> {
-  const result = call.evaluate(computingIn(precision, foldWhole), fold, x.data, null);
+export function reduceToValue(call: Call, reduction: Reduction, x: Tensor): Later<number | bigint> {
+  const result = call.evaluate(
+    computingIn(reduction.precision, foldWhole),
+    wholeFoldOf(call, reduction, x),
+    x.data,
+    null,
+  );
   return new Later(() => {
     const value = result.get();
     return typeof value === 'number' ? value : (value[0] << 64n) + value[1];
@@ -109,15 +120,11 @@ export function reduceToValue(call: Call, { fold, precision }: Reduction, x: Ten
 }
 
 /** `x` is not empty. */
-export function reduceLines(
-  call: Call,
-  { fold, precision, state }: Reduction,
-  x: Tensor,
-  lines: Lines,
-  out: Tensor,
-): void {
+export function reduceLines(call: Call, reduction: Reduction, x: Tensor, lines: Lines, out: Tensor): void {
+  const { fold, precision, state } = reduction;
   const { length, inner } = lines;
-  if (out.size === 1) return call.launch(computingIn(precision, foldWhole), fold, x.data, out.data);
+  if (out.size === 1)
+    return call.launch(computingIn(precision, foldWhole), wholeFoldOf(call, reduction, x), x.data, out.data);
   const size = partSizeOf(call, lines);
   if (state && length >= 2 * size) {
     const count = Math.ceil(length / size);
@@ -135,7 +142,7 @@ export function reduceLines(
   else
     call.launch(
       computingIn(precision, foldRows),
-      length < LONG_ROW ? parallel : groups,
+      length < (call.isGpu ? LONG_ROW : call.device.lanes) ? parallel : groups,
       fold,
       x.data,
       out.data,

@@ -19,6 +19,7 @@ import type {
   Output,
   ShapeOptions,
 } from '../core/types.ts';
+import { IndexInBlocks, SumOfWords } from './blocks.ts';
 import {
   Greatest,
   IndexOfGreatest,
@@ -122,6 +123,7 @@ const summing = remembered((call, type) => {
   const total = isBig(type) ? type : isFloat(type) ? precision : f64;
   return {
     fold: new Sum(),
+    blocked: !isFloat(type) && type.bytes === 4 ? new SumOfWords() : undefined,
     precision,
     state: total === precision || isBig(type) ? [total] : undefined,
     results: isBig(type) ? [type] : isFloat(type) ? [total, ...FLOAT_TYPES] : [total, f32, ...INDEX_TYPES],
@@ -139,15 +141,15 @@ const choosing =
     empty,
   });
 
-const finding =
-  (fold: IndexOfLeast): Chef =>
-  (call, type) => ({
+const finding = (fold: IndexOfLeast, chooser: Least | Greatest): Chef =>
+  remembered((call, type) => ({
     fold,
+    blocked: new IndexInBlocks(fold, chooser),
     precision: floatFor(call, type),
     state: [type, i32],
     results: INDEX_TYPES,
     empty: -1,
-  });
+  }));
 
 const AVERAGES = { f32: [f32, ...FLOAT_TYPES], f64: [f64, ...FLOAT_TYPES] };
 
@@ -198,7 +200,7 @@ export const max: Reducer<'item'> = reducer('max', choosing(new Greatest(), -Inf
  * @example
  * const nearest = await argmin(distances);
  */
-export const argmin: Reducer<'index'> = reducer('argmin', finding(new IndexOfLeast()));
+export const argmin: Reducer<'index'> = reducer('argmin', finding(new IndexOfLeast(), new Least()));
 
 /**
  * The index of the first NaN, else of the first greatest element, or -1 if there are no elements.
@@ -206,7 +208,7 @@ export const argmin: Reducer<'index'> = reducer('argmin', finding(new IndexOfLea
  * @example
  * const labels = await argmax(scores, { axis: 1 });
  */
-export const argmax: Reducer<'index'> = reducer('argmax', finding(new IndexOfGreatest()));
+export const argmax: Reducer<'index'> = reducer('argmax', finding(new IndexOfGreatest(), new Greatest()));
 
 /**
  * The mean.

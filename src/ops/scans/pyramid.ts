@@ -38,24 +38,28 @@ export class Pyramid {
     return total;
   }
 
+  /** The total of 64 totals, or of those before `end`. */
+  merged(first: number, end: number): number {
+    let total = this.totalAt(first);
+    for (let i = first + 1; i < Math.min(first + FAN, end); i++) total = this.combine(total, this.totalAt(i));
+    return total;
+  }
+
   /** `x` is not empty. Each of the first totals is of `run` elements, and `fold` needs that to be 64. */
   build(run: number): void {
-    const { combine, x } = this;
+    const { x } = this;
     const whole = Math.floor(x.length / run);
     let count = Math.ceil(x.length / run);
     for (const n of parallel(whole)) this.keep(n, this.totalOf(n * run, run));
     if (whole < count) this.keep(whole, this.totalOf(whole * run, x.length - whole * run));
-    for (let start = 0; count > 1;) {
-      const end = start + count;
+    let start = 0;
+    while (count > FAN) {
+      const [first, end] = [start, start + count];
       count = ((count - 1) >> SHIFT) + 1;
-      for (const n of parallel(count)) {
-        const first = start + n * FAN;
-        let total = this.totalAt(first);
-        for (let i = first + 1; i < Math.min(first + FAN, end); i++) total = combine(total, this.totalAt(i));
-        this.keep(end + n, total);
-      }
+      for (const n of parallel(count)) this.keep(end + n, this.merged(first + n * FAN, end));
       start = end;
     }
+    if (count > 1) this.keep(start + count, this.merged(start, start + count));
   }
 
   /** The result for `[from, to)`, which is not empty. It works inwards from both ends. */

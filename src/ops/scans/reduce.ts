@@ -1,10 +1,10 @@
 /** Combines all the elements with a user's function. */
 import { f64, library } from 'isokernel';
 import type { Call } from '../core/call.ts';
-import { isBig, kinOf } from '../core/elements.ts';
+import { isBig, isFloat, kinOf } from '../core/elements.ts';
 import { fill, heldAs, itemFor } from '../core/moves.ts';
 import { operator } from '../core/operator.ts';
-import type { Flat } from '../core/tensor.ts';
+import type { Flat, Tensor } from '../core/tensor.ts';
 import type { Gives, GivesOne, Input, ItemOf, Mode, Operator, OutOptions, Output } from '../core/types.ts';
 import { type Combiner, identityOf, requireItem } from './combiners.ts';
 import { type Pyramid, pyramidOf, resultTypeOf } from './pyramid.ts';
@@ -34,7 +34,11 @@ export interface Reduce<How extends Mode> {
 }
 
 /** How many elements one iteration takes. All but the first of them fill whole vectors. */
-const RUNS = { cpu: 513, gpu: 32 };
+const RUNS = { cpu: 513, whole: 4097, gpu: 32 };
+
+/** Integers do not round, so they take longer runs, if there are enough of those for each lane to have one. */
+const runOf = (call: Call, { type, size }: Tensor): number =>
+  call.isGpu ? RUNS.gpu : !isFloat(type) && size >= call.device.lanes * RUNS.whole ? RUNS.whole : RUNS.cpu;
 
 function reduceAll(
   pyramid: Pyramid,
@@ -62,7 +66,7 @@ function plan(
   const options = call.options(isOptions ? third : fourth, ['initial', 'out']);
   const { initial = isOptions ? undefined : third, out: target } = options;
   const x = call.input('x', given);
-  const run = call.isGpu ? RUNS.gpu : RUNS.cpu;
+  const run = runOf(call, x);
   const pyramid = pyramidOf(call, op, x, run);
   const type = resultTypeOf(op, x.type);
   const hasInitial = initial !== undefined;

@@ -36,8 +36,11 @@ function move(from: Flat, first: number, to: Flat, place: number, count: number)
   for (let k = 0; k < count; k++) to[(place + k) | 0] = from[(first + k) | 0];
 }
 
-const successorOf = (code: number): number =>
-  typeof code === 'bigint' ? (BigInt.asIntN(64, (code as bigint) + 1n) as never) : (code + 1) | 0;
+/** `step` is 1 or -1. */
+const beside = (code: number, step: number): number =>
+  typeof code === 'bigint'
+    ? (BigInt.asIntN(64, (code as bigint) + BigInt(step)) as never)
+    : (code + step) | 0;
 
 /**
  * Sorts a stretch, or only splits it once and gives where. A split leaves its low side in `codes`, and its high side
@@ -52,55 +55,61 @@ function splitAll(
   { Codes, lanes, most, seed }: Settings,
 ): number {
   const sheet = new Sheet(Codes, lanes);
-  const waiting = new Int32Array(4 * DEPTH);
+  const [waiting, ranges] = [new Int32Array(4 * DEPTH), new Codes(2 * DEPTH)];
   let luck = seed ^ start;
   let [from, to, room, isAway, depth] = [start, end, start, false, 0];
-  // The pivot's equals go high, unless that leaves nothing low. They then go low, and are done with.
-  let pivot = most;
-  let isRetry = false;
+  // No code of the stretch lies outside these. The codes below `limit` go low.
+  let [floor, ceiling, limit] = [~most, most, most];
   const split = (source: Flat, first: number, count: number): number => {
-    pivot = isRetry ? successorOf(pivot) : pivotOf(source, first, count, luck >>> 8);
+    const pivot = pivotOf(source, first, count, luck >>> 8);
+    // A pivot that is known to be the least takes its equals low, so each split narrows the range.
+    limit = pivot > floor ? pivot : beside(floor, 1);
     let [low, high] = [from, room];
     for (let i = first; i < ((first + count) | 0); i++) {
       const code = source[i];
-      if (code < pivot) codes[low++] = code;
+      if (code < limit) codes[low++] = code;
       else spare[high++] = code;
     }
     return low;
   };
   for (;;) {
     const count = (to - from) | 0;
-    const isAlike = isRetry && pivot === most;
-    if (isAlike || count <= SHEET) {
-      if (isAlike) move(spare, room, codes, from, count);
-      else if (!isOnce && count > 0) {
+    if (floor >= ceiling || count <= SHEET) {
+      if (floor < ceiling && count > 1 && !isOnce) {
         if (isAway) move(spare, room, sheet.cells, 0, count);
         else move(codes, from, sheet.cells, 0, count);
         sheet.sort(count, most);
         move(sheet.sorted, 0, codes, from, count);
-      }
+      } else if (isAway) move(spare, room, codes, from, count);
       if (depth === 0) return to;
       depth = (depth - 4) | 0;
-      [from, to, room] = [waiting[depth], waiting[depth | 1], waiting[depth | 2]];
-      [isAway, isRetry] = [waiting[depth | 3] === 1, false];
+      [from, to, room, isAway] = [
+        waiting[depth],
+        waiting[depth | 1],
+        waiting[depth | 2],
+        waiting[depth | 3] === 1,
+      ];
+      [floor, ceiling] = [ranges[depth >> 1], ranges[(depth >> 1) | 1]];
       continue;
     }
     luck = (Math.imul(luck, 1664525) + 1013904223) | 0;
     const middle = isAway ? split(spare, room, count) : split(codes, from, count);
     const above = (to - middle) | 0;
-    if (middle === from) [isAway, isRetry] = [true, true];
+    if (middle === from) [floor, isAway] = [limit, true];
     else if (isOnce) {
       move(spare, room, codes, middle, above);
       return middle;
-    } else if (isRetry) [from, isRetry] = [middle, false];
-    else {
+    } else {
       isAway = above <= ((middle - from) | 0);
       waiting[depth] = isAway ? from : middle;
       waiting[depth | 1] = isAway ? middle : to;
       waiting[depth | 2] = room;
       waiting[depth | 3] = isAway ? 0 : 1;
+      ranges[depth >> 1] = isAway ? floor : limit;
+      ranges[(depth >> 1) | 1] = isAway ? beside(limit, -1) : ceiling;
       depth = (depth + 4) | 0;
-      [from, to, room] = isAway ? [middle, to, room] : [from, middle, (room + above) | 0];
+      if (isAway) [from, floor] = [middle, limit];
+      else [to, ceiling, room] = [middle, beside(limit, -1), (room + above) | 0];
     }
   }
 }
@@ -143,7 +152,7 @@ library(() => ({
   medianAt,
   pivotOf,
   move,
-  successorOf,
+  beside,
   splitAll,
   sortPartsBody,
   sortLongRowsBody,

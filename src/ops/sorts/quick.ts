@@ -26,7 +26,7 @@ const settingsFor = (call: Call, type: ScalarType): Settings => ({
 });
 
 /** Vectors of this many lanes can be packed in a step or two, without which a radix sort is quicker. */
-export const packsLanes = ({ device }: Call): boolean => device.lanes >= 16;
+export const packsLanes = ({ device }: Call): boolean => device.lanes >= 8;
 
 export const suitsQuickSort = (call: Call, { size, type }: Tensor): boolean =>
   size <= SHEET ? call.device.lanes > 1 : packsLanes(call) && type.bytes >= 4;

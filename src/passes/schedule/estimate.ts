@@ -6,12 +6,14 @@ import type { Machine } from '../../ir/machine.ts';
 import type { Load, Parallel, Statement, Store, Update, Value } from '../../ir/nodes.ts';
 import { is64, isBig } from '../../ir/types.ts';
 import { partsOf, usualBodiesOf } from '../../ir/walk.ts';
+import { canPack } from '../vectorise/memory.ts';
 import { partnersOf } from '../vectorise/partners.ts';
 import { findRecords } from '../vectorise/records.ts';
 import { findRows } from '../vectorise/rows.ts';
 import { isVarying, type Shapes, shapesOf } from '../vectorise/shapes.ts';
 import { STRIP } from '../vectorise/strips.ts';
 import { findWords } from '../vectorise/words.ts';
+import { unchecked } from './overlaps.ts';
 
 /** How many rounds a loop makes: `to - from`, or an unknown number. */
 export type Rounds = { readonly from: Value; readonly to: Value } | undefined;
@@ -68,6 +70,9 @@ function isInGrid(index: Value, shapes: Shapes): boolean {
   return isOp(base, 'mul') && base.args[1].kind === 'constant' && !shapes.indirect.has(base);
 }
 
+const isSlot = (index: Value, shapes: Shapes): boolean =>
+  index.kind === 'update' && shapes.of(index.args[0]) === 0 && numberOf(index.args[1]) === 1;
+
 function accessCost(machine: Machine, shapes: Shapes, node: Load | Store | Update): number {
   const { element } = node.memory;
   const stride = shapes.of(node.args[0]);
@@ -83,7 +88,9 @@ function accessCost(machine: Machine, shapes: Shapes, node: Load | Store | Updat
     machine.strided(element, stride, false, node.kind === 'store' ? access : 'load')
   )
     return 2 * stride * width * times;
-  const together = machine.scattered(element, access) && node.kind !== 'update';
+  const isPacked =
+    node.kind === 'store' && isSlot(unchecked(node.args[0]), shapes) && canPack(machine, node.memory);
+  const together = (isPacked || machine.scattered(element, access)) && node.kind !== 'update';
   return (
     (isOwn || (isVarying(stride) && !isInGrid(node.args[0], shapes)) ? 1 : RECORDS) *
     machine.lanes *

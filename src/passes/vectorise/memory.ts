@@ -113,6 +113,10 @@ export function loadLanes(
   )[0];
 }
 
+/** Whether the active lanes can be stored side by side, at the slots that they take from a counter. */
+export const canPack = ({ native }: Machine, { element }: Memory): boolean =>
+  native.has('activeBelow') && ELEMENTS[element].bytes >= 4;
+
 export function storeLanes(
   builder: Builder,
   machine: Machine,
@@ -125,7 +129,10 @@ export function storeLanes(
   if (isCertain(spacing) && spacing.stride === 0)
     return builder.store(memory, [spacing.base, laneOf(builder, value)(firstActive(builder, mask))]);
   const apart = (): void => {
-    if (machine.scattered(memory.element, 'store'))
+    if (
+      machine.scattered(memory.element, 'store') ||
+      (canPack(machine, memory) && packedFrom(index.vector(), mask))
+    )
       builder.store(memory, [index.vector(), value.vector(), mask]);
     else eachLane(builder, mask, [index, value], (args) => builder.store(memory, args));
   };

@@ -45,6 +45,27 @@ export const cases = {
     ],
   },
 
+  'slots on both sides of a split are filled, where whole vectors go one way': {
+    fn: (limit, x, wide, low, high, wideLow, wideHigh) => {
+      let [below, above, wideBelow, wideAbove] = [0, 0, 0, 0];
+      for (let i = 0; i < x.length; i++) {
+        if (x[i] < limit) low[below++] = i;
+        else high[above++] = i;
+      }
+      for (let i = 0; i < wide.length; i++) {
+        const item = wide[i];
+        if (item < limit) wideLow[wideBelow++] = item;
+        else wideHigh[wideAbove++] = item;
+      }
+      return [below, above, wideBelow, wideAbove];
+    },
+    args: () => {
+      const x = ints(Int32Array, 1001, 1, 1000, 1).fill(0, 100, 300).fill(999, 500, 700);
+      const sides = [x.filter((item) => item < 500), x.filter((item) => item >= 500)];
+      return [500, x, Float64Array.from(x), ...sides, ...sides.map((side) => new Float64Array(side.length))];
+    },
+  },
+
   'partners at an exclusive or are read from whole vectors, parts of one, and rows that start anywhere': {
     fn: (from, x, wide, out, wideOut, least) => {
       for (const i of parallel([from, out.length])) {
