@@ -1,14 +1,12 @@
-/** The benchmark in an isolated page of Chromium, bundled with the plugin and the package as it is published. */
+/** The benchmark in an isolated page of Chromium, bundled with the plugin and the package as it was last built. */
 import { join } from 'node:path';
 import { build } from 'esbuild';
 import { isokernel } from 'isokernel/plugin';
 import { launch, visit } from '../../scripts/chromium.ts';
-import { buildPackage } from '../first-compile.ts';
 import { BENCH_DIRECTORY } from '../paths.ts';
 import type { cell } from './page.ts';
 
 export async function openPage(): Promise<{ cell: typeof cell; close(): Promise<void> }> {
-  buildPackage();
   const { outputFiles } = await build({
     entryPoints: [join(BENCH_DIRECTORY, 'interfaces/page.ts')],
     bundle: true,

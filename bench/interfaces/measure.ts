@@ -61,9 +61,9 @@ export async function measure(
   device: Device,
 ): Promise<Cell> {
   if (size > (form.most ?? Infinity)) return { lacks: 'memory' };
-  const inputs = workload.inputs(size);
   let held: Held | undefined;
   try {
+    const inputs = workload.inputs(size);
     held = form.hold(inputs, device);
     const ours = await way.prepare({ workload, form, args: held.args as never[], device });
     const [twin, plain] = plainOf(workload, form, inputs, device);
@@ -81,7 +81,8 @@ export async function measure(
     }
     return best;
   } catch (error) {
-    if (error instanceof DeviceError && /memory|largest/.test(error.message)) return { lacks: 'memory' };
+    const isLimit = error instanceof DeviceError || error instanceof RangeError;
+    if (isLimit && /memory|largest|allocation failed/.test(error.message)) return { lacks: 'memory' };
     throw error;
   } finally {
     held?.free?.();

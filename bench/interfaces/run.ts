@@ -7,6 +7,7 @@ import { type Case, fullSize } from '../case.ts';
 import { plain } from '../contenders/node.ts';
 import { startPeer } from '../contenders/python.ts';
 import { findPython } from '../environment.ts';
+import { buildPackage } from '../first-compile.ts';
 import { measure as race } from '../measure.ts';
 import { choose } from '../options.ts';
 import { figure, line, times } from '../report.ts';
@@ -47,7 +48,9 @@ Each option takes a list with commas, and is all of these by default.
 ${Object.entries(CHOICES)
   .map(([option, names]) => `  --${option.padEnd(8)}${names.join(',')}`)
   .join('\n')}
-  --sizes   100,1e3,1e5,1e8`;
+  --sizes   100,1e3,1e5,1e8
+
+With --no-build, Chromium gets the package as it was last built.`;
 
 const list = { type: 'string' } as const;
 const { values } = parseArgs({
@@ -57,6 +60,7 @@ const { values } = parseArgs({
     forms: list,
     ways: list,
     sizes: { ...list, default: '100,1e3,1e5,1e8' },
+    'no-build': { type: 'boolean' },
     help: { type: 'boolean', short: 'h' },
   },
 });
@@ -123,6 +127,7 @@ async function printOn(place: string): Promise<void> {
   );
   if (place === 'numba') return printNumba();
   if (place === 'chromium') {
+    if (!values['no-build']) buildPackage();
     const page = await openPage();
     await printRows(WAYS, (workload, form, way, size) => page.cell(workload.name, form.name, way.name, size));
     return page.close();

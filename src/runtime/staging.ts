@@ -56,7 +56,8 @@ export function stageSparse(value: unknown): Staged | undefined {
 
 /** Throws if a `number[]`, or a row of a list of them, is frozen. */
 export function requireWritable(array: readonly unknown[], name: string): void {
-  const arrays = typeof array[0] === 'object' ? array : [array];
+  // An index that met both kinds of list would make V8 box the numbers of the user's own, for good.
+  const arrays = typeof array.at(0) === 'object' ? array : [array];
   if (arrays.some((one) => Array.isArray(one) && Object.isFrozen(one)))
     throw new KernelError(`\`${name}\` is frozen, and the kernel writes to it.`, { hint: 'Pass a copy.' });
 }
