@@ -42,8 +42,10 @@ const STALLING = 16;
 /** The most arithmetic in a round that lanes gain nothing on. */
 const LITTLE_WORK = 6;
 
-/** Extents at which a loop of loops may be better shared among threads than put in a few lanes of one. */
-const FEW = [8, 4];
+/** Up to this extent, a loop of loops may be better shared among threads than put in a few lanes of one. */
+const FEW = 8;
+/** How many threads that choice counts on: nearly any machine has two, and most have more. */
+const THREADS = 3;
 
 class Chooser {
   private readonly machine: Machine;
@@ -136,7 +138,7 @@ export class Choices {
     return scatters && work <= LITTLE_WORK && asCounted(loop)!.to.kind === 'load';
   }
 
-  /** True if the launch has so few iterations that they are better spread over threads, of which there are two at least. */
+  /** True if the launch has so few iterations that they are better spread over threads. */
   private isTooShort(loop: Parallel): boolean {
     const { host, machine } = this;
     const extent = loop.indices.length === 1 && extentOf(host, loop, 0);
@@ -144,8 +146,8 @@ export class Choices {
     const scalar = guess(this.general.withoutLanes(loop));
     const vector =
       machine.lanes * guess(repeated(estimateLanes(machine, loop, 0, machine.lanes), roundsOf(loop)));
-    const most = FEW.find((count) => count < machine.lanes && scalar / 2 < vector / count);
-    return !!most && host.decide(host.apply('le', extent, most));
+    const most = Math.min(Math.floor((THREADS * vector) / scalar), FEW, machine.lanes / 2);
+    return most >= THREADS && host.decide(host.apply('le', extent, most));
   }
 
   /** Only if this launch's short loops change the choice must they be short in every launch. */
