@@ -122,9 +122,14 @@ class Numbers extends Rewriter {
     const value = isOp(old, 'quotient') ? wholeQuotient(this.division(old), 'trunc') : this.value(old);
     if (!isFloat(value.type)) return this.builder.convert(value, 'i32');
     const interval = this.ranges.rounded(statement, position, 'trunc');
-    return this.ranges.fits(interval, I32)
-      ? this.builder.convert(value, 'i32')
-      : this.wrapped(value, this.ranges.fits(interval, [-(2 ** 62), 2 ** 62]));
+    if (!this.ranges.fits({ ...interval, nan: false }, I32))
+      return this.wrapped(value, this.ranges.fits(interval, [-(2 ** 62), 2 ** 62]));
+    // A number that has been clamped may still be NaN.
+    const { builder } = this;
+    const word = builder.convert(value, 'i32');
+    return interval.nan
+      ? builder.op('select', [builder.op('eq', [value, value]), word, constant(0, 'i32')])
+      : word;
   }
 
   /** An argument for a sum, a product or a parameter of this type. Integers may wrap. */

@@ -184,6 +184,18 @@ export const cases = {
     tol: 1e-5,
   },
 
+  'floats that are rounded and clamped, NaN among them': {
+    f64: true,
+    fn: (x, bytes, bits) => {
+      for (const i of parallel(x.length)) {
+        const level = Math.max(-128, Math.min(127, Math.round(x[i])));
+        bytes[i] = level;
+        bits[i] = level >> 1;
+      }
+    },
+    args: () => [Float64Array.from(SPECIAL), new Int8Array(SPECIAL.length), new Int32Array(SPECIAL.length)],
+  },
+
   'remainders of doubles either side of twice the divisor': {
     f64: true,
     fn: (x, out) => {
