@@ -66,6 +66,8 @@ export class Plan {
   get isUnzipped(): boolean {
     const stores = [...this.stores].flatMap(([store, bits]) => (bits === 16 ? [store] : []));
     return (
+      // For a sum of products alone, a load that widens is quicker still.
+      ![...this.totals.values()].includes(16) &&
       [...this.widened.values()].every((type) => ELEMENTS[type].bytes === 1) &&
       [...this.narrow[16]].every(({ lanes }) => lanes % (4 * this.machine.lanes) === 0) &&
       [...this.narrow[16], ...stores].every(
