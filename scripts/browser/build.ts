@@ -38,8 +38,8 @@ const trimming: Plugin = {
   },
 };
 
-/** No one looks at the compiler's objects, so a field that starts as `undefined` need not be declared. */
-const COMPILER = /^(frontend|ir|passes|emit)\//;
+/** No one lists the fields of these folders' classes, so one that starts as `undefined` need not be declared. */
+const UNLISTED = /^(frontend|ir|passes|emit|device|runtime|modules|drivers)\//;
 
 function renaming(): Plugin {
   const files = reach(Object.values(ENTRIES), () => true);
@@ -48,11 +48,11 @@ function renaming(): Plugin {
     name: 'renaming',
     transform(source, id) {
       if (!files.has(fileAt(id))) return undefined;
-      const isCompiler = COMPILER.test(fileAt(id));
+      const isUnlisted = UNLISTED.test(fileAt(id));
       const { code, errors } = transformSync(id, source, {
         tsconfig: false,
-        assumptions: { setPublicClassFields: isCompiler },
-        typescript: { onlyRemoveTypeImports: true, removeClassFieldsWithoutInitializer: isCompiler },
+        assumptions: { setPublicClassFields: isUnlisted },
+        typescript: { onlyRemoveTypeImports: true, removeClassFieldsWithoutInitializer: isUnlisted },
       });
       if (errors.length > 0) throw errors[0];
       return { code: renamed(code, names), moduleType: 'js' };

@@ -62,6 +62,7 @@ export const RUNTIME_DATA = [
   'records/seat.ts',
   'records/types.ts',
   'runtime/instances.ts',
+  'runtime/launcher-records.ts',
   'runtime/tree-runner.ts',
 ];
 
@@ -81,6 +82,7 @@ export const PARTS: Record<string, Part> = {
       'records/types.ts',
       'runtime/checked-graphs.ts',
       'runtime/instances.ts',
+      'runtime/launcher-records.ts',
       'runtime/twins.ts',
     ],
     answers: {
@@ -92,6 +94,7 @@ export const PARTS: Record<string, Part> = {
       structIn: undefined,
       structOfValue: undefined,
       tenancyOf: undefined,
+      writeGraphs: undefined,
     },
   },
   arrays: {

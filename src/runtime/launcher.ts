@@ -3,7 +3,6 @@
  * inputs and calls the entry, with no loop or lookup in between. Users' names and values reach it only as data.
  */
 import { ArrayHandle } from '../data/array.ts';
-import { boundOf } from '../data/record-handle.ts';
 import type { Pace, Site } from '../device/artifact.ts';
 import { activity } from '../device/task.ts';
 import type { HostExpression } from '../ir/host.ts';
@@ -11,10 +10,9 @@ import { spell, spellScalar } from '../ir/ops.ts';
 import { type Binding, isResident, type Path } from '../ir/signature.ts';
 import { ELEMENTS, isBig, MAX_LENGTH } from '../ir/types.ts';
 import { areEven, isShared, kindOfView, lengthOfView, overlap, sameView } from '../ir/views.ts';
-import { boundOfField } from '../layouts/plots.ts';
 import type { Callable } from '../reflect/locate.ts';
 import { HostRunner } from './host-runner.ts';
-import { type Demand, instanceStager } from './instances.ts';
+import { writeBound, writeGraphs } from './launcher-records.ts';
 import { type DeviceRunner, MISS, type Mode, type Runner } from './runner.ts';
 import { Stager } from './stagers.ts';
 import {
@@ -41,7 +39,7 @@ function hasKeys(object: object, keys: readonly string[]): boolean {
   return own.length === keys.length && own.every((key, n) => key === keys[n]);
 }
 
-class Writer {
+export class Writer {
   readonly lines: string[] = [];
   private readonly held = new Map<unknown, string>();
   private readonly computed = new Set<HostExpression>();
@@ -156,18 +154,9 @@ function writeExpectation(writer: Writer, { id, name, expectation }: Path, runne
       writer.lines.push(`const ${contents} = ${writer.hold(ArrayHandle.contentsOf)}(${value});`);
       return `${contents} !== undefined && ${contents}.engine === ${writer.hold(engine)} && ${contents}.codec === ${writer.hold(expectation.item)} && ${contents}.shape.length === ${expectation.rank}`;
     }
-    case 'records': {
-      const [bound, { engine }] = [`bound${id}`, runner as DeviceRunner];
-      const { schema, table, rank, grows } = expectation;
-      writer.lines.push(`const ${bound} = ${writer.hold(boundOf)}(${value});`);
-      return `${bound} !== undefined && ${bound}.engine === ${writer.hold(engine)} && ${bound}.layout.schema === ${writer.hold(schema)} && ${bound}.range.table === ${table} && ${bound}.range.shape.length === ${rank} && (${bound}.range.counter !== undefined) === ${grows}`;
-    }
-    case 'field': {
-      const [bound, { engine }] = [`bound${id}`, runner as DeviceRunner];
-      const { key, number, type } = expectation;
-      writer.lines.push(`const ${bound} = ${writer.hold(boundOfField)}(${value});`);
-      return `${bound} !== undefined && ${bound}.engine === ${writer.hold(engine)} && ${bound}.key === ${writer.hold(key)} && ${bound}.field.number === ${number}${type ? ` && ${bound}.field.type === ${writer.hold(type)}` : ''}`;
-    }
+    case 'records':
+    case 'field':
+      return writeBound(writer, id, expectation, runner as DeviceRunner);
     case 'instances':
       return `Array.isArray(${value})`;
     case 'numbers':
@@ -184,7 +173,7 @@ function writeExpectation(writer: Writer, { id, name, expectation }: Path, runne
   }
 }
 
-type Use = Binding & { readonly written: boolean };
+export type Use = Binding & { readonly written: boolean };
 
 const isStaged = ({ expectation }: Path): boolean =>
   expectation.kind === 'numbers' || expectation.kind === 'rows' || expectation.kind === 'instances';
@@ -240,36 +229,6 @@ function writeSeparation(writer: Writer, used: readonly { path: Path; written: b
         `{ name: ${writer.hold(path.name)}, value: path${path.id}, rows: ${path.expectation.kind === 'rows'}, written: ${written} }`,
     );
   writer.lines.push(`${writer.hold(requireSeparateRows)}([${holders.join(', ')}]);`);
-}
-
-/** Arrays of records are in one graph, and fields in one tree, only if they were when the variant was compiled. */
-function writeGraphs(writer: Writer, runner: Runner, used: readonly Use[]): void {
-  const { paths } = runner.compiled.signature;
-  const records = paths.flatMap(({ id, expectation }) =>
-    'block' in expectation ? { id, ...expectation } : [],
-  );
-  records.forEach((a, n) => {
-    for (const b of records.slice(0, n).filter(({ kind }) => kind === a.kind))
-      writer.expect(`bound${a.id}.block ${a.block === b.block ? '===' : '!=='} bound${b.id}.block`);
-  });
-  const lists = paths
-    .flatMap(({ id, name, expectation }) =>
-      expectation.kind === 'instances' ? { id, name, ...expectation } : [],
-    )
-    .sort((a, b) => a.order - b.order);
-  if (lists.length === 0) return;
-  const fields = used.filter(({ path }) => path.expectation.kind === 'instances');
-  const demand: Demand = {
-    schema: lists[0].schema,
-    tables: lists.map(({ table }) => table),
-    names: lists.map(({ name }) => name),
-    used: fields.map(({ part }) => part as number),
-    written: fields.flatMap(({ part, written }) => (written ? (part as number) : [])),
-    bits: (runner as Partial<DeviceRunner>).engine?.driver.target.language !== 'js',
-  };
-  const values = lists.map(({ id }) => `path${id}`).join(', ');
-  writer.lines.push(`const instances = ${writer.hold(instanceStager(demand))}([${values}]);`);
-  writer.expect('instances');
 }
 
 /** Code for the result at a site, if that is nothing or one number. */
