@@ -226,7 +226,7 @@ export class AccessPrinter extends ValuePrinter {
   private gather(node: Load | Store, register: number, mask: string): string {
     const { memory, args } = node;
     // With a length that is a large constant, the C compiler drops the tests for a small table early.
-    if (isSpread(args[0]))
+    if (isSpread(args[0], ELEMENTS[memory.element].bytes))
       return this.set.gather(memory.element, ...this.lanesAt(node, register), mask, `${2 ** 30}`, false);
     const isNear = !this.chased.has(args[0]);
     return (

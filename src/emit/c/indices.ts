@@ -10,17 +10,17 @@ export function inRow(index: Value): [start: Value, columns: Value] | undefined 
   return isOp(row, 'splat') ? [row.args[0], columns] : undefined;
 }
 
-/** Lanes that are this many elements apart span more than any window. */
+/** Lanes that are this many words apart span more than any window. */
 const SPREAD = 5;
 
 /** True for indices that are evenly spaced, and too widely to lie close together or in a small table. */
-export function isSpread(index: Value): boolean {
+export function isSpread(index: Value, elementBytes: number): boolean {
   const columns = inRow(index)?.[1];
   return (
     !!columns &&
     isOp(columns, 'mul') &&
     isOp(columns.args[0], 'iota') &&
-    Math.abs(numberOf(columns.args[1]) ?? 0) >= SPREAD
+    Math.abs(numberOf(columns.args[1]) ?? 0) * Math.min(elementBytes / 4, 1) >= SPREAD
   );
 }
 
