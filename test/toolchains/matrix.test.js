@@ -92,8 +92,8 @@ describe('in a browser build', () => {
   };
 
   test.each([
-    ['Vite', 168_000],
-    ['esbuild --splitting', 176_000],
+    ['Vite', 150_000],
+    ['esbuild --splitting', 158_000],
   ])('a page that launches kernels stays small under %s', async (name, most) => {
     expect((await sizesOf(path(), name, 'kernel, parallel')).first).toBeLessThan(most);
   });
