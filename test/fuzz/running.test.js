@@ -20,7 +20,7 @@ function programOf(seed) {
         'y[n] = v; n += v & 1;',
         'y[++n] = v;',
         'n++;',
-        `if (${test()}) y[n++] = v; else w[t++] = i;`,
+        `if (${test()}) y[n++] = v; else w[m++] = i;`,
       ),
     total: () =>
       pick(
@@ -49,9 +49,9 @@ function programOf(seed) {
     ['total', 'other'],
     ['float', 'count', 'other'],
   );
-  return `let n = start[0], s = start[1], f = 0.5, t = 0;
+  return `let n = start[0], s = start[1], f = 0.5, t = 0, m = 0;
     for (let i = ${pick(0, 3)}; i < ${LENGTH - 3}; i++) { const v = x[i]; ${kinds.map(statement).join(' ')} }
-    return [n, s, f, t];`;
+    return [n, s, f, t, m];`;
 }
 
 const inputsOf = (seed) => [
