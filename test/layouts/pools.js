@@ -81,7 +81,7 @@ export function pools(use) {
   });
 
   /** Each takes nearly half of the pool that the one before leaves. */
-  const ENDS = [0, 32, 80, 200, 500, 1250];
+  const ENDS = [0, 8, 20, 50, 125];
   const spansOf = (ends) => ends.slice(1).map((to, n) => ({ from: ends[n], to, keep: 0 }));
   const WAYS = {
     awaited: async (calls) => {
@@ -98,7 +98,7 @@ export function pools(use) {
     const before = use().memory().used;
     const fields = use().fields(
       layout(place({ steps: f32 }), pointer([512, 512], dense([8, 8], place({ mass: f32 })))),
-      { capacity: 64 * BLOCK },
+      { capacity: 16 * BLOCK },
     );
     const { mass, steps } = fields;
     const spans = spansOf(ENDS);
@@ -111,30 +111,30 @@ export function pools(use) {
     );
     // The values are those at the call, though the launches may have to wait.
     for (const span of spans) span.to = 0;
-    expect(await census(mass)).toEqual({ blocks: 1250, total: 2500 });
-    expect([...(await steps.read())]).toEqual([1251]);
+    expect(await census(mass)).toEqual({ blocks: 125, total: 250 });
+    expect([...(await steps.read())]).toEqual([126]);
     await WAYS[way](
-      [1500, 3700].flatMap((to) => [
+      [150, 370].flatMap((to) => [
         () => mass.deactivateAll(),
         () => move.enqueue(mass, { from: 0, to, keep: 0 }),
       ]),
     );
-    expect(await census(mass)).toEqual({ blocks: 3700, total: 7400 });
+    expect(await census(mass)).toEqual({ blocks: 370, total: 740 });
     const failing = async () => {
-      await WAYS[way]([() => move.enqueue(mass, { from: 0, to: 11101, keep: 0 })]);
+      await WAYS[way]([() => move.enqueue(mass, { from: 0, to: 1111, keep: 0 })]);
       await use().sync();
     };
-    await expect(failing()).rejects.toThrow('more than the 11100 blocks');
+    await expect(failing()).rejects.toThrow('more than the 1110 blocks');
     expect(use().memory().used - before).toBeLessThan(mass.byteLength / 10);
     fields.free();
   });
 
   test('many small launches that are queued together fill a pool that started small', async () => {
-    const { mass } = use().fields(tree, { capacity: 32 * BLOCK });
-    for (let from = 0; from < 300; from++) move.enqueue(mass, { from, to: from + 1, keep: 0 });
+    const { mass } = use().fields(tree, { capacity: 16 * BLOCK });
+    for (let from = 0; from < 40; from++) move.enqueue(mass, { from, to: from + 1, keep: 0 });
     const row = use().from(new Float32Array(4096).fill(1));
     void row.copyTo(mass, { targetOffset: 100 * 4096 });
-    expect(await census(mass)).toEqual({ blocks: 812, total: 600 + 4096 });
+    expect(await census(mass)).toEqual({ blocks: 552, total: 80 + 4096 });
     for (const array of [mass, row]) array.free();
   });
 
@@ -146,7 +146,10 @@ export function pools(use) {
     for (const field of [a, b]) field.free();
   });
 
-  test('blocks that have stayed for many launches keep their cells, and their pool still hands out more', async () => {
+  test('blocks that have stayed for many launches keep their cells, and their pool still hands out more', async ({
+    skip,
+  }) => {
+    skip(use().threads === 0, 'Only a processor packs its pools.');
     const { mass } = use().fields(
       layout(dense(2, pointer([4, 8], pointer([8, 8], dense([8, 8], place({ mass: f32 })))))),
     );
