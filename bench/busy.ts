@@ -2,7 +2,6 @@
 import { strictEqual } from 'node:assert';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { type Device, f32, kernel, openDevice, parallel } from 'isokernel';
 import { choose } from './options.ts';
@@ -67,47 +66,51 @@ function timeOn(device: Device, { cells: length, steps, rounds }: (typeof CASES)
 const SPIN =
   'const parent = process.ppid; console.log(); while (process.ppid === parent) for (let n = 0; n < 1e7; n++);';
 
-async function whileBusy<Result>(work: () => Result): Promise<Result> {
+async function whileBusy<Result>(work: () => Promise<Result>): Promise<Result> {
   const child = spawn(process.execPath, ['-e', SPIN], { stdio: ['ignore', 'pipe', 'inherit'] });
   try {
     await once(child.stdout, 'data');
-    return work();
+    return await work();
   } finally {
     child.kill();
     await once(child, 'exit');
   }
 }
 
-/** The device reads its number of threads as it opens. */
-async function openAlone(name: string): Promise<Device> {
+/** A device reads its number of threads as it opens, and all of `cpu`'s share one pool, so each timing has its own. */
+async function timeWith(name: string, one: (typeof CASES)[number], threads?: string): Promise<Timing> {
   const { env } = process;
-  process.env = { ...env, ISOKERNEL_THREADS: '1' };
-  return openDevice(name).finally(() => (process.env = env));
+  process.env = { ...env, ISOKERNEL_THREADS: threads ?? env.ISOKERNEL_THREADS };
+  const device = await openDevice(name).finally(() => (process.env = env));
+  const timing = timeOn(device, one);
+  await device.close();
+  return timing;
 }
 
 console.log(
-  'Mean microseconds a launch. The ratio is the time beside the busy process over that of one idle thread.',
+  'Mean microseconds a launch. A ratio is over the time of one thread beside the same busy process.',
 );
 for (const name of choose('on', values.on.split(','), DEVICES)) {
-  const alone = await openAlone(name);
-  const single = CASES.map((one) => timeOn(alone, one));
-  await alone.close();
-  const device = await openDevice(name);
-  const idle = CASES.map((one) => timeOn(device, one));
-  await sleep(10);
-  const busy = await whileBusy(() => CASES.map((one) => timeOn(device, one)));
   console.log(
-    `\n${line(name, '', ['one thread', `${device.threads} threads`, 'one core busy', 'its worst launch'])}`,
+    `\n${line(name, '', ['all threads, idle', 'one thread, busy', 'all threads, busy', 'its worst launch'])}`,
   );
-  CASES.forEach(({ name: kind, cells, steps }, n) =>
+  for (const one of CASES) {
+    const idle = await timeWith(name, one);
+    const [single, busy] = await whileBusy(async () => [
+      await timeWith(name, one, '1'),
+      await timeWith(name, one),
+    ]);
     console.log(
-      line(kind, `${cells.toLocaleString('en')} cells, ${steps} step${steps > 1 ? 's' : ''}`, [
-        figure(single[n].mean),
-        figure(idle[n].mean),
-        figure(busy[n].mean) + times(busy[n].mean / single[n].mean).padStart(8),
-        figure(busy[n].worst),
-      ]),
-    ),
-  );
-  await device.close();
+      line(
+        one.name,
+        `${one.cells.toLocaleString('en')} cells, ${one.steps} step${one.steps > 1 ? 's' : ''}`,
+        [
+          figure(idle.mean),
+          figure(single.mean),
+          figure(busy.mean) + times(busy.mean / single.mean).padStart(8),
+          figure(busy.worst),
+        ],
+      ),
+    );
+  }
 }
