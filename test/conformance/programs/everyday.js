@@ -185,7 +185,6 @@ export const cases = {
   },
 
   'floats that are rounded and clamped, NaN among them': {
-    f64: true,
     fn: (x, bytes, bits) => {
       for (const i of parallel(x.length)) {
         const level = Math.max(-128, Math.min(127, Math.round(x[i])));
