@@ -142,7 +142,7 @@ function toVectors(source: Program, machine: Machine, canNarrow: () => boolean):
   program = lowerLoops(program, machine);
   program = simplify(program, 'none');
   if (machine.narrowLanes && hasNarrowRows(program) && canNarrow()) program = narrowLanes(program, machine);
-  program = narrowSums(program);
+  program = narrowSums(program, machine);
   program = fuse(program, machine);
   if (machine.alwaysFuses) program = useReciprocals(program);
   return prune(program);

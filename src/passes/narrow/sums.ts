@@ -4,13 +4,14 @@
  */
 import { toInt32, wrappedFloat } from '../../ir/arithmetic.ts';
 import { constant, FALSE, isOp, TRUE, zeroOf } from '../../ir/constants.ts';
+import type { Machine } from '../../ir/machine.ts';
 import type { Label, Operation, Program, Statement, Value, Variable } from '../../ir/nodes.ts';
 import { Rewriter } from '../../ir/rewriter.ts';
 import { walk } from '../../ir/walk.ts';
 import { I32 } from '../ranges/intervals.ts';
 import { prune } from '../simplify.ts';
 import { anyLane } from '../vectorise/memory.ts';
-import { splat } from '../vectorise/totals.ts';
+import { foldLanes, splat } from '../vectorise/totals.ts';
 
 /** Each use of a sum has a copy of it in f64, so this bounds the code. */
 const MOST_PARTS = 24;
@@ -85,13 +86,15 @@ interface Sum {
 
 class Sums extends Rewriter {
   private readonly found: ReadonlySet<Value | Variable>;
+  private readonly machine: Machine;
   private readonly sums = new Map<Value, Sum>();
   /** A variable becomes three: its low bits, whether they are in doubt, and an f64 that is assigned only if they are. */
   private readonly triples = new Map<Variable, readonly Variable[]>();
   private readonly reads = new Map<Value, Value[]>();
 
-  constructor(program: Program, found: ReadonlySet<Value | Variable>) {
+  constructor(program: Program, found: ReadonlySet<Value | Variable>, machine: Machine) {
     super(program);
+    this.machine = machine;
     this.found = found;
   }
 
@@ -161,11 +164,11 @@ class Sums extends Rewriter {
     for (const lanes of new Set(doubts.map((one) => one.lanes))) {
       const signs = [...new Set(doubts)].filter((one) => one.type === 'i32' && one.lanes === lanes);
       if (signs.length === 0) continue;
-      const negative = builder.math(
-        'lt',
-        signs.reduce((a, b) => builder.op('or', [a, b])),
-        0,
-      );
+      const either = (a: Value, b: Value): Value => builder.op('or', [a, b]);
+      // One register is compared, as masks are slower to put together than integers.
+      const width = Math.min(lanes, this.machine.lanes);
+      const [all] = foldLanes(builder, [signs.reduce(either)], width, width, ([a], [b]) => [either(a, b)]);
+      const negative = builder.math('lt', all, 0);
       tests.push(lanes === 1 ? negative : anyLane(builder, negative));
     }
     return tests.reduce((a, b) => builder.op('either', [a, b]), FALSE);
@@ -264,8 +267,8 @@ function openJoins(program: Program): Program {
   return joins.size > 0 ? new Joins(program, joins).run() : program;
 }
 
-export function narrowSums(source: Program): Program {
+export function narrowSums(source: Program, machine: Machine): Program {
   const program = openJoins(source);
   const found = findSums(program.body);
-  return found.size > 0 ? prune(new Sums(program, found).run()) : program;
+  return found.size > 0 ? prune(new Sums(program, found, machine).run()) : program;
 }
