@@ -93,6 +93,8 @@ class Tables extends Rewriter {
       if (!count || !isFixed(counted.from)) return;
       const counter = loop.parameters[counted.counter];
       const [known, moving] = [new Set<Value>([counter]), new Set<Value>([counter])];
+      // What comes before the loop's test also runs for the counter that fails it, which the table does not have.
+      const header = loop.body.slice(0, loop.body.indexOf(counted.test));
       const calls: Operation[] = [];
       walk(outer.body, (one) => {
         if (one.kind !== 'operation' && one.kind !== 'load') return;
@@ -101,7 +103,7 @@ class Tables extends Rewriter {
         known.add(one);
         if (!one.args.some((value) => moving.has(value))) return;
         moving.add(one);
-        if (isCostly(one)) calls.push(one);
+        if (isCostly(one) && !header.includes(one)) calls.push(one);
       });
       const isShort = host.apply('both', host.apply('le', 0, count), host.apply('lt', count, LONGEST_TABLE));
       if (

@@ -36,9 +36,10 @@ class Subtotals extends Rewriter {
   private readonly bounds = new Bounds(this.program.host, new Map());
 
   protected override loop(old: Loop, args: Value[]): void {
-    const { bounds, builder, program } = this;
+    const { bounds, builder } = this;
+    const { host } = this.program;
     const counted = hasTerms(old) && asCounted(old);
-    const rounds = counted && distance(program.host, counted.from, counted.to);
+    const rounds = counted && distance(host, counted.from, counted.to);
     if (!rounds) return super.loop(old, args);
     const { test, exit } = counted;
     const users = usersOf(old.body);
@@ -50,7 +51,8 @@ class Subtotals extends Rewriter {
         ?.every((one) => one === exit || one === nextOf(old)[n]);
       if (!limits || !isOnlyAdded || users.get(nextOf(old)[n])!.length > 1) return false;
       const most = Math.floor(I32[1] / Math.max(-limits[0], limits[1], 1));
-      return program.host.assume(program.host.apply('lt', rounds, most));
+      // With no rounds, adding their sum would turn a total of -0 into 0.
+      return host.assume(host.apply('lt', 0, rounds), host.apply('lt', rounds, most));
     };
     const at = old.parameters.findIndex(fits);
     const [total, term] = [old.parameters[at], at >= 0 && termOf(old, at)];

@@ -305,6 +305,8 @@ export class Vectoriser extends Rewriter {
       this.around.machine.native.has('activeBelow') &&
       count?.kind === 'update' &&
       !!count.owned &&
+      count.memory.binding === undefined &&
+      count.args[0].kind === 'constant' &&
       store?.kind === 'store' &&
       store.args[0] === count &&
       arm.length <= SHORT_ARM &&

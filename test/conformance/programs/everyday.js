@@ -184,6 +184,38 @@ export const cases = {
     tol: 1e-5,
   },
 
+  'a weight that is also worked out for the counter that ends its loop': {
+    fn: (x, out, count) => {
+      for (const i of parallel(x.length)) {
+        for (let k = 0; ; k++) {
+          const weight = Math.exp(k / 10);
+          if (!(k < count)) {
+            out[i] -= weight;
+            break;
+          }
+          out[i] += weight * x[i];
+        }
+        let [k, last] = [0, 0];
+        for (; (last = Math.cos(k)), k < count; k++) out[i] += last * x[i];
+        out[i] += last;
+      }
+    },
+    args: () => [dyadic(Float32Array, 203, 0, 1, 64, 1), new Float32Array(203), 5],
+    tol: 1e-5,
+  },
+
+  'a total of -0 that gets no bytes': {
+    f64: true,
+    fn: (bytes, totals, count) => {
+      for (const i of parallel(totals.length)) {
+        let total = totals[i];
+        for (let k = 0; k < count; k++) total += bytes[k];
+        totals[i] = total;
+      }
+    },
+    args: () => [new Uint8Array(9), Float64Array.of(-0, 0, 1), 0],
+  },
+
   'floats that are rounded and clamped, NaN among them': {
     fn: (x, bytes, bits) => {
       for (const i of parallel(x.length)) {
