@@ -51,11 +51,10 @@ export function graphOf(
       `the graph \`${name}\``,
     );
   }
+  const misfit = (given: string): TypeError =>
+    new TypeError(`The graph \`${name}\` takes (${parameters.join(', ')}), but got ${given}.`);
   const record = (...args: unknown[]): Graph => {
-    if (args.length !== parameters.length)
-      throw new TypeError(
-        `The graph \`${name}\` takes (${parameters.join(', ')}), but got ${args.length} arguments.`,
-      );
+    if (args.length !== parameters.length) throw misfit(`${args.length} arguments`);
     return device.graph(() => queue(args));
   };
   const queue = (args: readonly unknown[]): void => {
@@ -63,6 +62,7 @@ export function graphOf(
     for (const step of steps) {
       const values = step.args.map((one) => build(one, args, around));
       if ('kernel' in step) kernels[step.kernel].enqueue(...values);
+      else if (!(values[0] as Methods)?.[step.method]) throw misfit('a value that is no device array');
       else Promise.resolve((values[0] as Methods)[step.method](...values.slice(1))).catch(fail);
     }
   };

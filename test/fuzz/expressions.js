@@ -1,7 +1,7 @@
 /** Expressions whose values are exact by construction: each node carries a bound, and is narrowed when it grows. */
 import { load } from './elements.js';
 import { EXACT_BITS, FLOAT_BITS, FLOAT_FRACTION, WORD_BITS } from './scope.js';
-import { boolean, checked, fixed, float, series, sum, whole } from './tree.js';
+import { arithmetic, boolean, checked, fixed, float, series, whole } from './tree.js';
 
 const LITERALS = [
   0, 1, 1, 2, 2, 3, 4, 5, 7, 8, 10, 31, 32, 33, 100, 127, 128, 255, 256, 1000, 16807, 32768, 65535, 65537,
@@ -196,9 +196,15 @@ function floatOperation(scope, depth) {
     [
       5,
       () =>
-        float(widest(a, b) + 1, finest(a, b))`(${sum(a, choices.pick(['+', '-']), b, choices.name('site'))})`,
+        float(
+          widest(a, b) + 1,
+          finest(a, b),
+        )`(${arithmetic(a, choices.pick(['+', '-']), b, choices.name('site'))})`,
     ],
-    [4, () => float(a.bits + b.bits, a.fraction + b.fraction)`(${a} * ${b})`],
+    [
+      4,
+      () => float(a.bits + b.bits, a.fraction + b.fraction)`(${arithmetic(a, '*', b, choices.name('site'))})`,
+    ],
     [1, () => float(a.bits, a.fraction + 2)`(${a} / ${choices.pick([2, 4, -4])})`],
     [1, () => float(2, Math.max(1, a.fraction))`(${a} % ${choices.pick([1, 1.5, 2, -3])})`],
     [2, () => either`Math.${choices.pick(['min', 'max'])}(${a}, ${b})`],

@@ -30,16 +30,18 @@ class Checks {
     this.#folded = folded;
   }
 
-  /** The sites that always took a number from itself, and gave NaN for it at least once. */
+  /** The sites that always took a number from itself or multiplied by 0, and gave NaN for it at least once. */
   get foldable() {
     return [...this.#undefined].filter((site) => !this.#unlike.has(site));
   }
 
-  sum(a, b, sign, site) {
-    if (!Object.is(a, -sign * b)) this.#unlike.add(site);
+  arithmetic(a, b, operator, site) {
+    const value = operator === '*' ? a * b : operator === '+' ? a + b : a - b;
+    const vanishes = operator === '*' ? a === 0 || b === 0 : Object.is(a, operator === '+' ? -b : b);
+    if (!vanishes) this.#unlike.add(site);
     else if (this.#folded.includes(site)) return 0;
-    else if (!Number.isFinite(a)) this.#undefined.add(site);
-    return a + sign * b;
+    else if (Number.isNaN(value)) this.#undefined.add(site);
+    return value;
   }
 
   whole(value) {
@@ -86,7 +88,7 @@ class Checks {
   }
 }
 
-/** Runs on `args` in place, and gives `{ result, faults, foldable }`. At the sites `folded`, `x - x` is always 0. */
+/** Runs on `args` in place, and gives `{ result, faults, foldable }`. At the sites `folded`, `x - x` and `x * 0` are always 0. */
 export function runOracle(checkedText, args, options, folded = []) {
   const checks = new Checks(folded);
   const result = functionOf(`($) => ${checkedText}`, options)(checks)(...args);

@@ -84,6 +84,6 @@ console.log(
   `${totals.programs} programs, ${totals.compared} launches compared, ${totals.faulting} of them due a fault.`,
 );
 if (totals.folded > 0)
-  console.log(`In ${totals.folded} the driver took x - x for 0, as it may where \`ieee\` is false.`);
+  console.log(`In ${totals.folded} the driver took x - x or x * 0 for 0, as it may where \`ieee\` is false.`);
 console.log(failed.length > 0 ? `Failing seeds: ${failed.join(', ')}` : 'No failures.');
 process.exitCode = failed.length > 0 ? 1 : 0;

@@ -4,7 +4,7 @@ import { fuzz } from './fuzz.js';
 import { render } from './program.js';
 import { report } from './report.js';
 import { functionOf } from './subject.js';
-import { fixed, sum } from './tree.js';
+import { arithmetic, fixed } from './tree.js';
 import { trial } from './trial.js';
 
 /** Plain JavaScript never reports a fault, so those outcomes say nothing about an edit to the text. */
@@ -45,12 +45,13 @@ const WRONG = { failure: { kind: 'wrong answer' } };
 
 test.each([
   ['takes x - x for 0', false, ['x[0] - x[0]', '0'], { folded: 1, failure: undefined }],
+  ['takes x * 0 for 0', false, ['x[0] * 0', '0'], { folded: 1, failure: undefined }],
   ['does so though it promises IEEE 754', true, ['x[0] - x[0]', '0'], WRONG],
   ['takes it for 1', false, ['x[0] - x[0]', '1'], WRONG],
   ['takes x - y for 0', false, ['x[0] - x[1]', '0'], WRONG],
   ['takes x - x for 0 and makes another mistake', false, [/x\[0\] - x\[.\]/g, '0'], WRONG],
 ])('judges a device that %s', async (_, ieee, edit, outcome) => {
-  const tree = fixed`return [${sum('x[0]', '-', 'x[0]', 'same')}, ${sum('x[0]', '-', 'x[1]', 'other')}];`;
+  const tree = fixed`return [${arithmetic('x[0]', '-', 'x[0]', 'same')}, ${arithmetic('x[0]', '-', 'x[1]', 'other')}, ${arithmetic('x[0]', '*', 0, 'zero')}];`;
   const subject = (text) => functionOf(text.replace(...edit));
   subject.device = { capabilities: { ieee, hardware: false } };
   const program = { arrays: [{ name: 'x', Type: Float32Array }], tree };

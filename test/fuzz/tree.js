@@ -33,13 +33,13 @@ export const series = (parts) => ({ sort: 'fixed', parts, separator: ', ' });
 /** A value that the oracle passes through its method `check`, with more arguments given as text. */
 export const checked = (check, value, ...extra) => ({ sort: 'fixed', check, extra, parts: [value] });
 
-/** `a + b` or `a - b`, which the oracle works out in its method `sum`. `site` tells it from the others. */
-export const sum = (a, sign, b, site) => ({
+/** A sum, difference or product of floats, which the oracle works out itself. `site` tells it from the others. */
+export const arithmetic = (a, operator, b, site) => ({
   sort: 'fixed',
-  check: 'sum',
-  extra: [`${sign}1`, `'${site}'`],
+  check: 'arithmetic',
+  extra: [`'${operator}'`, `'${site}'`],
   parts: [a, b],
-  separator: ` ${sign} `,
+  separator: ` ${operator} `,
 });
 
 export const isNode = (part) => typeof part === 'object';

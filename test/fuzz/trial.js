@@ -55,8 +55,8 @@ async function expectationOf({ parameters, checkedText }, inputs, options, folde
 const MOST_FOLDED = 5;
 
 /**
- * Where `ieee` is false a driver may take `x - x` for 0. That excuses a launch only if all of its answer is exactly what
- * JavaScript gives with some such differences made 0.
+ * Where `ieee` is false a driver may take `x - x` or `x * 0` for 0. That excuses a launch only if all of its answer is exactly what
+ * JavaScript gives with some such results made 0.
  */
 async function hasOnlyFolded(parameters, expect, { foldable }, actual) {
   const sites = foldable.slice(0, MOST_FOLDED);
@@ -91,7 +91,7 @@ function judge(parameters, expected, actual) {
 /**
  * Launches one compiled kernel with each set of inputs in turn. Gives `failure`, which is `{ kind, detail, at }` for
  * the first launch that disagrees, and counts of the launches that were `compared`, that were `faulting`,
- * and in which the device `folded` a difference.
+ * and in which the device `folded` a NaN to 0.
  */
 export async function trial(subject, program, launches) {
   const rendered = render(program);

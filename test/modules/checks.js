@@ -121,6 +121,7 @@ export const CHECKS = {
     test('a copy of the graph that cannot be made fails the next wait', async () => {
       const { device, graphs } = loaded();
       const [short, long] = [device.array(f32, 1), device.array(f32, 2)];
+      expect(() => graphs.twice(3, short, 7)).toThrow('but got a value that is no device array');
       graphs.twice(3, short, long).free();
       await Promise.resolve();
       await expect(device.sync()).rejects.toThrow('the target');
