@@ -1,7 +1,7 @@
 /** The rest of the compiler for a GPU: from the machine level to a plan and the code of its dispatches. */
 import type { Artifact } from '../device/artifact.ts';
 import type { GpuLanguage, GpuTarget } from '../device/driver.ts';
-import type { BufferUse } from '../device/plan.ts';
+import type { BufferUse, ScratchSize } from '../device/plan.ts';
 import { CompileError, type Span } from '../diagnostics/errors.ts';
 import { cuda } from '../emit/gpu/cuda.ts';
 import type { Language } from '../emit/gpu/dialect.ts';
@@ -118,6 +118,11 @@ function hostOf({ host, returns }: Split, layout: Layout, sites: ReadonlySet<Sta
   });
 }
 
+function sizeOf({ element, length }: Memory, layout: Layout): ScratchSize {
+  const each = ELEMENTS[element].bytes;
+  return length.kind === 'input' ? { each, slot: layout.slotOf(length) } : each * numberOf(length)!;
+}
+
 export interface GpuCode {
   readonly layout: Layout;
   readonly artifact: Artifact;
@@ -201,9 +206,7 @@ export function compileForGpu(source: Program, target: GpuTarget, whole: Span): 
       plan: {
         host: hostOf(split, layout, sites),
         dispatches,
-        scratch: scratch.map((one, n) =>
-          n === 0 ? 8 * split.slots : numberOf(one.length)! * ELEMENTS[one.element].bytes,
-        ),
+        scratch: scratch.map((one, n) => (n === 0 ? 8 * split.slots : sizeOf(one, layout))),
         readsBack: readsBack(split.host),
         faults: reported.has('index') || reported.has('fail'),
         logs: reported.has('log'),

@@ -64,15 +64,18 @@ export interface Dispatch {
   readonly words: number;
 }
 
+/** A number of bytes, or so many for each that an input counts. */
+export type ScratchSize = number | { readonly each: number; readonly slot: number };
+
 export interface Plan {
   /** A script whose value is a `PlanFunction`. */
   readonly host: string;
   readonly dispatches: readonly Dispatch[];
   /**
-   * The sizes in bytes of the buffers that a launch needs to itself, with any contents. The first is the state, which
+   * The sizes of the buffers that a launch needs to itself, with any contents. The first is the state, which
    * carries values between dispatches. It is there even if it is empty.
    */
-  readonly scratch: readonly number[];
+  readonly scratch: readonly ScratchSize[];
   /** Whether the host waits for device data before it knows what to dispatch. `host` is then a generator function. */
   readonly readsBack: boolean;
   /** Whether a dispatch can report a fault or a line in the status buffer. */

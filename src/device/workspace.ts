@@ -94,10 +94,13 @@ export class Workspace {
   }
 
   /** Makes the buffers that a plan needs. `scratch` lists those of its scratch buffers that a dispatch binds. */
-  provide(plan: Plan, scratch: readonly number[], status: boolean): void {
+  provide(plan: Plan, inputs: Float64Array, scratch: readonly number[], status: boolean): void {
     const { pool } = this.engine;
     if (this.generation !== pool.generation) this.release();
-    for (const index of scratch) this.reserve(index, plan.scratch[index]);
+    for (const index of scratch) {
+      const size = plan.scratch[index];
+      this.reserve(index, typeof size === 'number' ? size : size.each * Math.max(inputs[size.slot], 1));
+    }
     if (!status || this.status) return;
     this.status = pool.allocate(4 * STATUS.words, 'device', true);
     this.version++;

@@ -71,7 +71,7 @@ export interface Memory {
   readonly id: number;
   readonly name: string;
   readonly element: Element;
-  /** A constant for a local array, an input for the others. */
+  /** An input for a launch's array and for a shadow of one. A constant for any other local array. */
   readonly length: Constant | Input;
   /** Its position among the launch's arrays. A local array has none, and belongs to the body that allocates it. */
   readonly binding?: number | undefined;

@@ -105,10 +105,10 @@ export class PlanRunner extends DeviceRunner implements PlanLaunch {
   }
 
   /** The stream's workspace, with the buffers that this plan needs. It may allocate, so it comes before `use`. */
-  private provide(stream: Stream): Workspace {
+  private provide(stream: Stream, inputs: Float64Array): Workspace {
     const known = this.workspace;
     const workspace = known?.stream === stream ? known : workspaceOf(this.engine, stream);
-    workspace.provide(this.plan, this.scratch, this.reports);
+    workspace.provide(this.plan, inputs, this.scratch, this.reports);
     return workspace;
   }
 
@@ -194,7 +194,7 @@ export class PlanRunner extends DeviceRunner implements PlanLaunch {
     const arrays = operands as Contents[];
     let workspace: Workspace;
     return {
-      provide: (stream) => this.provideBundles((workspace = this.provide(stream)), arrays),
+      provide: (stream) => this.provideBundles((workspace = this.provide(stream, inputs)), arrays),
       stopsAtFault: this.reports && this.plan.faults,
       use: () => this.use(workspace, arrays),
       issue: () => this.issueAll(workspace, inputs, arrays),
@@ -210,7 +210,7 @@ export class PlanRunner extends DeviceRunner implements PlanLaunch {
   }
 
   queue(stream: Stream, inputs: Float64Array, operands: readonly Operand[]): void {
-    const workspace = this.provide(stream);
+    const workspace = this.provide(stream, inputs);
     if (this.resident) return this.queueBound(workspace, inputs, operands as Contents[]);
     const staged: Allocation[] = [];
     try {
@@ -228,7 +228,7 @@ export class PlanRunner extends DeviceRunner implements PlanLaunch {
 
   *job(stream: Stream, inputs: Float64Array, operands: readonly Operand[]): Job<unknown> {
     const { engine } = this;
-    const workspace = this.provide(stream);
+    const workspace = this.provide(stream, inputs);
     const staged: Allocation[] = [];
     const written = operands.filter((_, n) => this.compiled.artifact.arrays[n].written);
     const requireSame = watchLengths(written.flatMap(usersArraysOf));

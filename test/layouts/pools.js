@@ -4,6 +4,7 @@ import {
   deactivate,
   dense,
   f32,
+  f64,
   kernel,
   KernelError,
   layout,
@@ -22,6 +23,13 @@ const move = kernel((mass, { from, to, keep }) => {
   for (const [n, block] of parallel(8, [from, to]))
     mass[(block >> 9) * 8 + (n & 1)][(block & 511) * 8] += 0.25;
 });
+
+const count = kernel(
+  (mass, { from, to }) => {
+    for (const [n, block] of parallel(8, [from, to])) mass[n & 1][block * 8]++;
+  },
+  { precision: 'f32' },
+);
 
 const tick = kernel((steps) => {
   steps[0]++;
@@ -127,6 +135,15 @@ export function pools(use) {
     await expect(failing()).rejects.toThrow('more than the 1110 blocks');
     expect(use().memory().used - before).toBeLessThan(mass.byteLength / 10);
     fields.free();
+  });
+
+  test('sums into f64 cells follow a pool as it grows', async () => {
+    const { mass } = use().fields(layout(pointer([512, 512], dense([8, 8], place({ mass: f64 })))), {
+      capacity: 32 * BLOCK,
+    });
+    for (const span of spansOf(ENDS)) count.enqueue(mass, span);
+    expect(await census(mass)).toEqual({ blocks: 125, total: 1000 });
+    mass.free();
   });
 
   test('many small launches that are queued together fill a pool that started small', async () => {

@@ -48,7 +48,7 @@ function contentsIn(program: Program, ranges: Ranges): Map<number, Interval> {
   };
   const visit = (body: readonly Statement[], times: HostExpression | number): void => {
     for (const one of body) {
-      if (one.kind === 'store' || one.kind === 'update') {
+      if (one.kind === 'store' || (one.kind === 'update' && one.op !== 'read')) {
         const [{ id }, value] = [one.memory, operandOf(one)];
         const isSum = one.kind === 'update' && one.op === 'add';
         const replaces = one.kind === 'store' || one.op === 'min' || one.op === 'max';

@@ -44,7 +44,6 @@ class Shadows extends Rewriter {
       const [first] = all;
       if (!updatesDouble(first) || !(first.op in IDENTITIES) || all.every((one) => this.owned.has(one)))
         return [];
-      if (first.memory.length.kind === 'input' && first.memory.length.expression.late) return [];
       const isAlike = all.every(
         (one) => one.kind === 'update' && one.op === first.op && !this.users.has(one),
       );
@@ -67,25 +66,16 @@ class Shadows extends Rewriter {
     });
   }
 
-  /** Its length is a power of two, so that a new length of the array seldom means a new variant. */
-  private shadowFor({ memory: { name, length }, op }: Update): Memory {
-    const { host } = this.program;
-    const size = length.kind === 'input' ? length.expression : host.constant(length.value);
-    const capacity = Math.min(2 ** Math.ceil(Math.log2(Math.max(Number(size.sample), 256))), 2 ** 31 - 1);
-    host.require(host.apply('le', size, capacity));
-    return { id: newId(), name, element: op === 'add' ? 'number' : 'f32', length: constant(capacity) };
-  }
-
   protected override parallel(old: Parallel, args: Value[]): void {
-    // A shadow has a fixed length, so a variant for any length does without.
-    if (this.isInside || !this.program.host.trustsSample) return super.parallel(old, args);
+    if (this.isInside) return super.parallel(old, args);
     const { builder, memories } = this;
     const updates = this.accumulationsIn(old);
-    for (const update of updates) {
-      const shadow = this.shadowFor(update);
-      memories.set(update.memory, shadow);
+    for (const { memory, op } of updates) {
+      const { name, length } = memory;
+      const shadow: Memory = { id: newId(), name, element: op === 'add' ? 'number' : 'f32', length };
+      memories.set(memory, shadow);
       builder.emit({ kind: 'allocate', memory: shadow, bare: true, args: [] });
-      this.forEach(update.memory, (at) => builder.store(shadow, [at, constant(IDENTITIES[update.op]!)]));
+      this.forEach(memory, (at) => builder.store(shadow, [at, constant(IDENTITIES[op]!)]));
     }
     this.isInside = true;
     super.parallel(old, args);
