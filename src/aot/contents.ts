@@ -108,12 +108,13 @@ export class Gathered {
       this.owned.add(array, name, false);
     }
     const formsOf = ([{ fn, options }, samples]: [Variants, readonly unknown[]]): Form[] => {
+      const given = new Sampled(fn, options, samples);
       const twin = (one: readonly unknown[]): Form => ({
-        sampled: new Sampled(fn, options, one),
+        sampled: new Sampled(fn, options, one, given),
         isOptional: true,
       });
       return [
-        { ...twin(samples), isOptional: false },
+        { sampled: given, isOptional: false },
         ...twinsOf(samples, fn.length, device).map(twin),
         ...rareTwinsOf(samples).map((one) => ({ ...twin(one), isRare: true })),
       ];

@@ -101,7 +101,6 @@ export class Paths {
   }
 
   private own(path: Path): StoredPath['route'] {
-    const { signature, artifact } = this.variant.compiled;
     const value = this.valueOf(path) as object;
     if (!isOwnable(value))
       this.refuse(
@@ -109,10 +108,19 @@ export class Paths {
         'is captured, and is neither a field nor an array of numbers or vectors',
         'Pass it as an argument.',
       );
-    const isWritten = artifact.arrays.some(
-      (use) => use.written && signature.bindings[use.binding].path === path,
-    );
-    return { array: this.owned.add(value, path.key.startsWith('table ') ? undefined : path.name, isWritten) };
+    const name = path.key.startsWith('table ') ? undefined : path.name;
+    return { array: this.owned.add(value, name, this.isWritten(path)) };
+  }
+
+  private isWritten(path: Path): boolean {
+    const { signature, artifact } = this.variant.compiled;
+    return artifact.arrays.some((use) => use.written && signature.bindings[use.binding].path === path);
+  }
+
+  /** True if a list of vectors may be uploaded for it, which rounds them to f32 and gives nothing back. */
+  private takesList(path: Path): boolean {
+    const isUploaded = uploadedLists.has(this.valueOf(path) as object);
+    return isUploaded && this.variant.givenPrecision === 'f32' && !this.isWritten(path);
   }
 
   private childrenOf(path: Path): Path[] {
@@ -154,7 +162,7 @@ export class Paths {
           kind: 'array',
           type: expectation.item.name,
           rank: expectation.rank,
-          ...(uploadedLists.has(value as object) && { orList: true }),
+          ...(this.takesList(path) && { orList: true }),
         };
       case 'object': {
         const { prototype, keys } = expectation;

@@ -3,6 +3,7 @@ import { elementOf, elementOfRows, isNumbers } from '../ir/views.ts';
 import { plots } from '../layouts/plots.ts';
 import { typeOfValue } from '../records/types.ts';
 import type { Device } from '../runtime/device.ts';
+import { Vector } from '../std/vectors.ts';
 
 /** More than the few that a launch binds one by one, which fixes their number. */
 const MANY_ROWS = 16;
@@ -79,8 +80,22 @@ export const rareTwinsOf = (samples: readonly unknown[]): (readonly unknown[])[]
   ]),
 ];
 
-/** The device arrays that stand for lists of vectors or matrices. A kernel cannot write such a list, so a copy will do. */
+/** The device arrays that stand for lists of vectors. */
 export const uploadedLists = new WeakSet<object>();
+
+const holdsNumbers = (list: unknown[]): boolean => isNumbers(list) || !!elementOfRows(list);
+
+function upload(list: unknown[], device: Device): unknown {
+  try {
+    const array = device.from(list as number[]);
+    if (list[0] instanceof Vector) uploadedLists.add(array);
+    return array;
+  } catch (error) {
+    // Ragged rows, and lists of several types, have no device array.
+    if (error instanceof TypeError || error instanceof RangeError) return list;
+    throw error;
+  }
+}
 
 /** The other lists of samples that go with this one. Those past `needed` may be left out. `device` holds their arrays. */
 export function twinsOf(samples: readonly unknown[], needed: number, device: Device): (readonly unknown[])[] {
@@ -89,21 +104,16 @@ export function twinsOf(samples: readonly unknown[], needed: number, device: Dev
       ? Array.from({ length: MANY_ROWS }, (_, n) => (list[n % list.length] as Int8Array).slice())
       : list,
   );
-  const uploaded = mapLists(samples, (list) => {
-    if (!isNumbers(list) && !elementOfRows(list) && !typeOfValue(list.flat(8)[0])) return list;
-    try {
-      const array = device.from(list as number[]);
-      if (typeOfValue(list[0])) uploadedLists.add(array);
-      return array;
-    } catch (error) {
-      // Ragged rows, and lists of several types, have no device array.
-      if (error instanceof TypeError || error instanceof RangeError) return list;
-      throw error;
-    }
-  });
+  const uploaded = mapLists(samples, (list) =>
+    holdsNumbers(list) || typeOfValue(list.flat(8)[0]) ? upload(list, device) : list,
+  );
+  const vectors = mapLists(samples, (list) => (list[0] instanceof Vector ? upload(list, device) : list));
+  const isMixed = mapLists(samples, (list) => (holdsNumbers(list) ? [] : list)) !== samples;
   const shortened = samples
     .map((_, count) => samples.slice(0, count))
     .slice(needed)
     .slice(-MOST_OF_A_KIND);
-  return [lengthened, uploaded, ...swapped(samples), ...shortened].filter((twin) => twin !== samples);
+  return [lengthened, uploaded, ...(isMixed ? [vectors] : []), ...swapped(samples), ...shortened].filter(
+    (twin) => twin !== samples,
+  );
 }

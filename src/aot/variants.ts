@@ -6,6 +6,7 @@ import type { Breadth } from '../ir/breadth.ts';
 import type { HostExpression } from '../ir/host.ts';
 import { hostText } from '../ir/print.ts';
 import type { Signature } from '../ir/signature.ts';
+import type { Precision } from '../ir/types.ts';
 import type { Callable } from '../reflect/locate.ts';
 import { compileSafely } from '../runtime/variants.ts';
 import { type Aliases, aliasesIn, aliasingsOf } from './aliasing.ts';
@@ -14,6 +15,8 @@ export interface Variant {
   readonly compiled: Compiled;
   readonly target: Target;
   readonly samples: readonly unknown[];
+  /** For samples that were made from the user's: the precision that those have. */
+  readonly givenPrecision: Precision | undefined;
 }
 
 export interface Served {
@@ -34,8 +37,13 @@ export class Sampled {
   private readonly options: CompileOptions;
   private readonly compiles = new Map<string, Variant | CompileError>();
   private readonly numbers = new Map<string, number>();
+  private readonly given: Sampled | undefined;
+  /** Known once it has been served. */
+  precision: Precision | undefined;
 
-  constructor(fn: Callable, options: CompileOptions, samples: readonly unknown[]) {
+  /** `given` has the user's samples, if these were made from those. It must be served first. */
+  constructor(fn: Callable, options: CompileOptions, samples: readonly unknown[], given?: Sampled) {
+    this.given = given;
     this.fn = fn;
     this.options = options;
     this.samples = samples;
@@ -49,6 +57,7 @@ export class Sampled {
         this.compiles.set(key, {
           target,
           samples,
+          givenPrecision: this.given?.precision,
           compiled: compileSafely(fn, samples, target, { ...options, breadth }, new Map()),
         });
     } catch (error) {
@@ -118,6 +127,7 @@ export class Sampled {
   serve(target: Target, rare: Target, aliasings: number): Served {
     const first = this.compile(target, { relies: 'sizes', aliases: SEPARATE });
     if (first instanceof CompileError) throw first;
+    this.precision = first.compiled.precision;
     const limits = new Set<string>();
     const hasBigints = first.compiled.signature.paths.some(
       ({ expectation: one }) => one.kind === 'typeof' && one.type === 'bigint',

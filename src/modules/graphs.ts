@@ -5,12 +5,23 @@ import type { Device } from '../runtime/device.ts';
 import type { LoadedGraph, LoadedKernel } from './api.ts';
 import { prototypeOf } from './classes.ts';
 import type { Home } from './kernel.ts';
-import { type StoredGraph, type StoredValue, valueOf } from './manifest.ts';
+import { type StoredGraph, type StoredShaped, type StoredValue, valueOf } from './manifest.ts';
 import { requireFixed, storedView, withMethods } from './operators.ts';
 import type { Surroundings } from './signature.ts';
 import { demand, isBelow } from './soundness.ts';
 
 type Methods = Record<string, (...args: unknown[]) => unknown>;
+
+type Way = Pick<StoredShaped, 'parameter' | 'keys'>;
+
+const reach = ({ parameter, keys }: Way, args: readonly unknown[]): unknown =>
+  keys.reduce((from, key) => (from as Methods)?.[key], args[parameter]);
+
+function waysIn(value: StoredValue): Way[] {
+  if ('items' in value) return value.items.flatMap(waysIn);
+  if ('fields' in value) return value.fields.flatMap(([, field]) => waysIn(field));
+  return 'parameter' in value ? [value] : [];
+}
 
 function build(value: StoredValue, args: readonly unknown[], around: Surroundings): unknown {
   const inner = (one: StoredValue): unknown => build(one, args, around);
@@ -21,9 +32,8 @@ function build(value: StoredValue, args: readonly unknown[], around: Surrounding
   }
   if ('items' in value) return value.items.map(inner);
   if ('parameter' in value) {
-    const { keys, parameter, view } = value;
-    const found = keys.reduce((from, key) => (from as Methods)?.[key], args[parameter]);
-    return view && found ? storedView(found as DeviceArray, view) : found;
+    const found = reach(value, args);
+    return value.view && found ? storedView(found as DeviceArray, value.view) : found;
   }
   const fields = Object.fromEntries(value.fields.map(([name, field]) => [name, inner(field)]));
   if (value.methods) return withMethods(fields, value.methods);
@@ -36,7 +46,7 @@ export function graphOf(
   around: Home,
   device: Device,
 ): LoadedGraph {
-  const { name, parameters } = stored;
+  const { name, parameters, fixed = [] } = stored;
   const steps = (around.target.gpu && stored.gpuSteps) || stored.steps;
   const unknown = parameters.map(() => undefined);
   for (const step of steps) {
@@ -58,7 +68,7 @@ export function graphOf(
     return device.graph(() => queue(args));
   };
   const queue = (args: readonly unknown[]): void => {
-    if (stored.fixed) requireFixed(stored, (one) => build(one, args, around));
+    if (stored.fixed) requireFixed(stored, (one) => reach(one, args));
     for (const step of steps) {
       const values = step.args.map((one) => build(one, args, around));
       if ('kernel' in step) kernels[step.kernel].enqueue(...values);
@@ -66,7 +76,14 @@ export function graphOf(
       else Promise.resolve((values[0] as Methods)[step.method](...values.slice(1))).catch(fail);
     }
   };
-  let latest: { readonly args: readonly unknown[]; readonly graph: Graph } | undefined;
+  const ways = steps.flatMap(({ args }) => args.flatMap(waysIn));
+  /** All that a recording keeps of some arguments. */
+  const keptOf = (args: readonly unknown[]): unknown[] => [
+    args.length,
+    ...ways.map((way) => reach(way, args)),
+    ...fixed.map((way) => (reach(way, args) as DeviceArray | undefined)?.shape),
+  ];
+  let latest: { readonly kept: readonly unknown[]; readonly graph: Graph } | undefined;
   const free = (): void => {
     latest?.graph.free();
     latest = undefined;
@@ -77,10 +94,11 @@ export function graphOf(
     around.engine.defer(error);
   };
   const enqueue = (...args: unknown[]): void => {
-    if (latest?.args.length !== args.length || latest.args.some((one, n) => !Object.is(one, args[n]))) {
+    const kept = keptOf(args);
+    if (!latest?.kept.every((one, n) => Object.is(one, kept[n]))) {
       if (recording.engine && args.length === parameters.length) return queue(args);
       free();
-      latest = { args, graph: record(...args) };
+      latest = { kept, graph: record(...args) };
     }
     latest.graph.enqueue();
   };

@@ -30,22 +30,31 @@ const floats = (...values) => Float32Array.from(values);
 
 describe('a launch that the samples do not cover', () => {
   test('may have any number of vectors in a list', async () => {
-    const total = kernel(({ lights }) => {
+    const total = ({ lights }, weights) => {
       let sum = 0;
-      for (const light of lights) sum += light.x * light.y;
+      for (const light of lights) sum += light.x * light.y * weights[0];
       return sum;
-    });
-    const k = await loadOne(total, { lights: [vec2(1, 2), vec2(3, 4)] });
+    };
+    const k = await loadOne(kernel(total, { precision: 'f32' }), { lights: [vec2(1, 2), vec2(3, 4)] }, [0]);
     const lights = [];
     for (const expected of [2, 6, 12, 20]) {
       lights.push(vec2(lights.length + 1, 2));
-      expect(await k({ lights })).toBe(expected);
+      expect(await k({ lights }, [1])).toBe(expected);
     }
     lights[0] = vec2(0, 0);
-    expect(k.sync({ lights })).toBe(18);
-    await expect(k({ lights: [1, 2, 3] })).rejects.toThrow(TypeError);
-    const writes = (list) => void (list[0] = vec2(0, 0));
-    await expect(loadOne(writes, lights)).rejects.toThrow(CompileError);
+    expect(k.sync({ lights }, [1])).toBe(18);
+    await expect(k({ lights: [1, 2, 3] }, [1])).rejects.toThrow(TypeError);
+  });
+
+  test('is refused where to upload a list would round an f64 or lose a write', async () => {
+    const [one, two] = [[vec2(0, 0)], [vec2(0, 0), vec2(2 ** 24 + 1, 0)]];
+    const last = await loadOne((list) => list[list.length - 1].x, one);
+    await expect(last(two)).rejects.toThrow('must be a list of 1');
+    const spread = (list) => {
+      if (list.length > 1) list[1] = list[0];
+    };
+    const writes = await loadOne(kernel(spread, { precision: 'f32' }), one);
+    await expect(writes(two)).rejects.toThrow('must be a list of 1');
   });
 
   test('has a wrong type named', async () => {
@@ -379,12 +388,23 @@ describe('graphs', () => {
       floats(40, 4, 3, 8, 5, 12),
       floats(2, 6, 12, 20),
     ]);
+    totals.resize(5);
+    expect(() => loaded.enqueue(x, { out, totals })).toThrow('to be f32 [4], but it is f32 [5]');
     expect(() => loaded(other.array(f32, [2, 3]), { out, totals })).toThrow(
       'parameter 1 to be f32 [3, 2], but it is f32 [2, 3]',
     );
     expect(() => loaded(x, { out, totals: x.view({ shape: 4 }) })).toThrow(
       'to share memory just as the samples do',
     );
+  });
+
+  test('that are kept follow the fields that they take out of an argument', async () => {
+    const step = [({ by, x }) => saxpy.enqueue(by, x, x), { by: 1, x: floats(0) }];
+    const { graphs } = await loadModule(await buildModule({ targets: ['js'], graphs: { step } }), other);
+    const [first, second] = [0, 1].map(() => other.from(floats(1)));
+    const state = { by: 1, x: first };
+    for (const change of [{}, { by: 4 }, { x: second }]) graphs.step.enqueue(Object.assign(state, change));
+    expect([await first.read(), await second.read()]).toEqual([floats(10), floats(5)]);
   });
 
   test("read an object's fields at each replay, and can be part of another graph", async () => {
