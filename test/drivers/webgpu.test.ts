@@ -176,6 +176,8 @@ withTools(['mesa'], () => {
     expect(driver.allocate(2 ** 20, 'device')).toBeUndefined();
     expect(await contents(driver.openQueue(), driver.allocate(256, 'device')!, 1)).toEqual(Uint8Array.of(0));
     driver.close();
+    // A spy keeps every device that it is called on.
+    vi.restoreAllMocks();
   });
 
   test('a closed device can be collected', async () => {
