@@ -180,8 +180,12 @@ export function compileForGpu(source: Program, target: GpuTarget, whole: Span): 
       ? { source: memory.space, index: Math.max(scratch.indexOf(memory), 0), written }
       : { source: 'array', index: arrayOf(memory), written };
   const dispatches = threads.map((one, n) => {
-    const written = writtenIn(one);
-    const buffers = one.buffers.map((memory, at) => useOf(bound[n][at], written.has(memory)));
+    const [written, accesses] = [writtenIn(one), accessesIn(one.body)];
+    const buffers = one.buffers.map((memory, at): BufferUse => {
+      const use = useOf(bound[n][at], written.has(memory));
+      const isAtomic = use.source === 'array' && accesses.get(memory)?.some(({ kind }) => kind === 'update');
+      return isAtomic ? { ...use, atomic: true } : use;
+    });
     const bundle = one.bundled.map((memory) => useOf(memory, writtenIn(finished[n]).has(memory)));
     return {
       name: one.name,

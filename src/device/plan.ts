@@ -41,6 +41,8 @@ export interface BufferUse {
   readonly source: 'array' | 'scratch' | 'status';
   readonly index: number;
   readonly written: boolean;
+  /** Set for an array on which the dispatch has atomic operations. */
+  readonly atomic?: true;
 }
 
 export interface Dispatch {

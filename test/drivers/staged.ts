@@ -41,11 +41,12 @@ export function stagedDriverTests(name: string, kind: GpuKind, code: string): vo
   const wordOf = async (through: GpuQueue, block: Block): Promise<number> =>
     new Uint32Array((await contents(through, block, 4)).buffer)[0];
 
+  // With an empty cache, `sycl` builds its shim here.
   beforeAll(async () => {
     driver = await kind.open(0);
     queue = driver.openQueue();
     step = load(driver);
-  });
+  }, 120_000);
 
   afterAll(() => {
     queue.fence().waitSync!();

@@ -1,6 +1,7 @@
 import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { i32, kernel, openDevice, parallel } from 'isokernel';
 import { expect, test, vi } from 'vitest';
 import { Cache } from '../../src/drivers/cache/cache.ts';
 import { Compiler } from '../../src/drivers/sycl/compiler.ts';
@@ -39,6 +40,33 @@ withTools(['loaders', 'oneapi'], () => {
     expect(performance.eventLoopUtilization(idle).utilization).toBeLessThan(0.5);
     queue.close();
     driver.close();
+  });
+
+  test('a device without atomics on host memory refuses them there, and nothing else', async ({
+    onTestFinished,
+  }) => {
+    const { parse } = JSON;
+    const lacking = vi
+      .spyOn(JSON, 'parse')
+      .mockImplementation((text) => parse(text.replace('"hostAtomics":1', '"hostAtomics":0')));
+    const device = await openDevice('sycl').finally(() => lacking.mockRestore());
+    onTestFinished(() => device.close());
+    const tally = kernel((keys: Int32Array, counts: Int32Array) => {
+      for (const i of parallel(keys.length)) counts[keys[i]]++;
+    });
+    const [keys, onHost] = [0, 1].map(() => device.from(Int32Array.of(1, 0, 1, 1), { place: 'host' }));
+    const own = device.array(i32, 4);
+    const imported = (array: typeof own) => {
+      const memory = device.importExternalMemory(device.exportExternalMemory(array));
+      return device.mapExternalLinearMemory(memory, { type: i32, shape: 4 });
+    };
+    for (const counts of [own, imported(own)]) await tally(keys, counts);
+    for (const counts of [onHost, imported(onHost)])
+      await expect(tally(keys, counts)).rejects.toThrow(/lacks `usm_atomic_host_allocations`/);
+    expect([[...(await own.read())], [...(await onHost.read())]]).toEqual([
+      [2, 6, 0, 0],
+      [1, 0, 1, 1],
+    ]);
   });
 
   test('artifacts that were compiled together share a program, which is made again if it leaves the cache', ({

@@ -11,7 +11,7 @@ import { loadEach } from '../libraries.ts';
 import { type Binary, Compiler } from './compiler.ts';
 import { capabilitiesOf, type Facts, gpuOf, TYPICAL } from './features.ts';
 import { findOneApi, type OneApi } from './oneapi.ts';
-import { type Kernel, SyclQueue } from './queue.ts';
+import { type Kernel, SyclQueue, type UsmBlock } from './queue.ts';
 import { loadShim, resultOf, type Shim } from './shim.ts';
 
 interface Runtime {
@@ -34,6 +34,7 @@ export class SyclDriver implements GpuDriver {
   readonly compiler: Compiler;
   readonly #shim: Shim;
   readonly #device: bigint;
+  readonly #hasHostAtomics: boolean;
   readonly #bundles = new Map<string, Bundle>();
   /** The first reading of the clock, taken from the others so that they are exact as numbers. */
   #epoch: bigint | undefined;
@@ -45,16 +46,18 @@ export class SyclDriver implements GpuDriver {
     shim.describe(this.#device, text, text.length);
     const facts: Facts = JSON.parse(text.toString('utf8', 0, text.indexOf(0)));
     this.compiler = compiler;
+    this.#hasHostAtomics = facts.hostAtomics === 1;
     this.architectures = facts.gpu ? ['gpu', 'gpu-f32', 'cpu'] : ['cpu', 'gpu', 'gpu-f32'];
     this.target = { language: 'sycl', gpu: gpuOf(facts) };
     this.description = `${facts.name.trim()}, SYCL on ${facts.driver}`;
     this.capabilities = capabilitiesOf(facts);
   }
 
-  allocate(bytes: number, place: Place): Block | undefined {
-    const native = resultOf(this.#shim.allocate, this.#device, bytes, place === 'host');
+  allocate(bytes: number, place: Place): UsmBlock | undefined {
+    const isHost = place === 'host';
+    const native = resultOf(this.#shim.allocate, this.#device, bytes, isHost);
     if (native === 0n) return undefined;
-    return { bytes, native, view: place === 'host' ? new Uint8Array(koffi.view(native, bytes)) : undefined };
+    return { bytes, native, isHost, view: isHost ? new Uint8Array(koffi.view(native, bytes)) : undefined };
   }
 
   release(block: Block): void {
@@ -78,7 +81,12 @@ export class SyclDriver implements GpuDriver {
     }
     const bytes = fitting(source, size, 'the memory from that pointer on');
     const alignment = this.target.gpu.wideAccesses ? 16 : 4;
-    return atAddress(pointer, bytes, alignment, (native, length) => ({ native, bytes: length }));
+    const isHost = resultOf(this.#shim.is_host, this.#device, pointer) !== 0n;
+    return atAddress(pointer, bytes, alignment, (native, length): UsmBlock => ({
+      native,
+      bytes: length,
+      isHost,
+    }));
   }
 
   openQueue(): GpuQueue {
@@ -99,11 +107,12 @@ export class SyclDriver implements GpuDriver {
     };
     bundle.users++;
     try {
-      for (const { name, groupSize, words } of artifact.plan!.dispatches) {
+      for (const { name, groupSize, words, buffers } of artifact.plan!.dispatches) {
         pipelines.push({
           name,
           groupSize,
           words,
+          onDevice: buffers.flatMap(({ atomic }, at) => (atomic && !this.#hasHostAtomics ? at : [])),
           handle: resultOf(this.#shim.kernel, bundle.handle, binary.prefix + name),
         });
       }

@@ -9,6 +9,8 @@ export interface Facts {
   readonly gpu: number;
   readonly f64: number;
   readonly atomic64: number;
+  /** The aspect `usm_atomic_host_allocations`. */
+  readonly hostAtomics: number;
   readonly clock: number;
   readonly units: number;
   readonly groupSize: number;
@@ -27,6 +29,7 @@ export const TYPICAL: Facts = {
   gpu: 1,
   f64: 1,
   atomic64: 1,
+  hostAtomics: 0,
   clock: 1,
   units: 512,
   groupSize: 1024,

@@ -1,5 +1,6 @@
 /** An in-order SYCL queue over USM. A kernel takes its buffers, then its words, each as a parameter. */
 import type { Block, Fence, GpuQueue, Pipeline } from '../../device/queue.ts';
+import { DeviceError } from '../../diagnostics/errors.ts';
 import { type HostMemory, type Mark, type MarkedFence, StagedQueue } from '../staged-queue.ts';
 import { resultOf, type Shim } from './shim.ts';
 
@@ -7,7 +8,17 @@ export interface Kernel extends Pipeline {
   readonly handle: bigint;
   readonly groupSize: number;
   readonly words: number;
+  /** The positions of the buffers that must not be in host memory. */
+  readonly onDevice: readonly number[];
 }
+
+export interface UsmBlock extends Block {
+  readonly isHost?: boolean;
+}
+
+const NO_HOST_ATOMICS =
+  'This kernel accumulates into an array in host memory, or uses `Atomics` on it, and this SYCL device lacks `usm_atomic_host_allocations`.\n' +
+  "  Use an array in the device's own memory, and `copyTo` afterwards.";
 
 interface EventMark extends Mark {
   readonly event: bigint;
@@ -28,8 +39,9 @@ export class SyclQueue extends StagedQueue implements GpuQueue {
     this.#sinceStart = sinceStart;
   }
 
-  dispatch(pipeline: Pipeline, groups: number, buffers: readonly Block[], parameters: Uint32Array): void {
-    const { handle, groupSize, words } = pipeline as Kernel;
+  dispatch(pipeline: Pipeline, groups: number, buffers: readonly UsmBlock[], parameters: Uint32Array): void {
+    const { handle, groupSize, words, onDevice } = pipeline as Kernel;
+    for (const at of onDevice) if (buffers[at].isHost) throw new DeviceError(NO_HOST_ATOMICS);
     if (buffers.length > this.#addresses.length) this.#addresses = new BigUint64Array(buffers.length);
     for (let n = 0; n < buffers.length; n++) this.#addresses[n] = buffers[n].native as bigint;
     this.queued();

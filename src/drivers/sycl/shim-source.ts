@@ -53,6 +53,7 @@ static std::string facts(const sycl::device &device) {
   number("gpu", device.is_gpu());
   number("f64", device.has(sycl::aspect::fp64));
   number("atomic64", device.has(sycl::aspect::atomic64));
+  number("hostAtomics", device.has(sycl::aspect::usm_atomic_host_allocations));
   number("clock", device.has(sycl::aspect::queue_profiling));
   number("units", device.get_info<info::max_compute_units>());
   number("groupSize", device.get_info<info::max_work_group_size>());
@@ -86,6 +87,7 @@ EXPORT(free, (Device *on, void *memory), sycl::free(memory, on->context))
 EXPORT(reaches, (Device *on, void *memory, size_t *out),
   const sycl::usm::alloc kind = sycl::get_pointer_type(memory, on->context);
   *out = kind == sycl::usm::alloc::host || (kind != sycl::usm::alloc::unknown && sycl::get_pointer_device(memory, on->context) == on->device))
+EXPORT(is_host, (Device *on, void *memory, size_t *out), *out = sycl::get_pointer_type(memory, on->context) == sycl::usm::alloc::host)
 
 EXPORT(load, (Device *on, const std::byte *spirv, size_t bytes, Bundle **out),
   auto source = experimental::create_kernel_bundle_from_source(on->context, experimental::source_language::spirv, std::vector<std::byte>(spirv, spirv + bytes));

@@ -20,6 +20,7 @@ const FUNCTIONS = {
   allocate: ['allocate', POINTER, 'size_t', 'bool', POINTER],
   free: ['release memory', POINTER, POINTER],
   reaches: ['look at a pointer', POINTER, POINTER, POINTER],
+  is_host: ['look at a pointer', POINTER, POINTER, POINTER],
   load: ['load a kernel', POINTER, POINTER, 'size_t', POINTER],
   unload: ['release a kernel', POINTER],
   kernel: ['find a kernel', POINTER, 'str', POINTER],
