@@ -75,10 +75,12 @@ export class MemoryHandle {
         `${what} does not fit the external memory: it needs ${showBytes(bytes)}${sum}, and the memory has ${showBytes(foreign.bytes)}.`,
       );
     }
-    const { arrayBytes } = engine.driver.capabilities;
-    if (bytes > arrayBytes)
+    const lead = Number((foreign.origin + BigInt(offset)) % BigInt(foreign.alignment));
+    // A shader's binding starts `lead` bytes early, and must still reach the end.
+    const limit = engine.driver.capabilities.arrayBytes - lead;
+    if (bytes > limit)
       throw new DeviceError(
-        `${what} has ${showBytes(bytes)}, and the limit on \`${engine.name}\` is ${showBytes(arrayBytes)}. Map it in parts.`,
+        `${what} has ${showBytes(bytes)}, and the limit on \`${engine.name}\` is ${showBytes(limit)}. Map it in parts.`,
       );
     const unit = rows && bindsSpans(engine) ? alignment : Math.max(alignment, foreign.alignment);
     const excess = Number((foreign.origin + BigInt(offset)) % BigInt(unit));
@@ -86,7 +88,6 @@ export class MemoryHandle {
       throw new DeviceError(
         `${what} must be aligned to ${unit} bytes on \`${engine.name}\`, and offset ${offset} is ${excess} past that.`,
       );
-    const lead = Number((foreign.origin + BigInt(offset)) % BigInt(foreign.alignment));
     const stretch = { offset: offset - lead, bytes: lead + bytes, rows };
     const loan: Loan = new Loan(memory.#region, stretch, () => memory.#loans.delete(loan));
     try {

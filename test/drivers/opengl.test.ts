@@ -1,7 +1,9 @@
 import { existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
+import { loadApi } from '../../src/drivers/opengl/api.ts';
+import { GL } from '../../src/drivers/opengl/constants.ts';
 import { opengl } from '../../src/drivers/opengl/driver.ts';
 import { withTools } from '../devices.js';
 import { artifactOf, script, stagedDriverTests, WHY_NOT } from './staged.ts';
@@ -33,6 +35,25 @@ withTools(['loaders', 'mesa'], () => {
     expect(() => queue.write(block, 255, new Uint8Array(2))).toThrow(/write.*GL_INVALID_VALUE/);
     await queue.fence().wait();
     driver.close();
+  });
+
+  test("a driver's several error flags are all cleared, and none hides another", async ({
+    onTestFinished,
+  }) => {
+    const driver = await opengl.open(0);
+    // Mesa has only one flag.
+    const flags: number[] = [];
+    const api = loadApi() as unknown as { glGetError(): number };
+    const spy = vi.spyOn(api, 'glGetError').mockImplementation(() => flags.shift() ?? GL.NO_ERROR);
+    onTestFinished(() => (spy.mockRestore(), driver.close()));
+    const allocateWith = (...codes: number[]) => (flags.push(...codes), driver.allocate(256, 'device'));
+    expect(() => allocateWith(GL.INVALID_ENUM, GL.INVALID_VALUE, GL.INVALID_OPERATION)).toThrow(
+      /GL_INVALID_ENUM/,
+    );
+    expect(allocateWith()?.bytes).toBe(256);
+    expect(allocateWith(GL.OUT_OF_MEMORY)).toBeUndefined();
+    expect(() => allocateWith(GL.OUT_OF_MEMORY, GL.INVALID_VALUE)).toThrow(/GL_INVALID_VALUE/);
+    expect(() => allocateWith(GL.OUT_OF_MEMORY, GL.CONTEXT_LOST)).toThrow(/was reset/);
   });
 
   test('a reset fails the wait and every later command', ({ onTestFinished }) => {

@@ -7,6 +7,19 @@ import { temporaryFile } from './owners.js';
 import { external, openDescriptors } from './suite.js';
 
 function vulkan(use) {
+  test('an image whose end a binding from an aligned offset cannot reach is refused', ({
+    onTestFinished,
+  }) => {
+    const { device, share } = use();
+    const limit = vi.spyOn(device.driver.capabilities, 'arrayBytes', 'get').mockReturnValue(1024);
+    onTestFinished(() => limit.mockRestore());
+    const memory = device.importExternalMemory(share(4096).description);
+    const map = (offset) => device.mapExternalImageMemory(memory, { format: 'r32float', width: 256, offset });
+    expect(map(256).byteLength).toBe(1024);
+    expect(() => map(4)).toThrow(/limit on `opengl` is 1020 bytes/);
+    memory.release();
+  });
+
   test('a file that Vulkan did not export is refused, and no descriptor is lost or left', async () => {
     const { device, share } = use();
     const [{ fd }, { description }] = [temporaryFile(4096), share(4096)];

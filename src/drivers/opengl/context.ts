@@ -12,6 +12,7 @@ const CORE_4_3 = [
 const TELL_OF_RESETS = [EGL.CONTEXT_OPENGL_RESET_NOTIFICATION_STRATEGY, EGL.LOSE_CONTEXT_ON_RESET];
 
 const ERRORS = ['INVALID_ENUM', 'INVALID_VALUE', 'INVALID_OPERATION', 'OUT_OF_MEMORY'] as const;
+const NO_ERRORS: readonly number[] = [];
 const EVERY_BARRIER =
   GL.SHADER_STORAGE_BARRIER_BIT | GL.BUFFER_UPDATE_BARRIER_BIT | GL.CLIENT_MAPPED_BUFFER_BARRIER_BIT;
 
@@ -97,14 +98,24 @@ export class Context {
     return Number(value[0]);
   }
 
-  /** Throws if the calls since the last check failed. Gives false if it was with the error that is `expected`. */
-  check(action: string, expected?: number): boolean {
-    const code: number = this.api.glGetError();
-    if (code === GL.NO_ERROR) return true;
-    // A driver may have a flag for each kind of error, and those that stayed set would be blamed on a later call.
-    const codes = [code, ...ERRORS.map((): number => this.api.glGetError())];
+  /**
+   * The errors of the calls since the last look, in any order. A driver may have a flag for each kind, and one that stayed
+   * set would be blamed on a later call. Throws after a reset.
+   */
+  takeErrors(): readonly number[] {
+    const first: number = this.api.glGetError();
+    if (first === GL.NO_ERROR) return NO_ERRORS;
+    const codes = [first, ...ERRORS.map((): number => this.api.glGetError())];
     this.checkForReset(codes.includes(GL.CONTEXT_LOST));
-    if (code === expected) return false;
+    return codes.filter((code) => code !== GL.NO_ERROR);
+  }
+
+  /** Throws if the calls since the last check failed. Gives false if it was only with the error that is `expected`. */
+  check(action: string, expected?: number): boolean {
+    const codes = this.takeErrors();
+    if (codes.length === 0) return true;
+    const code = codes.find((one) => one !== expected);
+    if (code === undefined) return false;
     const name = ERRORS.find((error) => GL[error] === code);
     throw new DeviceError(`The opengl device could not ${action}: ${name ? `GL_${name}` : `error ${code}`}.`);
   }

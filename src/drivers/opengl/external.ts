@@ -20,7 +20,7 @@ function bufferOn(context: Context, memory: number, bytes: number): Block | unde
     gl.glGenBuffers(1, names);
     gl.glBindBuffer(GL.COPY_WRITE_BUFFER, names[0]);
     gl.glBufferStorageMemEXT(GL.COPY_WRITE_BUFFER, size, memory, 0);
-    if (gl.glGetError() === GL.NO_ERROR) return { native: names[0], bytes: size };
+    if (context.takeErrors().length === 0) return { native: names[0], bytes: size };
     gl.glDeleteBuffers(1, names);
   }
   return undefined;

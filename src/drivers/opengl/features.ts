@@ -29,6 +29,7 @@ export function describeGpu(context: Context, hardware: boolean): Gpu {
     groupBytes: context.integer(GL.MAX_COMPUTE_SHARED_MEMORY_SIZE),
     buffers: Math.min(
       context.integer(GL.MAX_COMPUTE_SHADER_STORAGE_BLOCKS),
+      context.integer(GL.MAX_COMBINED_SHADER_STORAGE_BLOCKS),
       context.integer(GL.MAX_SHADER_STORAGE_BUFFER_BINDINGS),
     ),
     // Half is left for the constants that drivers keep among the uniforms.
