@@ -18,6 +18,8 @@ export interface SamplerRequest {
   readonly bandRows?: number | undefined;
 }
 
+export type TextureSize = Pick<SamplerRequest, 'width' | 'height' | 'rowPitch' | 'bandRows'>;
+
 /** The two words of what the operation `texel` takes: a texture object, or the address of a list with one for each band. */
 export interface HardwareSampler {
   readonly low: number;
@@ -30,5 +32,7 @@ export interface TextureHardware {
   /** What an image's `rowPitch` must be a multiple of. */
   readonly pitchAlignment: number;
   /** Throws a `DeviceError` that names the limit, for rows that the hardware cannot take. */
+  requireSize(size: TextureSize): void;
+  /** For a size that it takes. Throws a `DeviceError` if the block is not aligned as it needs. */
   createSampler(request: SamplerRequest): HardwareSampler;
 }

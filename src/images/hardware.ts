@@ -22,10 +22,9 @@ function requireHardware({ engine }: Directory, { layout }: Home): TextureHardwa
   return textures;
 }
 
-/** Gives an image a block of its own for good, in which the rows of all its levels have one pitch that the hardware takes. */
-function arrange({ heaps }: Directory, home: Home, alignment: number): void {
+/** Gives an image a block of its own for good, in which the rows of all its levels have this pitch. */
+function arrange({ heaps }: Directory, home: Home, rowPitch: number, alignment: number): void {
   const { levels } = home.layout;
-  const rowPitch = Math.ceil(levels[0].rowPitch / alignment) * alignment;
   const misfit = levels.find((level) => level.rowPitch !== rowPitch);
   if (misfit && home.isPinned)
     refuse(
@@ -43,19 +42,24 @@ export function hardwareSampler(directory: Directory, home: Home, mode: number):
   const { engine } = directory;
   const textures = requireHardware(directory, home);
   engine.refuseRecording('The option `hardware`');
-  arrange(directory, home, textures.pitchAlignment);
+  const [{ format, levels }, { pitchAlignment }] = [home.layout, textures];
+  const size = {
+    width: levels[0].width,
+    height: rowsOf(levels),
+    rowPitch: Math.ceil(levels[0].rowPitch / pitchAlignment) * pitchAlignment,
+    bandRows: mode & STACKED ? 2 ** BAND_BITS : undefined,
+  };
+  // An image that is refused stays as it was.
+  textures.requireSize(size);
+  arrange(directory, home, size.rowPitch, pitchAlignment);
   const { allocation } = ArrayHandle.require(home.place.memory);
-  const { format, levels } = home.layout;
   const sampler = textures.createSampler({
+    ...size,
     block: allocation.block,
     channel: format.channel as SamplerRequest['channel'],
     channels: format.channels,
     srgb: !!(mode & MODE.srgb),
-    width: levels[0].width,
-    height: rowsOf(levels),
-    rowPitch: levels[0].rowPitch,
     linear: !!(mode & MODE.linear),
-    bandRows: mode & STACKED ? 2 ** BAND_BITS : undefined,
   });
   const kept = { ...sampler, release: engine.own(home, sampler, allocation) };
   home.samplers.set(mode, kept);

@@ -256,7 +256,9 @@ export function hardware(name, { isBrief = false } = {}) {
         device.image({ format: 'r8unorm', width: 4, ...description }).sampled({ hardware: true });
       expect(() => fast({ format: 'r8uint' })).toThrow(DeviceError);
       expect(() => fast({ width: 2 ** 18 })).toThrow(/`width` of up to \d+, and this one has 262144/);
-      expect(() => fast({ width: 256, height: 2 ** 17 + 1 })).toThrow(/`height` of up to \d+/);
+      const tall = device.image({ format: 'r8unorm', width: 1, height: 2 ** 17 + 1 });
+      expect(() => tall.sampled({ hardware: true })).toThrow(/`height` of up to \d+/);
+      expect([tall.rowPitch, tall.byteLength]).toEqual([1, 2 ** 17 + 1]);
       const memory = device.allocateExportableMemory({ byteLength: 1024 });
       const mapped = (rowPitch) =>
         device.mapExternalImageMemory(memory, { format: 'r8unorm', width: 4, height: 2, rowPitch });

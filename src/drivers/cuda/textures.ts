@@ -1,5 +1,5 @@
 /** Texture objects over pitched memory, for both vendors. */
-import type { HardwareSampler, SamplerRequest, TextureHardware } from '../../device/textures.ts';
+import type { HardwareSampler, SamplerRequest, TextureHardware, TextureSize } from '../../device/textures.ts';
 import { DeviceError } from '../../diagnostics/errors.ts';
 import type { Card } from './card.ts';
 import { addressOf, allocate, blockAt, type CardBlock, fill, free } from './memory.ts';
@@ -67,15 +67,13 @@ function storeObjects(card: Card, list: CardBlock, objects: readonly Handle[]): 
   }
 }
 
-function requireLimits(card: Card, { block, width, height, rowPitch, bandRows }: SamplerRequest): void {
-  const refuse = (rule: string, found: string): never => {
-    throw new DeviceError(
-      `The texture hardware takes ${rule}, and this one ${found}.\n  Leave out \`hardware\`.`,
-    );
-  };
-  const [address, alignment] = [addressOf(block, 0), card.attribute('textureAlignment')];
-  if (address % BigInt(alignment) !== 0n)
-    refuse(`an image whose address is a multiple of ${alignment}`, `is at 0x${address.toString(16)}`);
+function refuse(rule: string, found: string): never {
+  throw new DeviceError(
+    `The texture hardware takes ${rule}, and this one ${found}.\n  Leave out \`hardware\`.`,
+  );
+}
+
+function requireSize(card: Card, { width, height, rowPitch, bandRows }: TextureSize): void {
   const most = card.vendor.textureLimits((name) => card.attribute(name));
   if (width > most.width) refuse(`an image with a \`width\` of up to ${most.width}`, `has ${width}`);
   if (!bandRows && height > most.height)
@@ -84,7 +82,9 @@ function requireLimits(card: Card, { block, width, height, rowPitch, bandRows }:
 }
 
 function createSampler(card: Card, request: SamplerRequest): HardwareSampler {
-  requireLimits(card, request);
+  const [address, alignment] = [addressOf(request.block, 0), card.attribute('textureAlignment')];
+  if (address % BigInt(alignment) !== 0n)
+    refuse(`an image whose address is a multiple of ${alignment}`, `is at 0x${address.toString(16)}`);
   const { height, bandRows = height } = request;
   const objects: Handle[] = [];
   let list: CardBlock | undefined;
@@ -113,6 +113,7 @@ export function textureHardwareOf(card: Card): TextureHardware | undefined {
   if (!card.vendor.hasTextures(card.architecture) || !card.offers('textures')) return undefined;
   return {
     pitchAlignment: card.attribute('pitchAlignment'),
+    requireSize: (size) => requireSize(card, size),
     createSampler: (request) => createSampler(card, request),
   };
 }
