@@ -318,6 +318,12 @@ extern "C" void double_wake(int forgets) {
   state.demand.notify_one();
 }
 
+// As if earlier work had failed on the first card.
+extern "C" void double_fail(int status) {
+  Lock lock(state.mutex);
+  cards[0].failure.status = status;
+}
+
 // As HIP 7 has it: a failure stays until it is asked for.
 inline thread_local int lastError;
 inline int noted(int status) { return status && status != NOT_READY ? lastError = status : status; }

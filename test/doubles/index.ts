@@ -93,6 +93,8 @@ const FIELDS = [
 export type Controls = Record<(typeof FIELDS)[number], number> & {
   /** Makes the failed cards usable again. */
   forgive(): void;
+  /** Has the first card give this status from now on. */
+  fail(status: number): void;
 };
 
 /** The settings and counters of a double, live. */
@@ -100,7 +102,7 @@ export function controlsOf(vendor: VendorName): Controls {
   const library = koffi.load(join(buildDouble(vendor), 'lib', DOUBLES[vendor].driver));
   const values = new BigInt64Array(koffi.view(library.func('void *double_controls()')(), 8 * FIELDS.length));
   const wake = library.func('void double_wake(int)');
-  const controls = { forgive: () => wake(1) };
+  const controls = { forgive: () => wake(1), fail: library.func('void double_fail(int)') };
   for (const [index, field] of FIELDS.entries()) {
     Object.defineProperty(controls, field, {
       get: () => Number(values[index]),
@@ -110,5 +112,5 @@ export function controlsOf(vendor: VendorName): Controls {
       },
     });
   }
-  return controls as Controls;
+  return controls as unknown as Controls;
 }

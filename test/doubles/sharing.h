@@ -20,7 +20,17 @@ struct File : Object {
   ~File() { munmap(bytes, size); }
 };
 
-struct Imported : File {};
+// CUDA owns the descriptor until the memory is destroyed. HIP only borrows it, until the memory is mapped.
+struct Imported : File {
+  int fd;
+  ino_t inode;
+  bool isOwned;
+
+  void requireOpen() const {
+    struct stat status;
+    require(!fstat(fd, &status) && status.st_ino == inode, INVALID_VALUE, "a descriptor that was closed while the driver had it");
+  }
+};
 
 template <class Words> void requireZero(const Words &words) {
   for (auto word : words) require(!word, INVALID_VALUE, "a reserved field that is not zero");
@@ -53,19 +63,25 @@ template <class Out, class Handle> int importMemory(Out *out, const Handle &hand
   require(handle.type == opaque && handle.size > 0, INVALID_VALUE, "an import that it does not model");
   auto memory = std::make_shared<Imported>();
   if (!memory->map(handle.handle.fd, handle.size)) return INVALID_VALUE;
-  if (takesDescriptor) close(handle.handle.fd);
+  struct stat status;
+  fstat(handle.handle.fd, &status);
+  memory->fd = handle.handle.fd, memory->inode = status.st_ino, memory->isOwned = takesDescriptor;
   return add(out, memory), 0;
 }
 
 template <class Out, class Buffer> int mapMemory(Out *out, void *handle, const Buffer &buffer) {
   auto memory = find<Imported>(handle);
   require(!buffer.flags && buffer.offset + buffer.size <= memory->size, INVALID_VALUE, "a buffer outside its memory");
+  memory->requireOpen();
+  if (isFull()) return OUT_OF_MEMORY;
   Address address = takeAddresses(buffer.size);
   place(address, memory, buffer.offset, buffer.size);
   return *out = (Out)address, 0;
 }
 
 inline int destroyMemory(void *handle) {
-  require(remove<Imported>(handle).use_count() == 1, INVALID_VALUE, "the end of external memory that still has a buffer");
+  auto memory = remove<Imported>(handle);
+  require(memory.use_count() == 1, INVALID_VALUE, "the end of external memory that still has a buffer");
+  if (memory->isOwned) memory->requireOpen(), close(memory->fd);
   return 0;
 }

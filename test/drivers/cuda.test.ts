@@ -263,6 +263,18 @@ function driverTests(vendor: 'cuda' | 'hip'): void {
     });
   });
 
+  test.runIf(vendor === 'cuda').each([
+    [226, /no more use to this process\.$/],
+    [702, /no more use.*drives a display/],
+    [716, /no more use.*`unchecked: true`/],
+    [810, /no more use to this process\.$/],
+    [911, /no more use to this process\.$/],
+    [999, /could not allocate[^\n]*$/],
+  ])('says of the status %i whether it lasts, and what can cause it', (status, message) => {
+    controls.fail(status);
+    expect(() => bench.driver.allocate(256, 'device')).toThrow(message);
+  });
+
   test('times fences on one clock, however far apart they are', async () => {
     const timeOf = async (queue = bench.queue): Promise<number> => {
       const fence = queue.fence(true);

@@ -27,6 +27,16 @@ const descriptors = (vendor) => (use) => {
       expect(() => device.importExternalMemory({ ...description, fd })).toThrow(DeviceError);
     }
     closeSync(fd);
+    // With no room, the import succeeds and its mapping fails.
+    const controls = controlsOf(vendor);
+    const { capacity } = controls;
+    controls.capacity = 0;
+    try {
+      expect(() => device.importExternalMemory(description)).toThrow(/could not import 4096 bytes/);
+    } finally {
+      controls.capacity = capacity;
+    }
+    expect(controls.violations).toBe(0);
     // The collector may take what earlier tests dropped.
     (await count()).forEach((after, n) => expect(after).toBeLessThanOrEqual(before[n]));
   });

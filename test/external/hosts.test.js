@@ -3,6 +3,8 @@ import { open } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { Worker } from 'node:worker_threads';
 import { DeviceError, f32, i32, kernel, openDevice, parallel } from 'isokernel';
+import { buildModule } from 'isokernel/aot';
+import { loadModule } from 'isokernel/runtime';
 import { expect, test } from 'vitest';
 import { collect } from '../memory/collect.js';
 import { ramp, scale } from './kernels.js';
@@ -141,12 +143,19 @@ function buffers(use) {
     ).toThrow(TypeError);
   });
 
-  test("a kernel's atomics lose nothing to another thread's", async () => {
+  /** Its sample is the device's own, so the variant for those sizes sums in private. */
+  async function fromModule(count, device) {
+    const kernels = { count: [count, device.array(i32, 1), 1000] };
+    return (await loadModule(await buildModule({ targets: [device.name], kernels }), device)).kernels.count;
+  }
+
+  test.for(['kernel', 'module'])("a %s's atomics lose nothing to another thread's", async (kind) => {
     const { device } = use();
     const words = new Int32Array(new SharedArrayBuffer(8));
-    const count = kernel((counter, rounds) => {
+    const source = kernel((counter, rounds) => {
       for (const _ of parallel(rounds)) Atomics.add(counter, 0, 1);
     });
+    const count = kind === 'module' ? await fromModule(source, device) : source;
     const memory = device.importExternalMemory(words.buffer);
     const counter = device.mapExternalLinearMemory(memory, { type: i32, shape: 1 });
     const body = `const { workerData: words, parentPort } = require('node:worker_threads');
