@@ -23,6 +23,9 @@ const WORKGROUPS = 512;
 /** The shortest parts. A processor fetches ahead along only so many rows at once, so its columns are cut this short. */
 const PART = { row: 4096, column: 64, columnOnGpu: 32 };
 
+/** A CPU leaves columns whole, and so saves a launch, if the array fits its caches and one run adds each accurately. */
+const WHOLE = { size: 2 ** 20, length: 512 };
+
 /** A row this long gets a workgroup of a GPU. On a CPU, one that fills a vector gets all the lanes. */
 const LONG_ROW = 128;
 
@@ -98,8 +101,7 @@ function mergeParts(
 function partSizeOf(call: Call, { outer, length, inner }: Lines): number {
   if (inner === 1) return Math.max(PART.row, Math.ceil((outer * length) / WORKGROUPS));
   if (call.isGpu) return Math.max(PART.columnOnGpu, Math.ceil((outer * length * inner) / (WORKGROUPS * 256)));
-  // A column that is left whole is added up in one run.
-  return outer * length * inner > 2 ** 17 || length > 512 ? PART.column : length;
+  return outer * length * inner > WHOLE.size || length > WHOLE.length ? PART.column : length;
 }
 
 const wholeFoldOf = (call: Call, { fold, blocked = fold }: Reduction, x: Tensor): Fold =>
