@@ -1,12 +1,12 @@
 /** Many binary searches at once. */
-import { library, parallel } from 'isokernel';
+import { f32, library, parallel, type ScalarType } from 'isokernel';
 import { requireChoice } from './core/axes.ts';
 import type { Call } from './core/call.ts';
 import { INDEX_TYPES, kinOf } from './core/elements.ts';
 import { operator } from './core/operator.ts';
 import { type Flat, type FlatConstructor, isSameShape, makerOf, sizeOf, type Tensor } from './core/tensor.ts';
 import type { Gives, Input, Like, Mode, Operator, OutOptions, ShapeOptions } from './core/types.ts';
-import { boundOf, isBefore } from './searches.ts';
+import { boundOf, isAtMost, isBelow, type Precedes } from './searches.ts';
 
 export interface SearchSortedOptions extends OutOptions, ShapeOptions {
   /** `'left'`, the default, gives each value's `lowerBound`, and `'right'` its `upperBound`. */
@@ -21,10 +21,8 @@ export interface SearchSorted<How extends Mode> {
   ): Gives<How, Like<Values, Int32Array>>;
 }
 
-type Side = 'left' | 'right';
-
-function searchAll(side: Side, sorted: Flat, values: Flat, out: Flat): void {
-  for (const i of parallel(values.length)) out[i] = boundOf(sorted, values[i], side === 'right');
+function searchAll(precedes: Precedes, sorted: Flat, values: Flat, out: Flat): void {
+  for (const i of parallel(values.length)) out[i] = boundOf(sorted, values[i], precedes);
 }
 
 /** A table this long is read from registers, with AVX-512. So many values repay its making. */
@@ -34,7 +32,13 @@ const [TABLE, MANY] = [64, 256];
  * All searches make their first seven probes among the same few elements. Those are copied out as a tree, with the
  * children of node `n` at `2 n` and `2 n + 1`. `sorted` has `2 * TABLE` elements at least.
  */
-function searchFromTree(side: Side, Items: FlatConstructor, sorted: Flat, values: Flat, out: Flat): void {
+function searchFromTree(
+  precedes: Precedes,
+  Items: FlatConstructor,
+  sorted: Flat,
+  values: Flat,
+  out: Flat,
+): void {
   const [branches, leaves, firsts] = [new Items(TABLE), new Items(TABLE), new Int32Array(2 * TABLE)];
   for (let level = 0; level < 6; level++) {
     const count = sorted.length >> level;
@@ -49,16 +53,16 @@ function searchFromTree(side: Side, Items: FlatConstructor, sorted: Flat, values
     const value = values[i];
     let [node, first] = [1, 0];
     for (const level of [0, 1, 2, 3, 4, 5, 6]) {
-      const isPast = isBefore((level < 6 ? branches : leaves)[node & (TABLE - 1)], value, side === 'right');
+      const isPast = precedes((level < 6 ? branches : leaves)[node & (TABLE - 1)], value);
       node = 2 * node + (isPast ? 1 : 0);
       first += isPast ? ((sorted.length >> level) + 1) >> 1 : 0;
     }
-    out[i] = boundOf(sorted, value, side === 'right', 7, first);
+    out[i] = boundOf(sorted, value, precedes, 7, first);
   }
 }
 
 function searchRows(
-  side: Side,
+  precedes: Precedes,
   sorted: Flat,
   values: Flat,
   out: Flat,
@@ -70,15 +74,28 @@ function searchRows(
     out[row * each + k] = boundOf(
       sorted.subarray(row * length, row * length + length),
       values[row * each + k],
-      side === 'right',
+      precedes,
     );
 }
 
-const SIDES = { left: 'left', right: 'right' };
+/** A kernel rounds an integer to compare it with an f32. That keeps their order, but may make them tie. */
+const isExactlyBelow: Precedes = (item, value) =>
+  item === value ? BigInt(item) < BigInt(value) : isBelow(item, value);
+
+const isExactlyAtMost: Precedes = (item, value) =>
+  item === value ? BigInt(item) <= BigInt(value) : isAtMost(item, value);
+
+const SIDES = {
+  left: { plain: isBelow, exact: isExactlyBelow },
+  right: { plain: isAtMost, exact: isExactlyAtMost },
+};
+
+const isWordAndFloat = (a: ScalarType, b: ScalarType): boolean =>
+  a !== b && a.bytes === 4 && b.bytes === 4 && (a === f32 || b === f32);
 
 function plan(call: Call, haystack: Input, needles: Input, options?: SearchSortedOptions): Tensor {
   const { side = 'left', shape, out: target } = call.options(options, ['side', 'shape', 'out']);
-  requireChoice(call, 'side', side, SIDES);
+  const { plain, exact } = requireChoice(call, 'side', side, SIDES);
   const [values, sorted] = [call.input('values', needles), call.input('sorted', haystack, shape)];
   call.requireType(values, kinOf(sorted.type));
   const batch = sorted.shape.slice(0, -1);
@@ -92,11 +109,12 @@ function plan(call: Call, haystack: Input, needles: Input, options?: SearchSorte
   call.requireApart(out, sorted);
   const [length, each] = [sorted.shape.at(-1) ?? 1, values.shape.at(-1) ?? 1];
   const sought = call.sourceFor(out, values).data;
+  const precedes = isWordAndFloat(sorted.type, values.type) ? exact : plain;
   if (batch.length > 0)
-    call.launch(searchRows, side, sorted.data, sought, out.data, sizeOf(batch), length, each);
+    call.launch(searchRows, precedes, sorted.data, sought, out.data, sizeOf(batch), length, each);
   else if (call.device.lanes >= 16 && sorted.type.bytes === 4 && length >= 2 * TABLE && values.size >= MANY)
-    call.launch(searchFromTree, side, makerOf(sorted.type), sorted.data, sought, out.data);
-  else call.launch(searchAll, side, sorted.data, sought, out.data);
+    call.launch(searchFromTree, precedes, makerOf(sorted.type), sorted.data, sought, out.data);
+  else call.launch(searchAll, precedes, sorted.data, sought, out.data);
   return out;
 }
 
@@ -111,4 +129,15 @@ export const searchSorted: Operator<SearchSorted<'await'>, SearchSorted<'sync'>>
   plan,
 );
 
-library(() => ({ parallel, TABLE, boundOf, isBefore, searchAll, searchFromTree, searchRows }));
+library(() => ({
+  parallel,
+  TABLE,
+  boundOf,
+  isBelow,
+  isAtMost,
+  isExactlyBelow,
+  isExactlyAtMost,
+  searchAll,
+  searchFromTree,
+  searchRows,
+}));

@@ -3,24 +3,25 @@ import { library } from 'isokernel';
 
 type Item = number | bigint;
 
-/** Whether an element comes before the bound of a value. */
-export function isBefore(item: Item, value: Item, isUpper: boolean): boolean {
-  // Only a comparison with itself is sure to see NaN on every GPU.
-  // oxlint-disable-next-line no-self-compare
-  const [isNumber, isLast] = [item === item, value !== value];
-  return isUpper ? isLast || (isNumber && item <= value) : isNumber && (isLast || item < value);
-}
+/** Whether an element comes before a bound of a value. */
+export type Precedes = (item: Item, value: Item) => boolean;
+
+// Only a comparison with itself is sure to see NaN on every GPU.
+// oxlint-disable-next-line no-self-compare
+const isNumber = (item: Item): boolean => item === item;
+
+export const isBelow: Precedes = (item, value) => isNumber(item) && (!isNumber(value) || item < value);
+export const isAtMost: Precedes = (item, value) => !isNumber(value) || (isNumber(item) && item <= value);
 
 /**
  * It takes as many rounds for every value, and has no branch, so that lanes keep in step. It can go on from where the
  * first `done` rounds have come to.
  */
-export function boundOf(x: ArrayLike<Item>, value: Item, isUpper: boolean, done = 0, reached = 0): number {
+export function boundOf(x: ArrayLike<Item>, value: Item, precedes: Precedes, done = 0, reached = 0): number {
   let first = reached;
   for (let round = done; round < 32 - Math.clz32(x.length); round++) {
     const count = x.length >> round;
-    first =
-      (first + (isBefore(x[(first + (count >> 1)) | 0], value, isUpper) ? count - (count >> 1) : 0)) | 0;
+    first = (first + (precedes(x[(first + (count >> 1)) | 0], value) ? count - (count >> 1) : 0)) | 0;
   }
   return first;
 }
@@ -32,7 +33,7 @@ export function boundOf(x: ArrayLike<Item>, value: Item, isUpper: boolean, done 
  * lowerBound([1, 2, 2, 3], 2); // 1
  */
 export function lowerBound(x: ArrayLike<Item>, value: Item): number {
-  return boundOf(x, value, false);
+  return boundOf(x, value, isBelow);
 }
 
 /**
@@ -42,7 +43,7 @@ export function lowerBound(x: ArrayLike<Item>, value: Item): number {
  * upperBound([1, 2, 2, 3], 2); // 3
  */
 export function upperBound(x: ArrayLike<Item>, value: Item): number {
-  return boundOf(x, value, true);
+  return boundOf(x, value, isAtMost);
 }
 
 /**
@@ -64,4 +65,4 @@ export function binarySearch(x: ArrayLike<Item>, value: Item): number {
   return -1;
 }
 
-library(() => ({ isBefore, boundOf, lowerBound, upperBound, binarySearch }));
+library(() => ({ isNumber, isBelow, isAtMost, boundOf, lowerBound, upperBound, binarySearch }));

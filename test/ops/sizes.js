@@ -115,6 +115,19 @@ export function sizes(use, { essential = false } = {}) {
     }
   });
 
+  test('a search compares integers with f32 exactly, though an f32 cannot hold them', async () => {
+    const integers = make(Uint32Array, 300, (_, n) => (n < 150 ? 2 ** 24 + n : 2 ** 32 - 300 + n));
+    const floats = Float32Array.of(-Infinity, -0.5, ...integers, Infinity, NaN);
+    expectClose(
+      await on('searchSorted')(floats, integers),
+      Array.from(integers, (value) => floats.filter((item) => item < value).length),
+    );
+    expectClose(
+      await on('searchSorted')(integers, floats, { side: 'right' }),
+      Array.from(floats, (value) => integers.filter((item) => !(item > value)).length),
+    );
+  });
+
   test('a long array gives its first best element and its exact sum, whichever block has them', async () => {
     for (const at of [0, 2047, length() - 1000, length() - 2]) {
       const x = make(Float32Array, length(), (u) => 1 + u);
