@@ -4,7 +4,7 @@
  */
 import { addCompensated, identityOf, settle } from '../ir/arithmetic.ts';
 import { chainOf } from '../ir/chains.ts';
-import { constant } from '../ir/constants.ts';
+import { constant, isOp, numberOf } from '../ir/constants.ts';
 import { exitsOf } from '../ir/counted.ts';
 import type { Jump, Loop, Parallel, Program, Statement, Value } from '../ir/nodes.ts';
 import { Rewriter } from '../ir/rewriter.ts';
@@ -111,6 +111,14 @@ export function isFloatSum(loop: Parallel, position: number): boolean {
   );
 }
 
+/** True if a chain only counts up or down by one, which in f64 does not round. */
+const isCount = (chain: ReadonlySet<Value>): boolean =>
+  [...chain].every(
+    (value) =>
+      value.type === 'f64' &&
+      (!isOp(value, 'add', 'sub') || value.args.some((term) => Math.abs(numberOf(term) ?? 0) === 1)),
+  );
+
 export function compensateSums(program: Program): Program {
   const chains = new Map<Value, ReadonlySet<Value>>();
   walk(program.body, (loop) => {
@@ -118,7 +126,7 @@ export function compensateSums(program: Program): Program {
     loop.parameters.forEach((one, n) => {
       if (!(loop.kind === 'loop' ? isFloat(one.type) : isFloatSum(loop, n)) || chains.has(one)) return;
       const { values, ops, escapes, assignments } = chainOf(loop, n, usersOf(loop.body));
-      if (ops.size === 1 && ops.has('add') && !escapes && assignments.length === 0)
+      if (ops.size === 1 && ops.has('add') && !escapes && assignments.length === 0 && !isCount(values))
         for (const value of values) chains.set(value, values);
     });
   });
