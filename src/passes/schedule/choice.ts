@@ -164,12 +164,11 @@ export class Choices {
       if (rounds) host.decide(host.apply('le', rounds, SHORT));
     });
     const general = this.general.choose(loop);
-    if (general.found && this.isStalling(loop as Loop, general.found))
-      return { along: undefined, cost: general.cost };
-    if (general.found && this.isRaggedScatter(loop as Loop, general.found))
-      return { along: undefined, cost: general.cost };
-    if (loop.kind === 'parallel' && general.along !== undefined && this.isTooShort(loop))
-      return { along: undefined, cost: general.cost };
+    const { found } = general;
+    const isBetterScalar =
+      (found && (this.isStalling(loop as Loop, found) || this.isRaggedScatter(loop as Loop, found))) ||
+      (loop.kind === 'parallel' && general.along !== undefined && this.isTooShort(loop));
+    if (isBetterScalar) return { along: undefined, cost: general.cost };
     // A short loop is cheap enough however it runs.
     const informed = counts.length > 0 && loop.kind === 'parallel' ? this.informed.choose(loop) : general;
     if (informed.along === general.along || informed.along === undefined) return general;
