@@ -20,17 +20,20 @@ struct File : Object {
   ~File() { munmap(bytes, size); }
 };
 
-// CUDA owns the descriptor until the memory is destroyed. HIP only borrows it, until the memory is mapped.
+// CUDA owns the descriptor, and does not say when it closes it. HIP only borrows it, until the memory is mapped.
 struct Imported : File {
   int fd;
   ino_t inode;
-  bool isOwned;
+  bool isOwned, wasMapped = false;
 
   void requireOpen() const {
     struct stat status;
     require(!fstat(fd, &status) && status.st_ino == inode, INVALID_VALUE, "a descriptor that was closed while the driver had it");
   }
 };
+
+// Memory that was destroyed with no mapping, whose descriptor is closed at the next import.
+inline std::shared_ptr<Imported> lingering;
 
 template <class Words> void requireZero(const Words &words) {
   for (auto word : words) require(!word, INVALID_VALUE, "a reserved field that is not zero");
@@ -61,6 +64,7 @@ inline int ordinalOf(void *out, bool isAsked, Address address) {
 
 template <class Out, class Handle> int importMemory(Out *out, const Handle &handle, int opaque, bool takesDescriptor) {
   require(handle.type == opaque && handle.size > 0, INVALID_VALUE, "an import that it does not model");
+  if (auto old = std::exchange(lingering, nullptr)) old->requireOpen(), close(old->fd);
   auto memory = std::make_shared<Imported>();
   if (!memory->map(handle.handle.fd, handle.size)) return INVALID_VALUE;
   struct stat status;
@@ -74,6 +78,7 @@ template <class Out, class Buffer> int mapMemory(Out *out, void *handle, const B
   require(!buffer.flags && buffer.offset + buffer.size <= memory->size, INVALID_VALUE, "a buffer outside its memory");
   memory->requireOpen();
   if (isFull()) return OUT_OF_MEMORY;
+  memory->wasMapped = true;
   Address address = takeAddresses(buffer.size);
   place(address, memory, buffer.offset, buffer.size);
   return *out = (Out)address, 0;
@@ -82,6 +87,7 @@ template <class Out, class Buffer> int mapMemory(Out *out, void *handle, const B
 inline int destroyMemory(void *handle) {
   auto memory = remove<Imported>(handle);
   require(memory.use_count() == 1, INVALID_VALUE, "the end of external memory that still has a buffer");
-  if (memory->isOwned) memory->requireOpen(), close(memory->fd);
+  if (memory->isOwned && !memory->wasMapped) lingering = memory;
+  else if (memory->isOwned) memory->requireOpen(), close(memory->fd);
   return 0;
 }

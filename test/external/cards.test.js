@@ -36,6 +36,7 @@ const descriptors = (vendor) => (use) => {
     } finally {
       controls.capacity = capacity;
     }
+    device.importExternalMemory(description).release();
     expect(controls.violations).toBe(0);
     // The collector may take what earlier tests dropped.
     (await count()).forEach((after, n) => expect(after).toBeLessThanOrEqual(before[n]));

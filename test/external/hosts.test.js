@@ -5,7 +5,7 @@ import { Worker } from 'node:worker_threads';
 import { DeviceError, f32, i32, kernel, openDevice, parallel } from 'isokernel';
 import { buildModule } from 'isokernel/aot';
 import { loadModule } from 'isokernel/runtime';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { collect } from '../memory/collect.js';
 import { ramp, scale } from './kernels.js';
 import { temporaryFile } from './owners.js';
@@ -143,19 +143,12 @@ function buffers(use) {
     ).toThrow(TypeError);
   });
 
-  /** Its sample is the device's own, so the variant for those sizes sums in private. */
-  async function fromModule(count, device) {
-    const kernels = { count: [count, device.array(i32, 1), 1000] };
-    return (await loadModule(await buildModule({ targets: [device.name], kernels }), device)).kernels.count;
-  }
-
-  test.for(['kernel', 'module'])("a %s's atomics lose nothing to another thread's", async (kind) => {
+  test("a kernel's atomics lose nothing to another thread's", async () => {
     const { device } = use();
     const words = new Int32Array(new SharedArrayBuffer(8));
-    const source = kernel((counter, rounds) => {
+    const count = kernel((counter, rounds) => {
       for (const _ of parallel(rounds)) Atomics.add(counter, 0, 1);
     });
-    const count = kind === 'module' ? await fromModule(source, device) : source;
     const memory = device.importExternalMemory(words.buffer);
     const counter = device.mapExternalLinearMemory(memory, { type: i32, shape: 1 });
     const body = `const { workerData: words, parentPort } = require('node:worker_threads');
@@ -176,3 +169,20 @@ function buffers(use) {
 }
 
 for (const name of ['cpu', 'js', 'wasm']) external(name, { fd: files, 'shared-array-buffer': buffers });
+
+test("a module keeps the code that may drop atomics for the device's own arrays, and runs other code on a mapping", async () => {
+  const device = await openDevice('cpu');
+  const source = kernel((counts) => {
+    for (const i of parallel(counts.length)) Atomics.add(counts, i, 1);
+  });
+  const own = device.array(i32, 4);
+  const bytes = await buildModule({ targets: ['cpu'], kernels: { count: [source, own] } });
+  const loads = vi.spyOn(device.driver, 'load');
+  const { count } = (await loadModule(bytes, device)).kernels;
+  const words = new Int32Array(new SharedArrayBuffer(16));
+  const mapped = device.mapExternalLinearMemory(device.importExternalMemory(words.buffer), { type: i32 });
+  const variantsAfter = async (counts) => (await count(counts), loads.mock.calls.length);
+  expect([await variantsAfter(own), await variantsAfter(mapped)]).toEqual([1, 2]);
+  expect([...words]).toEqual([1, 1, 1, 1]);
+  await device.close();
+});
