@@ -7,6 +7,7 @@ import type { Layout } from '../records/layout.ts';
 import type { Schema } from '../records/schema.ts';
 import { censusOf, structIn } from '../records/seat.ts';
 import { isLinked } from '../records/types.ts';
+import { Leftover } from './leftover.ts';
 import { Staged } from './staging.ts';
 
 /** Any two arrays may reach one object, so every launch on such arrays claims this. */
@@ -135,13 +136,14 @@ function stageInstances(demand: Demand, values: readonly unknown[]): StagedGraph
 
 /** The same for one launcher. A launch on the objects of the last takes over its census and its memory. */
 export function instanceStager(demand: Demand): (values: readonly unknown[]) => StagedGraph | undefined {
-  let last: WeakRef<StagedGraph> | undefined;
+  const last = new Leftover<StagedGraph>();
   return (values) => {
-    let graph = last?.deref();
+    let graph = last.take();
     if (graph?.isIdle && graph.holds(values)) {
       graph.isIdle = false;
       graph.refresh();
-    } else if ((graph = stageInstances(demand, values))) last = new WeakRef(graph);
+    } else graph = stageInstances(demand, values);
+    if (graph) last.leave(graph);
     return graph;
   };
 }

@@ -1,6 +1,7 @@
 /** What one launcher copies one list with. It has loops of its own, and keeps the memory of its last launch if it may. */
 import type { Element } from '../ir/types.ts';
 import { constructorOf, elementOf, type TypedArray } from '../ir/views.ts';
+import { Leftover } from './leftover.ts';
 import { requireAttached, type Row, Staged } from './staging.ts';
 
 interface Loops {
@@ -34,24 +35,17 @@ const mayBeNumbers = (value: unknown): value is unknown[] =>
 
 export class Stager {
   readonly loops = freshLoops();
+  readonly spare = new Leftover<TypedArray>();
   private readonly element: Element | 'plain';
-  private spare: WeakRef<TypedArray> | undefined;
-  private isLent = false;
 
   constructor(element: Element | 'plain') {
     this.element = element;
   }
 
   private borrow(length: number): TypedArray {
-    const spare = this.isLent ? undefined : this.spare?.deref();
-    this.isLent = true;
+    const spare = this.spare.take();
     if (spare?.length === length) return spare;
     return new (constructorOf(this.element === 'plain' ? 'f64' : this.element))(length);
-  }
-
-  giveBack(elements: TypedArray): void {
-    if (this.spare?.deref() !== elements) this.spare = new WeakRef(elements);
-    this.isLent = false;
   }
 
   /** Undefined if the value is not an array of numbers. */
@@ -97,7 +91,7 @@ class StagedList<Item = unknown> extends Staged<Item[]> {
   }
 
   override release(): void {
-    this.stager.giveBack(this.elements);
+    this.stager.spare.leave(this.elements);
   }
 }
 

@@ -1,4 +1,5 @@
 /** What a launch takes over from earlier ones must never show. */
+import { execFileSync } from 'node:child_process';
 import { f32, kernel, parallel, struct } from 'isokernel';
 import { expect, test } from 'vitest';
 
@@ -82,4 +83,18 @@ test('a list of objects is read again, whatever has changed in it', () => {
   expect(moved).toThrow('is frozen');
   dots[1] = dots[0];
   expect(moved).toThrow('listed twice');
+});
+
+test('a loop of launches on new lists keeps only the last, though the event loop never turns', () => {
+  const script = `import { f32, kernel, struct } from 'isokernel';
+    class Dot extends struct({ x: f32 }) {}
+    const first = kernel((numbers, dots) => numbers[0] + dots[0].x);
+    const launch = (n) => first.sync(Array(5e4 + n).fill(0.5), Array.from({ length: 5e3 }, () => new Dot({ x: 0.5 })));
+    const held = () => (gc(), gc(), process.memoryUsage().arrayBuffers + process.memoryUsage().heapUsed);
+    launch(0);
+    const before = held();
+    for (let n = 1; n <= 100; n++) launch(n);
+    console.log((held() - before) / 2 ** 20);`;
+  const flags = ['--expose-gc', '--input-type=module'];
+  expect(Number(execFileSync(process.execPath, [...flags, '-e', script]))).toBeLessThan(10);
 });
