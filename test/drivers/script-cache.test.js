@@ -36,8 +36,10 @@ test('the code is kept once, and made again if it is damaged', () => {
   const file = join(scripts, readdirSync(scripts)[0]);
   const damaged = readFileSync(file).fill(255, 4000, 8000);
   writeFileSync(file, damaged);
+  for (let n = 0; n < 20; n++) writeFileSync(join(scripts, `kernel-v${n}.0.0-x64`), '');
   expect(run(program, 'cache')).toBe('4,5\n');
   expect(readFileSync(file).equals(damaged)).toBe(false);
+  expect(readdirSync(scripts)).toHaveLength(12);
 });
 
 test('a process that compiles for wasm keeps it too', () => {

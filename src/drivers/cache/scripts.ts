@@ -4,8 +4,8 @@
  * each a string. The cache changes nothing but the time.
  */
 import { createHash } from 'node:crypto';
-import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import { runInThisContext, Script } from 'node:vm';
 import { existingFolder, lastingFolder } from './folder.ts';
 
@@ -20,6 +20,9 @@ export interface Chunk {
 }
 
 const CHECKSUM_BYTES = 32;
+
+/** Each version of Node has about three, of under a megabyte on average. */
+const MOST_FILES = 12;
 
 /** Those that were compiled from their text. */
 const uncached = new Map<Chunk, Script>();
@@ -45,6 +48,15 @@ function read(chunk: Chunk): Buffer | undefined {
   }
 }
 
+/** Removes the oldest files, which are for versions of Node that are gone, or the drafts of killed processes. */
+function trim(scripts: string): void {
+  const files = readdirSync(scripts)
+    .map((name) => join(scripts, name))
+    .map((path) => ({ path, time: statSync(path).mtimeMs }))
+    .sort((a, b) => b.time - a.time);
+  for (const { path } of files.slice(MOST_FILES)) rmSync(path, { force: true });
+}
+
 function write(script: Script, chunk: Chunk): void {
   folder ??= lastingFolder();
   const file = fileOf(chunk);
@@ -52,12 +64,16 @@ function write(script: Script, chunk: Chunk): void {
   const draft = `${file}.${process.pid}.${Math.random()}`;
   try {
     const data = script.createCachedData();
-    mkdirSync(join(file, '..'), { recursive: true, mode: 0o700 });
-    writeFileSync(draft, Buffer.concat([checksumOf(chunk, data), data]));
-    renameSync(draft, file);
+    mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+    try {
+      writeFileSync(draft, Buffer.concat([checksumOf(chunk, data), data]));
+      renameSync(draft, file);
+    } finally {
+      rmSync(draft, { force: true });
+    }
+    trim(dirname(file));
   } catch {
-    // The disk is full or read-only.
-    if (existsSync(draft)) rmSync(draft, { force: true });
+    // The disk is full or read-only, or the process may not write there.
   }
 }
 
@@ -75,7 +91,7 @@ export function runChunk(chunk: Chunk): unknown {
 
 let isKeeping = false;
 
-/** Has the chunks cached at exit. Call it once the compiler has run, so that its functions are among what is kept. */
+/** Has the chunks cached at exit. Call it when the compiler runs, so that its functions are among what is kept. */
 export function keepChunks(): void {
   if (isKeeping || uncached.size === 0) return;
   isKeeping = true;
