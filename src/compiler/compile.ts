@@ -165,9 +165,8 @@ function generate(
     const machine = wasmMachineOf(target);
     const lowered = toMachine(source, machine, precision, unchecked);
     const overwritten = findOverwritten(lowered);
-    const endless = mayNeverEnd(lowered.body);
     const program = toVectors(lowered, machine, canNarrow);
-    const layout = layOut(program, [], endless);
+    const layout = layOut(program);
     return {
       layout,
       artifact: layout.artifact(emitWasm(program, layout, target), overwritten),

@@ -52,6 +52,6 @@ typedef struct {
 typedef int (*iso_runner)(const iso_job *job);
 typedef void (*iso_logger)(int site);
 
-/* How often Ctrl-C has been pressed, and how many of those times are past their grace. */
-typedef struct { unsigned presses, expired; } iso_interrupts;
+/* How often Ctrl-C has been pressed. */
+typedef struct { unsigned presses; } iso_interrupts;
 `;

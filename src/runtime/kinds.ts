@@ -8,7 +8,7 @@ import { openJs } from '../drivers/js/driver.ts';
 import { openWasm } from '../drivers/wasm/driver.ts';
 import { wasmTarget } from '../drivers/wasm/engine.ts';
 import { metal, webgpu } from '../drivers/webgpu/driver.ts';
-import { cpuTarget, cuda, guardedKernel, hip, openCpu, opengl, sycl, threadCount } from './natives.ts';
+import { cpuTarget, cuda, hip, openCpu, opengl, sycl, threadCount } from './natives.ts';
 
 type GpuName = 'cuda' | 'hip' | 'metal' | 'sycl' | 'webgpu' | 'opengl';
 
@@ -49,7 +49,7 @@ function onHost(name: string, open: (bare?: boolean) => Driver, target: () => Ta
 
 export const KINDS: Record<KindName, Kind> = {
   cpu: onHost('cpu', openCpu, cpuTarget),
-  wasm: onHost('wasm', () => openWasm(threadCount(), guardedKernel), wasmTarget),
+  wasm: onHost('wasm', () => openWasm(threadCount()), wasmTarget),
   js: onHost('js', openJs, () => ({ language: 'js' })),
   ...GPUS,
 };

@@ -25,7 +25,7 @@ function absent(name: string, target: () => GpuTarget): GpuKind {
 export const openCpu: typeof OnNode.openCpu = () => refuse('cpu', 'wasm');
 export const cpuTarget: typeof OnNode.cpuTarget = () => ({ language: 'c', level: 'avx2' });
 export const threadCount: typeof OnNode.threadCount = countCores;
-export const guardedKernel = undefined;
+export const keepChunks: typeof OnNode.keepChunks = () => {};
 export const cuda = absent('cuda', () => ({ language: 'cuda', gpu: NVIDIA_CARD }));
 export const hip = absent('hip', () => ({ language: 'cuda', gpu: AMD_CARD }));
 export const opengl = absent('opengl', () => ({ language: 'glsl', gpu: BASELINE }));

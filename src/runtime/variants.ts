@@ -11,6 +11,7 @@ import { Families, SHARED_LAUNCHES } from './families.ts';
 import { anticipateHost, defaultEngine, type Opening, replaceIfBroken } from './kinds.ts';
 import { type Launcher, makeLauncher } from './launcher.ts';
 import { loadOn } from './load.ts';
+import { keepChunks } from './natives.ts';
 import { fetchBigints, fetchNarrowing } from './parts.ts';
 import { PausedRunner } from './paused-runner.ts';
 import { residentsOf } from './paths.ts';
@@ -103,7 +104,9 @@ export class Variants {
     let place!: Engine | Opening;
     const choose = (signature: Signature): Opening['target'] => {
       place = engineFor(residentsOf(signature, args), this.pinned) ?? defaultEngine();
-      return place instanceof Engine ? place.driver.target : place.target;
+      const { target } = place instanceof Engine ? place.driver : place;
+      if (target.language !== 'js') keepChunks();
+      return target;
     };
     const fn = this.options.forFamily ? (args.at(-1) as Callable) : this.fn;
     const compiled = compileSafely(

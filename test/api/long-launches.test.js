@@ -5,8 +5,8 @@ import { text } from 'node:stream/consumers';
 import { i32, kernel, KernelError, openDevice, parallel } from 'isokernel';
 import { afterAll, expect, test } from 'vitest';
 
-/** Runs a script, presses Ctrl-C once it is in a kernel that never ends, and gives what it printed and how it ended. */
-async function interrupt(device, setUp, launch) {
+/** Runs a script on the built package, presses Ctrl-C at these times once it is in a long launch, and gives what it printed and how it ended. */
+async function interrupt(device, setUp, launch, presses = [500, 1500]) {
   const script = `import { kernel, parallel } from 'isokernel';
     const climb = kernel((x) => { for (const i of parallel(x.length)) while (x[i] !== 5) x[i] += 2; });
     const [odd, even] = [() => new Int32Array(1e5).fill(1), new Int32Array(1e5)];
@@ -14,7 +14,7 @@ async function interrupt(device, setUp, launch) {
     await climb(odd());
     process.send('started', () => process.disconnect());
     ${launch};`;
-  const child = spawn(process.execPath, ['--import', 'tsx', '--input-type=module', '-e', script], {
+  const child = spawn(process.execPath, ['--input-type=module', '-e', script], {
     env: { ...process.env, ISOKERNEL_DEVICE: device },
     stdio: ['ignore', 'pipe', 'ignore', 'ipc'],
     timeout: 50_000,
@@ -22,7 +22,7 @@ async function interrupt(device, setUp, launch) {
   });
   const [printed, ended] = [text(child.stdout), once(child, 'exit')];
   await once(child, 'message');
-  setTimeout(() => child.kill('SIGINT'), 500);
+  for (const delay of presses) setTimeout(() => child.kill('SIGINT'), delay);
   const [code, signal] = await ended;
   return [await printed, code ?? signal];
 }
@@ -33,24 +33,38 @@ const RECOVER = `catch (error) { console.log(error.name, /Ctrl-C/.test(error.mes
   await new Promise((resolve) => setTimeout(resolve, 20));
   console.log(x.every((one) => one === 5))`;
 
+const LISTEN = "process.on('SIGINT', () => console.log('heard'))";
+
 for (const device of ['cpu', 'wasm']) {
   test.concurrent(`Ctrl-C ends the process during an endless launch on ${device}`, async () => {
     expect(await interrupt(device, '', 'await climb(even)')).toEqual(['', 'SIGINT']);
   });
-
-  test.concurrent(`a listener hears Ctrl-C once, and the launch fails, on ${device}`, async () => {
-    const listen = "process.on('SIGINT', () => console.log('heard'))";
-    expect(await interrupt(device, listen, `try { climb.sync(even); } ${RECOVER}`)).toEqual([
-      'heard\nKernelError true\ntrue\n',
-      0,
-    ]);
-  });
 }
 
-test.concurrent('Ctrl-C ends a launch on another thread, for a listener that came late', async () => {
-  const launch = `process.once('SIGINT', () => console.log('heard'));
+test.concurrent('a second Ctrl-C fails a blocking launch, and the listener is called', async () => {
+  expect(await interrupt('cpu', LISTEN, `try { climb.sync(even); } ${RECOVER}`)).toEqual([
+    'heard\nKernelError true\ntrue\n',
+    0,
+  ]);
+});
+
+test.concurrent(
+  'a second Ctrl-C ends a launch on another thread, for a listener that came late',
+  async () => {
+    const launch = `let heard = 0;
+    process.on('SIGINT', () => heard++ || console.log('heard'));
     try { await climb(new Int32Array(5e5)); } ${RECOVER}`;
-  expect(await interrupt('cpu', '', launch)).toEqual(['heard\nKernelError true\ntrue\n', 0]);
+    expect(await interrupt('cpu', '', launch)).toEqual(['heard\nKernelError true\ntrue\n', 0]);
+  },
+);
+
+test.concurrent('one Ctrl-C, which a parent echoes, lets a listener wait for the launch', async () => {
+  const launch = `const gate = new Int32Array(new SharedArrayBuffer(4));
+    process.on('SIGINT', () => setTimeout(() => Atomics.store(gate, 0, 1), 2500));
+    const held = kernel((flag) => { while (Atomics.load(flag, 0) === 0); return 8; })(gate);
+    process.kill(process.pid, 'SIGINT'), process.kill(process.pid, 'SIGINT');
+    console.log(await held)`;
+  expect(await interrupt('cpu', '', launch, [])).toEqual(['8\n', 0]);
 });
 
 test.concurrent('a listener can exit under a launch on another thread', async () => {
@@ -59,7 +73,7 @@ test.concurrent('a listener can exit under a launch on another thread', async ()
 });
 
 test('only a loop that no counter ends looks for Ctrl-C', () => {
-  const looks = (fn) => kernel(fn).source('cpu', new Float32Array(1e5), 100).includes('> born');
+  const looks = (fn) => kernel(fn).source('cpu', new Float32Array(1e5), 100).includes('- born');
   const counted = (x, n) => {
     let total = 0;
     for (const i of parallel(x.length))
@@ -119,6 +133,24 @@ test('a blocking call finishes a launch that is on another thread, which keeps i
   Atomics.store(gate, 0, 1);
   expect([append.sync(gate, x, 2), ...x, await first]).toEqual([2, 12, 12, 1]);
   await faulty;
+});
+
+test('blocking calls can finish any number of such launches before the event loop turns', async () => {
+  const [append, x] = [kernel(afterGate).on(cpu), new Int32Array(1)];
+  const count = kernel((list, rounds) => {
+    let state = 1;
+    for (let n = 0; n < rounds; n++) state = (Math.imul(state, state) + n) | 0;
+    list[0]++;
+    return state;
+  }).on(cpu);
+  const tick = kernel((list) => void list[0]++).on(cpu);
+  for (let n = 0; n < 280; n++) {
+    const pending = count(x, 6e6);
+    await Promise.resolve();
+    tick.sync(x);
+    await pending;
+  }
+  expect([await append(gateOpeningSoon(), x, 1), x[0]]).toEqual([1, 5601]);
 });
 
 test('an array that is transferred during a launch fails it, and its memory is left alone', async () => {

@@ -6,7 +6,6 @@ import type { HostDriver } from '../../device/driver.ts';
 import { hostMemory } from '../../device/host-memory.ts';
 import { createBuffer, importBuffer, sharedBufferTypes } from '../../device/shared-buffers.ts';
 import type { ExternalMemoryType } from '../../device/sharing.ts';
-import { keepChunks } from '../cache/scripts.ts';
 import { findLoaded, loadBinary } from './binary.ts';
 import type { Library } from './build.ts';
 import { connect } from './entry.ts';
@@ -72,7 +71,6 @@ export function openCpu(bare = false): HostDriver {
       }
       toolchain ??= new Toolchain(processor.features);
       const finish = toolchain.start(artifact, level);
-      keepChunks();
       meanwhile?.();
       return connect(finish(), artifact, pool(toolchain.poolName, toolchain.finishPool), onLog);
     },

@@ -2,7 +2,7 @@
 import { koffi, type LibraryHandle } from '../koffi.ts';
 import { type Artifact, type Entry, INTERRUPTED, type LogListener } from '../../device/artifact.ts';
 import { BIND_SYMBOL, ENTRY_SYMBOL } from '../../device/native-abi.ts';
-import { interruption } from '../interrupts.ts';
+import { interruption } from './interrupts.ts';
 import { addressIn } from '../system.ts';
 import type { Library } from './build.ts';
 import { withErrands } from './errand.ts';

@@ -1,5 +1,4 @@
 /** What the pool's library offers Node besides the pool: a launch on a thread of its own, and a watch for Ctrl-C. */
-import { GRACE_SECONDS } from '../interrupts.ts';
 
 /** koffi passes at most 64 arguments, and the exchange buffer is one. */
 export const MAX_ARGUMENTS = 64;
@@ -49,22 +48,17 @@ typedef struct { handler handler; opaque rest; } action;
 int sigaction(int, const action *, action *);
 enum { SIGINT = 2 };
 
+/* In nanoseconds. A parent such as npm passes on the signal that the terminal has sent here too. */
+#define ECHO_TIME 200000000
+
 static iso_interrupts interrupts OWN_LINE;
+static i64 last_press;
 static handler next_handler;
 
 static void hear_press(int signal, void *details, void *context) {
-  FETCH(add, interrupts.presses, 1);
-  wake(&interrupts.presses);
+  i64 moment = now(), last = LOAD(last_press);
+  if (moment - last > ECHO_TIME && EXCHANGE(last_press, moment) == last) FETCH(add, interrupts.presses, 1);
   next_handler(signal, details, context);
-}
-
-static void *expire_presses(void *unused) {
-  for (unsigned never = 0;;) {
-    unsigned presses = LOAD(interrupts.presses);
-    if (presses == interrupts.expired) sleep_on(&interrupts.presses, presses, 0);
-    else for (i64 end = now() + ${GRACE_SECONDS}000000000LL; now() < end;) sleep_on(&never, 0, 50000000);
-    STORE(interrupts.expired, presses);
-  }
 }
 
 iso_interrupts *isokernel_interrupts(void) { return &interrupts; }
@@ -73,7 +67,7 @@ iso_interrupts *isokernel_interrupts(void) { return &interrupts; }
 void isokernel_hear(void) {
   action current;
   if (sigaction(SIGINT, 0, &current) || (u64)current.handler <= 1) return;
-  if (!next_handler) next_handler = current.handler, start_thread(expire_presses, 0, 1 << 18);
+  if (!next_handler) next_handler = current.handler;
   if (current.handler != next_handler) return;
   current.handler = hear_press;
   sigaction(SIGINT, &current, 0);

@@ -1,6 +1,6 @@
 /** Runs the awaited launches that may be long on a thread of their own, so that the event loop goes on. */
 import { type Artifact, type Entry, INTERRUPTED, type Started } from '../../device/artifact.ts';
-import { interruption } from '../interrupts.ts';
+import { interruption } from './interrupts.ts';
 import { koffi } from '../koffi.ts';
 import { isMainThread, pin, unpin } from '../system.ts';
 import { ERRAND } from './errand-source.ts';
@@ -25,16 +25,16 @@ const BYTE_TIME = 5e-7;
 const bytesOf = ({ buffer, byteOffset, byteLength }: ArrayBufferView): Uint8Array =>
   new Uint8Array(buffer, byteOffset, byteLength);
 
-function whenDone({ wait }: Errands, errand: Int32Array): Promise<void> {
-  return new Promise((resolve, reject) => {
-    const look = (): void =>
-      wait.async(errand, SLICE, (error: unknown, isDone: number) => {
-        if (error) reject(error);
-        else if (isDone) resolve();
-        else look();
-      });
-    look();
-  });
+/**
+ * The latest wait of a launch that has been finished. After a blocking call it lasts until the event loop turns, and koffi
+ * allows a process only 256 such calls, so no other is made before then.
+ */
+let lingering: Promise<void> | undefined;
+
+async function whenDone({ wait }: Errands, errand: Int32Array): Promise<void> {
+  await lingering;
+  while (!Atomics.load(errand, ERRAND.done))
+    await new Promise((resolve) => wait.async(errand, SLICE, resolve));
 }
 
 /** Gives the entry `start` and `pace`. */
@@ -83,9 +83,15 @@ export function withErrands(entry: Entry, artifact: Artifact, callee: Callee, po
     };
     if (!pace.wasLong && errands.wait(errand, 1000 * LONG)) return conclude(true);
     const pinned = pin(callee.path);
+    let wake!: () => void;
+    const ready = new Promise<void>((resolve) => (wake = resolve));
+    // If koffi cannot wait, `finish` must, as the other thread is using the arrays.
+    const waiting = whenDone(errands, errand).then(wake, wake);
     return {
-      ready: whenDone(errands, errand),
+      ready,
       finish() {
+        lingering = waiting;
+        wake();
         const blocked = !errands.wait(errand, 0);
         while (!errands.wait(errand, SLICE));
         unpin(pinned);

@@ -1,6 +1,6 @@
 /** The pool's library, once it is loaded. */
 import { attempt } from '../cache/cache.ts';
-import { whileListening } from '../interrupts.ts';
+import { whileListening } from './interrupts.ts';
 import type { LibraryHandle } from '../koffi.ts';
 import { pin } from '../system.ts';
 import type { Library } from './build.ts';

@@ -3,7 +3,7 @@ import type { HostDriver } from '../../device/driver.ts';
 import { hostMemory } from '../../device/host-memory.ts';
 import type { Block } from '../../device/queue.ts';
 import { wasmTarget } from './engine.ts';
-import { entryOf, type Home, Kernel, type KernelMaker } from './entry.ts';
+import { connect, type Home } from './entry.ts';
 import { Frames } from './frame.ts';
 import { type Extent, Heap } from './heap.ts';
 import { bulkQueue } from './queue.ts';
@@ -20,32 +20,18 @@ const HEADROOM = 2 ** 21;
 const abandoned = /* @__PURE__ */ new FinalizationRegistry<Team>((team) => team.close());
 
 /** Opens the device, or throws a `DeviceError`. It starts no thread until there is work for one. */
-export function openWasm(
-  cores = countCores(),
-  makeKernel: KernelMaker = (...args) => new Kernel(...args),
-): HostDriver {
+export function openWasm(cores = countCores()): HostDriver {
   const heap = new Heap();
   const target = wasmTarget();
   const spawn = cores > 1 && heap.isShared && findSpawn();
   const team = spawn ? new Team(heap, cores, spawn) : undefined;
   const threads = team?.threads ?? 1;
   const frames = new Frames(heap);
-  const teams: Team[] = [];
-  const home: Home = {
-    heap,
-    frames,
-    team,
-    records: new FinalizationRegistry((record) => heap.free(record)),
-    adopt(one) {
-      teams.push(one);
-      abandoned.register(home, one, teams);
-      return one;
-    },
-  };
+  const home: Home = { heap, frames, team, records: new FinalizationRegistry((record) => heap.free(record)) };
   const extents = new WeakMap<Block, Extent>();
   const { capabilities, openQueue } = hostMemory();
   const queue = bulkQueue(heap, openQueue());
-  if (team) home.adopt(team);
+  if (team) abandoned.register(home, team, team);
 
   return {
     target,
@@ -65,11 +51,11 @@ export function openWasm(
     release: (block) => heap.free(extents.get(block)!),
     whenShort: (reclaim) => void (frames.reclaim = reclaim),
     openQueue: () => queue,
-    load: (artifact, onLog) => entryOf(makeKernel(home, artifact, onLog), home),
+    load: (artifact, onLog) => connect(home, artifact, onLog),
     close() {
       // The registry would keep the memory until the event loop turns, and a page has addresses for about a hundred.
-      abandoned.unregister(teams);
-      for (const one of teams) one.close();
+      if (team) abandoned.unregister(team);
+      team?.close();
     },
   };
 }

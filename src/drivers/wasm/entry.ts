@@ -23,8 +23,6 @@ export interface Home {
   readonly team: Team | undefined;
   /** Frees a kernel's binary once the kernel has been collected. */
   readonly records: FinalizationRegistry<Extent>;
-  /** Has a team's workers stopped with the device. */
-  adopt(team: Team): Team;
 }
 
 interface Exports {
@@ -46,15 +44,15 @@ const canGrow = ({ buffer }: ArrayBufferView): unknown => (buffer as { growable?
 
 let lastId = 0;
 
-export class Kernel {
-  protected readonly home: Home;
+class Kernel {
+  private readonly home: Home;
   private readonly binary: Uint8Array;
   private readonly exports: Exports;
   private readonly shape: Shape;
   /** Only the calling thread can print. */
   private readonly logs: boolean;
   private readonly runs: Exports['run0'][] = [];
-  protected known: PoolKernel | undefined;
+  private known: PoolKernel | undefined;
   private launch: Launch | undefined;
   private exchange: Uint32Array = new Uint32Array();
   private lastExchange: Float64Array | undefined;
@@ -78,7 +76,7 @@ export class Kernel {
   }
 
   /** Puts the binary where workers can find it. Undefined if there is no room. */
-  protected publish(): PoolKernel | undefined {
+  private publish(): PoolKernel | undefined {
     const { heap, records } = this.home;
     const record = heap.allocate(4 + this.binary.length);
     if (!record) return undefined;
@@ -100,7 +98,7 @@ export class Kernel {
     return (this.runs[loop] ??= this.exports[`run${loop}`])(0, tasks, context, area, 0, 1);
   }
 
-  protected open(exchange: Float64Array, given: readonly ArrayBufferView[]): Launch {
+  private open(exchange: Float64Array, given: readonly ArrayBufferView[]): Launch {
     const arrays = given.some(canGrow) ? given.map(bytesOf) : given;
     if (exchange !== this.lastExchange)
       this.exchange = new Uint32Array(
@@ -160,7 +158,7 @@ export class Kernel {
     return status;
   }
 
-  protected handOver(team: Team, known: PoolKernel, launch: Launch): Started {
+  private handOver(team: Team, known: PoolKernel, launch: Launch): Started {
     const { start } = launch.frame;
     const { area, taskArea, end } = this.shape;
     const bytes = Math.max(this.wanted, (end - taskArea + 128) * (team.threads - 1));
@@ -190,9 +188,9 @@ export class Kernel {
   }
 }
 
-export type KernelMaker = (home: Home, artifact: Artifact, onLog: LogListener) => Kernel;
-
-export function entryOf(kernel: Kernel, { team }: Home): Entry {
+export function connect(home: Home, artifact: Artifact, onLog: LogListener): Entry {
+  const kernel = new Kernel(home, artifact, onLog);
+  const { team } = home;
   const entry: Entry = (exchange, ...arrays) => kernel.run(exchange, arrays);
   const start: Entry['start'] = (exchange, arrays) => kernel.start(team!, exchange, arrays);
   return team && !team.mayWait ? Object.assign(entry, { start }) : entry;

@@ -266,7 +266,6 @@ function lead(tell) {
     }
     control[${CONTROL.microseconds}] = Math.min((now() - start + savedTime) / 1000, 2 ** 30);
     store(control, ORDER, ${ORDER.none});
-    notify(control, ORDER);
     tell();
   }
 }

@@ -26,7 +26,7 @@ export class Team implements PoolHost {
   readonly threads: number;
   readonly mayWait = mayWait();
   private readonly heap: Heap;
-  readonly control: Int32Array;
+  private readonly control: Int32Array;
   private readonly spare: Spare;
   private readonly workers: Thread[] = [];
   /** Undefined once no more workers can be started. */

@@ -310,7 +310,7 @@ ${task.lines.join('\n')}
     } else {
       this.braces('for (;;) ', () => {
         if (this.unit.layout.endless && !this.isRoutine && !surelyEnds(node))
-          this.line(`if (UNLIKELY(iso_heard->expired > born)) return ${INTERRUPTED};`);
+          this.line(`if (UNLIKELY(iso_heard->presses - born > 1)) return ${INTERRUPTED};`);
         this.body(node.body);
       });
     }
