@@ -21,7 +21,18 @@ import {
 } from './options.ts';
 import { planRead, type ReadOptions } from './reading.ts';
 import { unwatch, watch } from './reclaim.ts';
-import { carryOver, clear, copy, copyAcross, fill, quiet, read, readSync, write } from './transfers.ts';
+import {
+  carryOver,
+  clear,
+  copy,
+  copyAcross,
+  fill,
+  quiet,
+  read,
+  readSync,
+  reclaimView,
+  write,
+} from './transfers.ts';
 import { type Codec, codecOf, type ElementType } from './types.ts';
 
 /** A mapped view keeps its array from being reclaimed. */
@@ -267,7 +278,7 @@ export class ArrayHandle extends Resident {
       if (size !== this.size)
         throw new RangeError(`What \`map\` gave had ${this.size} elements, and now has ${size}.`);
       write(this.#owned!, 0, encode());
-    }
+    } else if (this.#mapping) reclaimView(this.#owned!);
     this.#mapping = undefined;
     this.#usable = this.#owned;
   }

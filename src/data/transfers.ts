@@ -69,6 +69,16 @@ export function readSync(from: Contents, offset: number, into: Uint8Array): void
   engine.block(readJob(engine.stream, from, offset, into), rivalsOf([claimOf(into, true)]));
 }
 
+/** Puts the device's later work after the launches that hold a mapped view of these contents, on any device. */
+export function reclaimView({ engine, bytes }: Contents): void {
+  const rivals = bytes ? rivalsOf([claimOf(bytes, true)]) : [];
+  if (rivals.length > 0)
+    engine.detach(
+      once(() => {}),
+      rivals,
+    );
+}
+
 /** Waits until no queued work uses the array. */
 export function quiet({ engine, allocation }: Contents): Task<void> {
   // oxlint-disable-next-line require-yield

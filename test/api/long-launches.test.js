@@ -153,6 +153,23 @@ test('blocking calls can finish any number of such launches before the event loo
   expect([await append(gateOpeningSoon(), x, 1), x[0]]).toEqual([1, 5601]);
 });
 
+test('what the program writes to an array during a launch is kept', async () => {
+  const x = new Int32Array(3);
+  const pending = kernel(afterGate).on(cpu)(gateOpeningSoon(), x, 7);
+  x[1] = 256;
+  await pending;
+  expect([...x]).toEqual([7, 256, 7]);
+});
+
+test("an array that is unmapped waits for another device's launch on its view", async () => {
+  const [other, array] = [await openDevice('cpu'), cpu.array(i32, 1)];
+  const pending = kernel(afterGate).on(other)(gateOpeningSoon(), await array.map(), 1);
+  array.unmap();
+  await Promise.all([pending, kernel(afterGate)(Int32Array.of(1), array, 2)]);
+  expect(array.readSync()[0]).toBe(12);
+  await other.close();
+});
+
 test('an array that is transferred during a launch fails it, and its memory is left alone', async () => {
   const x = new Int32Array(1e5);
   const pending = kernel(afterGate).on(cpu)(gateOpeningSoon(), x, 1);

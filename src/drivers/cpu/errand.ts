@@ -25,6 +25,18 @@ const BYTE_TIME = 5e-7;
 const bytesOf = ({ buffer, byteOffset, byteLength }: ArrayBufferView): Uint8Array =>
   new Uint8Array(buffer, byteOffset, byteLength);
 
+/** Gives an array what a launch made of its copy. The elements that are no longer as `before` keep the program's values. */
+function writeBack(array: ArrayBufferView, copy: Uint8Array, before: Uint8Array | undefined): void {
+  const [bytes, size] = [bytesOf(array), (array as Uint8Array).BYTES_PER_ELEMENT];
+  if (before && Buffer.compare(bytes, before) !== 0)
+    for (let at = 0; at < bytes.length; at += size) {
+      let isChanged = false;
+      for (let n = at; n < at + size; n++) isChanged ||= bytes[n] !== before[n];
+      if (isChanged) for (let n = at; n < at + size; n++) copy[n] = bytes[n];
+    }
+  bytes.set(copy);
+}
+
 /**
  * The latest wait of a launch that has been finished. After a blocking call it lasts until the event loop turns, and koffi
  * allows a process only 256 such calls, so no other is made before then.
@@ -70,18 +82,20 @@ export function withErrands(entry: Entry, artifact: Artifact, callee: Callee, po
     if (!errands.start(errand, (address ??= callee.address()), args, args.length))
       return runHere(exchange, arrays);
 
-    const conclude = (blocked: boolean): number => {
+    const returns = (n: number): boolean => lent[n] && artifact.arrays[n].written;
+    const conclude = (blocked: boolean, before: readonly (Uint8Array | undefined)[] = []): number => {
       // This also keeps the arguments from the collector until now.
       exchange.set(args[0] as Float64Array);
       arrays.forEach((array, n) => {
         const isIntact = array.byteLength > 0 && array.byteLength === copies[n].byteLength;
-        if (lent[n] && artifact.arrays[n].written && isIntact) bytesOf(array).set(copies[n] as Uint8Array);
+        if (returns(n) && isIntact) writeBack(array, copies[n] as Uint8Array, before[n]);
       });
       pace.learn(exchange, errand[ERRAND.microseconds] / 1000);
       if (errand[ERRAND.status] === INTERRUPTED) throw interruption(blocked);
       return errand[ERRAND.status];
     };
     if (!pace.wasLong && errands.wait(errand, 1000 * LONG)) return conclude(true);
+    const before = arrays.map((array, n) => (returns(n) ? bytesOf(array).slice() : undefined));
     const pinned = pin(callee.path);
     let wake!: () => void;
     const ready = new Promise<void>((resolve) => (wake = resolve));
@@ -95,7 +109,7 @@ export function withErrands(entry: Entry, artifact: Artifact, callee: Callee, po
         const blocked = !errands.wait(errand, 0);
         while (!errands.wait(errand, SLICE));
         unpin(pinned);
-        return conclude(blocked);
+        return conclude(blocked, before);
       },
     };
   }
