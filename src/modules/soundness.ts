@@ -33,13 +33,14 @@ export function soundVariant(variant: StoredVariant, owned: number): StoredVaria
   const leadsTo = (at: unknown, kinds: RegExp): boolean =>
     isBelow(at, paths.length) && kinds.test(paths[at as number].expects.kind);
   demand(
-    paths.every(({ route }, id) =>
-      'of' in route
-        ? isBelow(route.of, id)
-        : 'array' in route
-          ? isBelow(route.array, owned)
-          : isBelow(route.argument, paths.length),
-    ) &&
+    paths.every(({ expects }) => 'kind' in expects) &&
+      paths.every(({ route }, id) =>
+        'of' in route
+          ? isBelow(route.of, id)
+          : 'array' in route
+            ? isBelow(route.array, owned)
+            : isBelow(route.argument, paths.length),
+      ) &&
       bindings.every(([path, part]) =>
         leadsTo(path, part === 'elements' ? /array|numbers|rows/ : /rows|records|instances|field/),
       ) &&
