@@ -180,6 +180,7 @@ test('an array that is transferred during a launch fails it, and its memory is l
 
 test('a first launch on arrays too large to copy ends before the call returns', () => {
   const x = new Int32Array(2 ** 22);
-  void kernel(afterGate).on(cpu)(Int32Array.of(1), x, 3);
+  // Kernels of `afterGate` are by now a family, which has seen long launches.
+  void kernel((gate, list) => afterGate(gate, list, 3)).on(cpu)(Int32Array.of(1), x);
   expect(x.at(-1)).toBe(3);
 });
