@@ -1,9 +1,10 @@
 /** Runs the awaited launches that may be long on a thread of their own, so that the event loop goes on. */
 import { type Artifact, type Entry, INTERRUPTED, type Started } from '../../device/artifact.ts';
-import { interruption } from './interrupts.ts';
+import { bytesOf } from '../../ir/views.ts';
 import { koffi } from '../koffi.ts';
 import { isMainThread, pin, unpin } from '../system.ts';
 import { ERRAND } from './errand-source.ts';
+import { interruption } from './interrupts.ts';
 import { LearntPace, LONG } from './pace.ts';
 import type { Errands, Pool } from './pool.ts';
 
@@ -21,9 +22,6 @@ export interface Callee {
 
 /** In milliseconds, to copy a byte to fresh pages and back. */
 const BYTE_TIME = 5e-7;
-
-const bytesOf = ({ buffer, byteOffset, byteLength }: ArrayBufferView): Uint8Array =>
-  new Uint8Array(buffer, byteOffset, byteLength);
 
 /** Gives an array what a launch made of its copy. The elements that are no longer as `before` keep the program's values. */
 function writeBack(array: ArrayBufferView, copy: Uint8Array, before: Uint8Array | undefined): void {

@@ -6,10 +6,11 @@
  */
 import type { Artifact, Entry, LogListener, Started } from '../../device/artifact.ts';
 import { KernelError } from '../../diagnostics/errors.ts';
+import { bytesOf } from '../../ir/views.ts';
 import { assemble } from './assemble.ts';
 import { HAND_OVER, type PoolKernel, TRAPPED } from './control.ts';
 import { instantiate, webAssembly } from './engine.ts';
-import { bytesOf, type Frames, type Shape, shapeOf } from './frame.ts';
+import { type Frames, type Shape, shapeOf } from './frame.ts';
 import type { Extent, Heap } from './heap.ts';
 import { ARRIVAL_TIME, type Team } from './team.ts';
 

@@ -2,6 +2,7 @@
 import type { Artifact } from '../../device/artifact.ts';
 import { DeviceError } from '../../diagnostics/errors.ts';
 import { showBytes } from '../../diagnostics/sizes.ts';
+import { bytesOf } from '../../ir/views.ts';
 import { type Extent, type Heap, Spare } from './heap.ts';
 
 /** A larger frame is not kept for the next launch. */
@@ -11,9 +12,6 @@ const padded = (bytes: number): number => Math.ceil(bytes / 64) * 64;
 
 /** Room to move a copy by up to 8 bytes. It also keeps arrays of one size from competing for the cache's sets. */
 const GAP = 320;
-
-export const bytesOf = ({ buffer, byteOffset, byteLength }: ArrayBufferView): Uint8Array =>
-  new Uint8Array(buffer, byteOffset, byteLength);
 
 /** A call into Node's native code takes as long as copying this many bytes. */
 const CALL_BYTES = 4096;
