@@ -36,12 +36,9 @@ export function streamsOf(node: Loop | EachLane): Streams {
   const accesses = [...found.values()].flatMap((streams) =>
     [...streams.values()].slice(streams.size > MOST_STREAMS ? streams.size >> 1 : 0),
   );
-  // The processor keeps up by itself with the one array that a plain copy or map writes.
-  const wanted =
-    kind === 'loop' && accesses.length <= 2 ? accesses.filter((one) => one.kind === 'load') : accesses;
   const carries = node.kind === 'loop' && node.parameters.some(({ lanes }) => lanes > 1);
   const ahead = carries && accesses.length <= CARRYING.streams ? CARRYING.ahead : AHEAD[kind];
-  return new Map(wanted.map((one) => [one, ahead]));
+  return new Map(accesses.map((one) => [one, ahead]));
 }
 
 /** A loop inside a sweep that only reads down a column of vectors makes a slow stream of each row. */
