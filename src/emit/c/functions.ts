@@ -310,7 +310,10 @@ ${task.lines.join('\n')}
     } else {
       this.braces('for (;;) ', () => {
         if (this.unit.layout.endless && !this.isRoutine && !surelyEnds(node))
-          this.line(`if (UNLIKELY(iso_heard->presses - born > 1)) return ${INTERRUPTED};`);
+          // The first test spares the loop a register for `born`.
+          this.line(
+            `if (UNLIKELY(iso_heard->presses) && iso_heard->presses - born > 1) return ${INTERRUPTED};`,
+          );
         this.body(node.body);
       });
     }
