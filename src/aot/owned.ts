@@ -6,8 +6,8 @@ import { FieldPlot } from '../data/field-plot.ts';
 import { read } from '../data/transfers.ts';
 import type { TreeStore } from '../data/tree-store.ts';
 import { u8 } from '../data/types.ts';
+import { bytesOf } from '../device/bytes.ts';
 import {
-  bytesOf,
   constructorOf,
   elementOf,
   elementOfRows,

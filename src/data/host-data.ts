@@ -1,5 +1,6 @@
 /** Reads the data that users hand over: typed arrays, lists, and lists of those to any depth. */
-import { bytesOf, elementOf, hasLostMemory, isTypedAs, LOST_MEMORY, Resident } from '../ir/views.ts';
+import { bytesOf } from '../device/bytes.ts';
+import { elementOf, hasLostMemory, isTypedAs, LOST_MEMORY, Resident } from '../ir/views.ts';
 import { plots } from '../layouts/plots.ts';
 import { Seated } from '../records/seat.ts';
 import { type Codec, codecOfElement, codecOfItem } from './types.ts';

@@ -1,7 +1,8 @@
 /** Where the bytes of a read go, and how they become its result. */
+import { bytesOf } from '../device/bytes.ts';
 import { watchLengths } from '../device/claims.ts';
 import { isBig } from '../ir/types.ts';
-import { bytesOf, elementOf, isTypedAs } from '../ir/views.ts';
+import { elementOf, isTypedAs } from '../ir/views.ts';
 import type { Contents } from './contents.ts';
 import { type ArrayRange, checkOptions, checkRange } from './options.ts';
 

@@ -1,9 +1,10 @@
 /** The handle of a device array of structs or matrices. */
+import { bytesOf } from '../device/bytes.ts';
 import { watchLengths } from '../device/claims.ts';
 import { type Command, note } from '../device/command.ts';
 import type { Steps } from '../device/task.ts';
 import { DeviceError } from '../diagnostics/errors.ts';
-import { bytesOf, elementOf } from '../ir/views.ts';
+import { elementOf } from '../ir/views.ts';
 import { plots } from '../layouts/plots.ts';
 import { isLinked, measure } from '../records/types.ts';
 import type { CopyOptions } from './api.ts';

@@ -1,5 +1,6 @@
 /** Between what users hand over or get back, and images of records. */
-import { bytesOf, elementOf } from '../ir/views.ts';
+import { bytesOf } from '../device/bytes.ts';
+import { elementOf } from '../ir/views.ts';
 import { Decoder } from '../records/decode.ts';
 import { Census } from '../records/encode.ts';
 import { Layout } from '../records/layout.ts';

@@ -4,9 +4,9 @@
  */
 import { ArrayHandle } from '../data/array.ts';
 import { write } from '../data/transfers.ts';
+import { bytesOf } from '../device/bytes.ts';
 import type { Engine } from '../device/engine.ts';
 import { DeviceError } from '../diagnostics/errors.ts';
-import { bytesOf } from '../ir/views.ts';
 import { DESCRIPTOR, MODE } from '../std/images/modes.ts';
 import type { Format } from './formats.ts';
 import { Heaps, type Home, type Segment } from './heap.ts';

@@ -2,8 +2,8 @@
 import { DISPOSE } from '../data/api.ts';
 import { ArrayHandle } from '../data/array.ts';
 import { readSync, write } from '../data/transfers.ts';
+import { bytesOf } from '../device/bytes.ts';
 import { DeviceError } from '../diagnostics/errors.ts';
-import { bytesOf } from '../ir/views.ts';
 import type { HandleField } from '../records/api.ts';
 import { declareType, type HandleType } from '../records/types.ts';
 import { failAsInvalid, Handle, listedHandle } from '../std/images/handles.ts';

@@ -5,10 +5,11 @@ import { hostData } from '../data/host-data.ts';
 import { isBytes } from '../data/record-data.ts';
 import { copy, copyAcross, needsStop, write } from '../data/transfers.ts';
 import { codecOfElement } from '../data/types.ts';
+import { bytesOf } from '../device/bytes.ts';
 import type { Command } from '../device/command.ts';
 import type { Task } from '../device/task.ts';
 import { ELEMENTS } from '../ir/types.ts';
-import { bytesOf, elementOf } from '../ir/views.ts';
+import { elementOf } from '../ir/views.ts';
 import type { Format } from './formats.ts';
 import { type Box, packed, type Run, runsOf, spanOf } from './regions.ts';
 

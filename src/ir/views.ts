@@ -52,9 +52,6 @@ export const texelArrays = new WeakSet<Resident>();
 export const isShared = (array: ArrayBufferView | { readonly isShared: boolean }): boolean =>
   ArrayBuffer.isView(array) ? array.buffer[Symbol.toStringTag] === 'SharedArrayBuffer' : array.isShared;
 
-export const bytesOf = ({ buffer, byteOffset, byteLength }: ArrayBufferView): Uint8Array =>
-  new Uint8Array(buffer, byteOffset, byteLength);
-
 export function overlap(a: ArrayBufferView, b: ArrayBufferView): boolean {
   return (
     a.buffer === b.buffer &&

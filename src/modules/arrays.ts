@@ -1,7 +1,8 @@
 /** Makes the arrays that a module owns. */
 import type { DeviceArray } from '../data/api.ts';
 import { findCodecNamed, u8 } from '../data/types.ts';
-import { bytesOf, constructorOf, type TypedArray } from '../ir/views.ts';
+import { bytesOf } from '../device/bytes.ts';
+import { constructorOf, type TypedArray } from '../ir/views.ts';
 import type { Device } from '../runtime/device.ts';
 import type { Container } from './container.ts';
 import type { StoredArray } from './manifest.ts';

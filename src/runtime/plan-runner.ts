@@ -2,6 +2,7 @@
 import type { Compiled } from '../compiler/compile.ts';
 import { Contents } from '../data/contents.ts';
 import { bundleBytes, copiesMapping, withBundle } from '../device/bundles.ts';
+import { bytesOf } from '../device/bytes.ts';
 import { watchLengths } from '../device/claims.ts';
 import type { CommandParts } from '../device/command.ts';
 import type { GpuDriver, Module } from '../device/driver.ts';
@@ -22,7 +23,6 @@ import type { Steps } from '../device/task.ts';
 import type { Label } from '../device/timer.ts';
 import { decode, type Workspace, workspaceOf } from '../device/workspace.ts';
 import type { Scalar } from '../ir/nodes.ts';
-import { bytesOf } from '../ir/views.ts';
 import { DeviceRunner, hostArrayOf, type Operand, usersArraysOf } from './runner.ts';
 import { Staged } from './staging.ts';
 

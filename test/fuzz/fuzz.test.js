@@ -1,5 +1,5 @@
 import { beforeAll, describe, test } from 'vitest';
-import { withDevice } from '../devices.js';
+import { briefly, withDevice } from '../devices.js';
 import { withDouble } from '../doubles/suites.js';
 import { AHEAD_MILLISECONDS, compileAhead } from '../sycl.js';
 import { fuzz, generate } from './fuzz.js';
@@ -20,7 +20,8 @@ function kernelOf(seed) {
 }
 
 /** `mixed` more seeds have structs, and every other one of those has groups of many steps. */
-function fuzzing(device, seeds, mixed = 0) {
+function fuzzing(device, most, mixed = 0) {
+  const seeds = briefly(Math.ceil(most / 2)) ?? most;
   describe(`random kernels on ${device} agree with JavaScript`, () => {
     let subject;
     if (device === 'sycl') beforeAll(() => compileAhead(upTo(seeds).map(kernelOf)), AHEAD_MILLISECONDS);

@@ -1,6 +1,6 @@
 /** Runs the awaited launches that may be long on a thread of their own, so that the event loop goes on. */
 import { type Artifact, type Entry, INTERRUPTED, type Started } from '../../device/artifact.ts';
-import { bytesOf } from '../../ir/views.ts';
+import { bytesOf } from '../../device/bytes.ts';
 import { koffi } from '../koffi.ts';
 import { isMainThread, pin, unpin } from '../system.ts';
 import { ERRAND } from './errand-source.ts';

@@ -5,8 +5,8 @@
  * and otherwise is handed over whole to the workers.
  */
 import type { Artifact, Entry, LogListener, Started } from '../../device/artifact.ts';
+import { bytesOf } from '../../device/bytes.ts';
 import { KernelError } from '../../diagnostics/errors.ts';
-import { bytesOf } from '../../ir/views.ts';
 import { assemble } from './assemble.ts';
 import { HAND_OVER, type PoolKernel, TRAPPED } from './control.ts';
 import { instantiate, webAssembly } from './engine.ts';

@@ -1,8 +1,8 @@
 /** One launch's own part of the memory: the exchange, the arrays' addresses, two areas, and copies of host arrays. */
 import type { Artifact } from '../../device/artifact.ts';
+import { bytesOf } from '../../device/bytes.ts';
 import { DeviceError } from '../../diagnostics/errors.ts';
 import { showBytes } from '../../diagnostics/sizes.ts';
-import { bytesOf } from '../../ir/views.ts';
 import { type Extent, type Heap, Spare } from './heap.ts';
 
 /** A larger frame is not kept for the next launch. */
