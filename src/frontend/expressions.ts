@@ -33,6 +33,7 @@ import {
   concatenate,
   holds,
   refuseString,
+  operate,
   toNumber,
   toNumeric,
   truthy,
@@ -262,7 +263,8 @@ function unary(context: Context, node: UnaryExpression, scope: Scope): Known {
     case '+':
       return scalar(toNumber(context, value));
     case '-':
-      return scalar(builder.op('neg', [toNumeric(context, value)]));
+      if (node.argument.type === 'Literal' && node.argument.value === 0) return literal(-0);
+      return scalar(operate(context, 'neg', [toNumeric(context, value)]));
     case '~': {
       const number = toNumeric(context, value);
       const isInverse = number.type === 'number' && isOp(number, 'xor') && number.args[1] === constant(-1);

@@ -15,6 +15,17 @@ const sumRows = (rows, out) => {
 };
 
 export const cases = {
+  'a zero folded from whole numbers leaves those beside it exact': {
+    options: { precision: 'f32' },
+    fn: (x, out) => {
+      for (const i of parallel(out.length)) {
+        const items = [x[0], 0, 0, Math.trunc(-1 / 3), 0, 0];
+        for (let k = 0; k < 2; k++) [items[k + 1], items[k + 4]] = [-k, k * -3];
+        out[i] ^= items[i % 6];
+      }
+    },
+    args: () => [Int32Array.of(-381181238), new Int32Array(13)],
+  },
   'counts and sums of bytes, with a look at the neighbours': {
     fn: (text) => {
       let [starts, ends, others, sum, gaps] = [0, 0, 0, 0, 0];
