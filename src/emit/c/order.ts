@@ -16,6 +16,9 @@ const RUN = { least: 48, most: 2000 };
 /** The new order must need at most this share of the registers, to make up for the chains that it no longer interleaves. */
 const GAIN = 0.8;
 
+/** A gather takes long, and one that is made only when it is needed keeps the whole run waiting. */
+const isGather = (one: Pure): boolean => one.kind === 'load' && one.args[0].lanes > 1;
+
 class Run {
   private readonly statements: readonly Pure[];
   private readonly members: ReadonlySet<Statement | Value>;
@@ -97,7 +100,7 @@ export function sparingRegisters(
   let users: ReadonlyMap<Value, readonly Statement[]> | undefined;
   const flush = (): void => {
     let order = pending.splice(0);
-    if (order.length >= RUN.least) {
+    if (order.length >= RUN.least && !order.some(isGather)) {
       const run = new Run(order, (users ??= usersOf(body)), size);
       const before = run.peak(order);
       const other = before > registers && run.reordered();
