@@ -33,7 +33,6 @@ import {
   concatenate,
   holds,
   refuseString,
-  operate,
   toNumber,
   toNumeric,
   truthy,
@@ -264,7 +263,7 @@ function unary(context: Context, node: UnaryExpression, scope: Scope): Known {
       return scalar(toNumber(context, value));
     case '-':
       if (node.argument.type === 'Literal' && node.argument.value === 0) return literal(-0);
-      return scalar(operate(context, 'neg', [toNumeric(context, value)]));
+      return scalar(builder.op('neg', [toNumeric(context, value)]));
     case '~': {
       const number = toNumeric(context, value);
       const isInverse = number.type === 'number' && isOp(number, 'xor') && number.args[1] === constant(-1);

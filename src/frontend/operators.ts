@@ -2,7 +2,7 @@
 import type { BinaryOperator } from 'acorn';
 import { constant, FALSE, TRUE } from '../ir/constants.ts';
 import type { Value } from '../ir/nodes.ts';
-import type { Op, SourceOp } from '../ir/ops.ts';
+import type { SourceOp } from '../ir/ops.ts';
 import type { Context } from './context.ts';
 import { dispatch, narrow } from './control.ts';
 import { isListed, isSameHandle } from './handles.ts';
@@ -25,16 +25,6 @@ import {
   whatIs,
   whyMissing,
 } from './values.ts';
-
-const isWholeConstant = (value: Value): boolean =>
-  value.kind === 'constant' && Number.isInteger(value.value) && !Object.is(value.value, -0);
-
-/** Whole numbers have no -0. One that was folded from them would make a float of every whole number beside it. */
-export function operate({ builder }: Context, op: Op, args: Value[]): Value {
-  const result = builder.op(op, args);
-  const isWhole = /^(neg|mul|rem)$/.test(op) ? args.every(isWholeConstant) : /^(ceil|trunc|round)$/.test(op);
-  return isWhole && result.kind === 'constant' && Object.is(result.value, -0) ? constant(0) : result;
-}
 
 export function refuseString(context: Context): never {
   context.refuse(
@@ -201,7 +191,7 @@ export function arithmetic(context: Context, op: SourceOp, a: Value, b: Value): 
     if (op === 'pow')
       context.require(builder.op('le', [constant(0n), b]), ['A bigint is raised to a negative power.']);
   }
-  return scalar(operate(context, op, [a, b]));
+  return scalar(builder.op(op, [a, b]));
 }
 
 /** Every binary operator but `in` and `instanceof`. */

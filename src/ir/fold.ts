@@ -7,6 +7,10 @@ import { isBig, isFloat, isNarrow, type Type } from './types.ts';
 
 const isInteger = (type: Type): boolean => type === 'i32' || type === 'u32' || isBig(type) || isNarrow(type);
 
+const givesWhole = (op: Op, args: readonly Scalar[]): boolean =>
+  ['ceil', 'trunc', 'round'].includes(op) ||
+  (['neg', 'mul', 'rem'].includes(op) && args.every((one) => Number.isInteger(one) && !Object.is(one, -0)));
+
 function foldConstants(op: Op, type: Type, args: readonly Scalar[], from: Type): Scalar | undefined {
   const [a, b] = args;
   switch (op) {
@@ -28,13 +32,6 @@ function foldConstants(op: Op, type: Type, args: readonly Scalar[], from: Type):
       break;
     case 'mul':
       if (type === 'i32' || type === 'u32') return Math.imul(Number(a), Number(b));
-      // Whole numbers have no -0, and as a constant it would make a float of whatever it is joined with.
-      if (
-        type === 'number' &&
-        args.some((one) => Object.is(one, 0)) &&
-        args.every((one) => Number.isInteger(one) && !Object.is(one, -0))
-      )
-        return 0;
       break;
     case 'shl':
     case 'shr':
@@ -52,7 +49,9 @@ function foldConstants(op: Op, type: Type, args: readonly Scalar[], from: Type):
       if (isBig(type)) return a < b === (op === 'min') ? a : b;
       break;
   }
-  return isSourceOp(op) ? evaluate(op, args) : undefined;
+  const result = isSourceOp(op) ? evaluate(op, args) : undefined;
+  // Whole numbers have no -0, and as a constant it would make a float of whatever it is joined with.
+  return Object.is(result, -0) && type === 'number' && givesWhole(op, args) ? 0 : result;
 }
 
 function foldLogic(builder: Builder, op: Op, a: Value, b: Value, c: Value): Value | undefined {

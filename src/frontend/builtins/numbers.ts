@@ -5,7 +5,7 @@ import { MEANINGS, type Op, PRIMITIVES, type SourceOp } from '../../ir/ops.ts';
 import { PRIMITIVE_FUNCTIONS } from '../../std/math/primitives.ts';
 import { fixedLength } from '../arrays.ts';
 import type { Context } from '../context.ts';
-import { holds, operate, toBigInt, toNumber, toNumeric, truthy } from '../operators.ts';
+import { holds, toBigInt, toNumber, toNumeric, truthy } from '../operators.ts';
 import { drawRandom } from '../random.ts';
 import { literal, scalar, UNDEFINED } from '../values.ts';
 import { type Builtin, type Entry, numbers } from './builtin.ts';
@@ -13,7 +13,7 @@ import { type Builtin, type Entry, numbers } from './builtin.ts';
 const operation =
   (op: Op, count: number): Builtin =>
   (context, args) =>
-    scalar(operate(context, op, numbers(context, args, count)));
+    scalar(context.builder.op(op, numbers(context, args, count)));
 
 const folded =
   (op: SourceOp, none: number, single?: SourceOp): Builtin =>
