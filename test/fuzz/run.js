@@ -5,6 +5,7 @@ import { fuzz } from './fuzz.js';
 import { fuzzGrid } from './grids.js';
 import { fuzzLoader, loaderSubject } from './loader.js';
 import { broadSubject, moduleSubject } from './module-subjects.js';
+import { fuzzMutant } from './mutants.js';
 import { report } from './report.js';
 import { deviceSubject } from './subject.js';
 import { fuzzTree } from './trees.js';
@@ -19,6 +20,7 @@ const USAGE = `Usage: npx tsx test/fuzz/run.js [options]
   --module            build each program into a module, from samples of one element
   --relies LEVEL      compile as for a module's broader variants: proofs or types
   --trees             make layout trees and loops over their fields, likewise
+  --mutants           edit the conformance programs, likewise
   --loader            damage a module's file, and load it on js, wasm or cpu
   --keep-going        go on after a failure
   --shrink-seconds N  the most time to spend shrinking each failure (default: 120)
@@ -42,6 +44,7 @@ function readOptions() {
         module: { type: 'boolean', default: false },
         relies: { type: 'string' },
         trees: { type: 'boolean', default: false },
+        mutants: { type: 'boolean', default: false },
         loader: { type: 'boolean', default: false },
         'keep-going': { type: 'boolean', default: false },
         'shrink-seconds': { type: 'string', default: '120' },
@@ -61,8 +64,8 @@ const [first, count, shrinkSeconds] = ['seed', 'count', 'shrink-seconds'].map((n
 const ofKernels = options.module ? moduleSubject : options.relies ? broadSubject : deviceSubject;
 const [open, unshrunk] = options.loader
   ? [loaderSubject, fuzzLoader]
-  : options.trees
-    ? [(name) => openDevice(name), fuzzTree]
+  : options.trees || options.mutants
+    ? [(name) => openDevice(name), options.trees ? fuzzTree : fuzzMutant]
     : [ofKernels, options.grids && fuzzGrid];
 const subject = await open(options.device, options.relies);
 const totals = { programs: 0, compared: 0, faulting: 0, folded: 0 };
