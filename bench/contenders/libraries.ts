@@ -29,6 +29,7 @@ interface Peer {
   start(library: unknown, name: string, args: readonly Argument[], setting: string): Promise<Attempt>;
 }
 
+/** Gives a new copy of the library at each call. The allocator of jax-js never merges free blocks, and a few kernels fill its 4 GiB. */
 function load(name: keyof typeof VERSIONS): unknown {
   const folder = join(TOOLS_DIRECTORY, 'javascript');
   const packages = Object.entries(VERSIONS).map((pair) => pair.join('@'));
@@ -36,7 +37,9 @@ function load(name: keyof typeof VERSIONS): unknown {
     mkdirSync(folder);
     run('npm', ['install', '--prefix', folder, '--ignore-scripts', '--omit=optional', ...packages]);
   });
-  return createRequire(join(folder, 'index.js'))(name);
+  const require = createRequire(join(folder, 'index.js'));
+  for (const file of Object.keys(require.cache)) if (file.startsWith(folder)) delete require.cache[file];
+  return require(name);
 }
 
 /** As much of a Web Worker as jax-js needs. It has only one thread without. */
@@ -66,11 +69,16 @@ async function startLibrary(
   name: string,
   description: string,
   file: string,
-  library: unknown,
+  openLibrary: () => unknown,
 ): Promise<Contender> {
   const peer = (await import(new URL(`../peers/${file}`, import.meta.url).href)) as Peer;
   const open: Attempt[] = [];
-  const close = (): void => open.splice(0).forEach((attempt) => attempt.close());
+  let library: unknown;
+
+  function close(): void {
+    for (const attempt of open.splice(0)) attempt.close();
+    for (const worker of workers.splice(0)) void worker.then((one) => one.terminate());
+  }
 
   async function trialOf(benchmark: Case, inputs: readonly Argument[], setting: string): Promise<Trial> {
     const args = inputs.map((input) => (typeof input === 'number' ? input : input.slice()));
@@ -93,6 +101,7 @@ async function startLibrary(
     /** Takes the fastest setting that gives the right answer. */
     async prepare(benchmark, inputs) {
       close();
+      library = await openLibrary();
       if (peer.settings.length === 1) return trialOf(benchmark, inputs, peer.settings[0]);
       const { outcome } = await plain.prepare(benchmark, inputs);
       let [best, failure]: [{ trial: Trial; time: number }?, unknown?] = [];
@@ -111,25 +120,24 @@ async function startLibrary(
       if (!best) throw failure;
       return best.trial;
     },
-    close() {
-      close();
-      for (const worker of workers.splice(0)) void worker.then((one) => one.terminate());
-    },
+    close,
   };
 }
 
 export function startGpuJs(): Promise<Contender> {
   const description = `${VERSIONS['gpu.js']} on host arrays, the fastest of webasm with threads, webasm and cpu`;
-  return startLibrary('gpu.js', description, 'gpu-js.js', load('gpu.js'));
+  return startLibrary('gpu.js', description, 'gpu-js.js', () => load('gpu.js'));
 }
 
-export async function startJaxJs(): Promise<Contender> {
+export function startJaxJs(): Promise<Contender> {
   const scope = globalThis as { Worker?: unknown; navigator?: unknown };
   scope.Worker ??= WebWorker;
   scope.navigator ??= { hardwareConcurrency: availableParallelism() };
-  // It looks for those as it loads.
-  const jax = load('@jax-js/jax') as { init(device: string): Promise<unknown> };
-  await jax.init('wasm');
   const description = `${VERSIONS['@jax-js/jax']} on device arrays, jit on its wasm backend, with threads`;
-  return startLibrary('jax-js', description, 'jax-js.js', jax);
+  return startLibrary('jax-js', description, 'jax-js.js', async () => {
+    // It looks for those as it loads.
+    const jax = load('@jax-js/jax') as { init(device: string): Promise<unknown> };
+    await jax.init('wasm');
+    return jax;
+  });
 }
