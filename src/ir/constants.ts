@@ -1,3 +1,4 @@
+import type { HostExpression, HostScope } from './host.ts';
 import { type Constant, newId, type Operation, type Scalar, type Value } from './nodes.ts';
 import type { Op } from './ops.ts';
 import type { Type } from './types.ts';
@@ -83,3 +84,7 @@ export function splitIndex(index: Value): [base: Value, offset: number] {
 /** True for the values that are known before a launch starts, and visible everywhere. */
 export const isFixed = (value: Value): value is Value & { kind: 'constant' | 'input' } =>
   value.kind === 'constant' || value.kind === 'input';
+
+/** A fixed number, as the host knows it. */
+export const expressionOf = (host: HostScope, fixed: Value): HostExpression =>
+  fixed.kind === 'input' ? fixed.expression : host.constant(numberOf(fixed) ?? NaN);

@@ -2,7 +2,7 @@
  * Turns a loop that takes its index apart, as in `y = Math.floor(i / width)` and `x = i % width`, into one over rows and
  * columns, if the launch's rows are long and whole. It then divides nothing, and can be run in bands or tiles.
  */
-import { constant, isFixed, isOp, numberOf } from '../ir/constants.ts';
+import { constant, expressionOf, isFixed, isOp, numberOf } from '../ir/constants.ts';
 import type { HostExpression, HostScope } from '../ir/host.ts';
 import {
   type Operation,
@@ -23,9 +23,6 @@ interface Grid {
   /** The quotients and remainders of the index by the width. */
   readonly parts: ReadonlySet<Statement>;
 }
-
-const expressionOf = (host: HostScope, value: Value): HostExpression =>
-  value.kind === 'input' ? value.expression : host.constant(numberOf(value)!);
 
 function gridOf(host: HostScope, loop: Parallel): Grid | undefined {
   const [

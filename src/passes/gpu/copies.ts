@@ -1,11 +1,11 @@
 /** Finds the small arrays that a loop only accumulates into. Each workgroup gets a copy, and merges it at its end. */
+import { expressionOf } from '../../ir/constants.ts';
 import { identityOf } from '../../ir/arithmetic.ts';
 import type { HostScope } from '../../ir/host.ts';
 import type { Combiner, Memory, Parallel, Update, Value } from '../../ir/nodes.ts';
 import { ELEMENTS, isFloat } from '../../ir/types.ts';
 import { isAssociative } from '../../ir/updates.ts';
 import { accessesIn, allocatedIn, usersOf } from '../../ir/walk.ts';
-import { boundOf } from './extents.ts';
 import { newMemory } from './pieces.ts';
 
 export interface Copy {
@@ -44,7 +44,7 @@ export function copiesFor(host: HostScope, loop: Parallel, bytes: number, wave: 
     const { length } = original;
     const size = ELEMENTS[original.element].bytes === 8 ? 8 : 4;
     const capacity = CAPACITIES.find(
-      (count) => count * size <= room && host.decide(host.apply('le', boundOf(host, length), count)),
+      (count) => count * size <= room && host.decide(host.apply('le', expressionOf(host, length), count)),
     );
     if (!capacity) return [];
     room -= capacity * size;

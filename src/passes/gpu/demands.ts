@@ -2,12 +2,12 @@
  * Bounds how many blocks a launch can take from each pool of a layout tree: one for each slot that a search for a block
  * can be for. While those bounds leave room, the runtime queues launches without knowing what the earlier ones took.
  */
-import { isFixed } from '../../ir/constants.ts';
+import { expressionOf, isFixed } from '../../ir/constants.ts';
 import { asCounted } from '../../ir/counted.ts';
 import type { HostExpression, HostScope } from '../../ir/host.ts';
 import type { Input, Loop, Memory, Parallel, Program, Statement, Value } from '../../ir/nodes.ts';
 import { bodiesOf, definedIn } from '../../ir/walk.ts';
-import { boundOf, iterationsOf } from './extents.ts';
+import { iterationsOf } from './extents.ts';
 import { isTable, type PoolLoop, poolLoopOf } from './tiles.ts';
 
 export interface Demand {
@@ -25,7 +25,7 @@ function roundsOf(host: HostScope, loop: Loop | Parallel): HostExpression | unde
   if (loop.kind === 'parallel') return iterationsOf(host, loop);
   const { from, to, inclusive } = asCounted(loop) ?? {};
   if (!from || !to || !isFixed(from) || !isFixed(to)) return undefined;
-  const span = host.apply('sub', boundOf(host, to), boundOf(host, from));
+  const span = host.apply('sub', expressionOf(host, to), expressionOf(host, from));
   return host.apply('max', inclusive ? host.apply('add', span, 1) : span, 0);
 }
 

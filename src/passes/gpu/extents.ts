@@ -1,19 +1,16 @@
 /** The extents of parallel loops: narrowed to 32 bits where they fit, and counted. */
 import type { Builder } from '../../ir/builder.ts';
-import { constant, isFixed, isOp, numberOf } from '../../ir/constants.ts';
+import { constant, expressionOf, isFixed, isOp } from '../../ir/constants.ts';
 import type { HostExpression, HostScope } from '../../ir/host.ts';
-import type { Constant, Input, Parallel, Program, Value } from '../../ir/nodes.ts';
+import type { Parallel, Program, Value } from '../../ir/nodes.ts';
 import { Rewriter } from '../../ir/rewriter.ts';
 import { partsOf } from '../../ir/walk.ts';
-
-export const boundOf = (host: HostScope, end: Constant | Input): HostExpression =>
-  end.kind === 'input' ? end.expression : host.constant(numberOf(end)!);
 
 class Narrower extends Rewriter {
   private narrow(end: Value): Value | undefined {
     const { host } = this.program;
     if (!isFixed(end)) return isOp(end, 'convert') && end.args[0].type === 'i32' ? end.args[0] : undefined;
-    const bound = boundOf(host, end);
+    const bound = expressionOf(host, end);
     const fits = host.apply(
       'both',
       host.apply('le', -(2 ** 31), bound),
@@ -53,7 +50,7 @@ export function iterationsOf(
   for (const [n, start] of from.entries()) {
     const end = to[n];
     if (!isFixed(start) || !isFixed(end)) return undefined;
-    const count = host.apply('max', host.apply('sub', boundOf(host, end), boundOf(host, start)), 0);
+    const count = host.apply('max', host.apply('sub', expressionOf(host, end), expressionOf(host, start)), 0);
     const chunk = chunks[n] ?? 1;
     const rounded =
       chunk === 1 ? count : host.apply('mul', host.apply('ceil', host.apply('div', count, chunk)), chunk);

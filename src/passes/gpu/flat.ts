@@ -1,11 +1,10 @@
 /** A parallel loop with a thread for each iteration, or for a few neighbouring ones. */
-import { constant, isFixed } from '../../ir/constants.ts';
+import { constant, expressionOf, isFixed } from '../../ir/constants.ts';
 import { costOf } from '../../ir/cost.ts';
 import type { Combiner, Memory, Parallel, Value } from '../../ir/nodes.ts';
 import { partsOf, size, some, walk } from '../../ir/walk.ts';
 import type { Reducer } from '../vectorise/totals.ts';
 import { type Copy, copiesFor } from './copies.ts';
-import { boundOf } from './extents.ts';
 import { type Grid, GridWriter } from './grid.ts';
 import { SPILL_BYTES, totalBytes } from './homes.ts';
 import { sizeForMerging } from './totals.ts';
@@ -51,7 +50,7 @@ export class FlatWriter extends GridWriter {
     const [start, end] = [from.at(-1)!, to.at(-1)!];
     if ((from.length === 1 && !this.splits) || start.type !== 'i32' || !isFixed(start) || !isFixed(end))
       return false;
-    const length = host.apply('sub', boundOf(host, end), boundOf(host, start));
+    const length = host.apply('sub', expressionOf(host, end), expressionOf(host, start));
     // Below 2^31, rounding up cannot overflow.
     return host.decide(
       host.apply('both', host.apply('le', LONG_ROW * perGroup, length), host.apply('lt', length, 2 ** 31)),

@@ -2,7 +2,7 @@
  * Decides which loops get threads. Afterwards a `parallel` is either outermost or directly in `groups`, and `groups`
  * has at least one such loop in it.
  */
-import { constant, isFixed, numberOf } from '../../ir/constants.ts';
+import { constant, expressionOf, isFixed, numberOf } from '../../ir/constants.ts';
 import { asCounted, exitsOf } from '../../ir/counted.ts';
 import type { Gpu } from '../../ir/gpu.ts';
 import {
@@ -20,7 +20,6 @@ import { accessesIn, bodiesOf, indirectIn, some } from '../../ir/walk.ts';
 import { asIndependent, type Independent } from '../schedule/independent.ts';
 import { Serialiser } from '../schedule/serial.ts';
 import { isVarying, shapesOf } from '../vectorise/shapes.ts';
-import { boundOf } from './extents.ts';
 import { lacksLock } from './locks.ts';
 import { findDeviceWork } from './plan.ts';
 import { mayFault } from './reports.ts';
@@ -101,7 +100,7 @@ class Finder extends Rewriter {
     if (some(loop.body, isShared)) return undefined;
     const { from, to, step } = asCounted(loop)!;
     if (!isFixed(from) || !isFixed(to)) return needsLength ? undefined : found;
-    const rounds = host.apply('sub', boundOf(host, to), boundOf(host, from));
+    const rounds = host.apply('sub', expressionOf(host, to), expressionOf(host, from));
     if (!needsLength && rounds.kind !== 'constant') return found;
     return host.decide(host.apply('le', MANY_ROUNDS * step, rounds)) ? found : undefined;
   }

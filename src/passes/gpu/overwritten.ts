@@ -1,9 +1,9 @@
 /** Finds the arrays whose earlier contents do not matter, so that a device with memory of its own need not fetch them. */
-import { isFixed, isOp, numberOf } from '../../ir/constants.ts';
+import { expressionOf, isFixed, isOp, numberOf } from '../../ir/constants.ts';
 import type { HostExpression } from '../../ir/host.ts';
 import type { Memory, Parallel, Program, Value } from '../../ir/nodes.ts';
 import { accessesIn, partsOf, some } from '../../ir/walk.ts';
-import { boundOf, iterationsOf } from './extents.ts';
+import { iterationsOf } from './extents.ts';
 
 /** The conditions under which an index numbers the iterations from 0, row by row. Undefined if it never does. */
 function numbering(
@@ -21,7 +21,7 @@ function numbering(
   const width = row && isOp(row, 'mul') && row.args.find(isFixed);
   if (!width || !isFixed(end)) return undefined;
   const above = numbering(program, loop, row.args.find((one) => one !== width) ?? width, axis - 1);
-  return above && [...above, host.apply('eq', boundOf(host, width), boundOf(host, end))];
+  return above && [...above, host.apply('eq', expressionOf(host, width), expressionOf(host, end))];
 }
 
 /** Those whose first access in every launch is a store by each iteration of a loop that covers them. */
@@ -41,7 +41,7 @@ export function findOverwritten(program: Program): Set<Memory> {
       const { memory } = store;
       if (!iterations || memory.binding === undefined || accesses.get(memory)![0] !== store) continue;
       const conditions = numbering(program, loop, store.args[0], loop.indices.length - 1);
-      const covers = host.apply('eq', iterations, boundOf(host, memory.length));
+      const covers = host.apply('eq', iterations, expressionOf(host, memory.length));
       if (conditions && accessesIn(loop.body).get(memory)!.length === 1 && host.assume(...conditions, covers))
         found.add(memory);
     }

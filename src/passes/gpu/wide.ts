@@ -1,13 +1,12 @@
 /** Finds the loads and stores that can be 16 bytes wide if a thread takes a chunk of neighbouring iterations. */
 import type { Builder } from '../../ir/builder.ts';
-import { constant, isFixed, isOp, numberOf, splitIndex } from '../../ir/constants.ts';
+import { constant, expressionOf, isFixed, isOp, numberOf, splitIndex } from '../../ir/constants.ts';
 import type { Gpu } from '../../ir/gpu.ts';
 import type { HostExpression, HostScope } from '../../ir/host.ts';
 import { type Load, type Memory, type Parallel, rootOf, type Store, type Value } from '../../ir/nodes.ts';
 import { ELEMENTS } from '../../ir/types.ts';
 import { accessesIn, indirectIn, partsOf, size, some } from '../../ir/walk.ts';
 import { isVarying, shapesOf } from '../vectorise/shapes.ts';
-import { boundOf } from './extents.ts';
 import { mayFault } from './reports.ts';
 
 /** Accesses that together cover a stretch of an array: one for each element of an iteration's record, in order. */
@@ -94,7 +93,7 @@ function isAligned(
   const ask = (part: Value, of = unit): HostExpression =>
     isAligned(host, loop, chunking, part, of, depth + 1);
   if (unit === 1) return host.constant(true);
-  if (isFixed(value)) return host.apply('eq', host.apply('and', boundOf(host, value), unit - 1), 0);
+  if (isFixed(value)) return host.apply('eq', host.apply('and', expressionOf(host, value), unit - 1), 0);
   if (value === loop.indices.at(axis))
     return chunk % unit === 0 ? ask(partsOf(loop).from.at(axis)!) : host.constant(false);
   if (depth > DEEPEST_INDEX || !isOp(value, 'add', 'sub', 'mul')) return host.constant(false);

@@ -3,9 +3,9 @@
  * the ranges prove are dropped. The maths functions are left for `expandMath`.
  */
 import { fromElement, leadingZeros, reinterpret, toElement, toInt32 } from '../../ir/arithmetic.ts';
-import { constant, FALSE, isFixed, isOp, numberOf, TRUE } from '../../ir/constants.ts';
+import { constant, isFixed, isOp, numberOf, TRUE } from '../../ir/constants.ts';
 import type { HostExpression } from '../../ir/host.ts';
-import { EXACT, FLOAT, inferKinds, type Kinds } from '../../ir/kinds.ts';
+import { EXACT, inferKinds, type Kinds } from '../../ir/kinds.ts';
 import type { Machine } from '../../ir/machine.ts';
 import {
   type CheckIndex,
@@ -30,6 +30,7 @@ import { WidthsWithoutDoubles } from '../legalise/wholes.ts';
 import { Ranges } from '../ranges/analysis.ts';
 import { I32, type Interval, SAFE } from '../ranges/intervals.ts';
 import { Sharing } from '../ranges/sharing.ts';
+import { compare } from './comparisons.ts';
 import {
   divide,
   type Division,
@@ -195,82 +196,6 @@ class Numbers extends Rewriter {
     return numberOf(count) ? builder.convert(shifted, 'i32') : shifted;
   }
 
-  /** A bound for stored f32 data, rounded so that comparing with it gives what comparing with the exact bound does. */
-  private roundedBound(old: Operation, position: number): Value {
-    const { host } = this.program;
-    const fixed = old.args[position];
-    const exact = fixed.kind === 'input' ? fixed.expression : host.constant(numberOf(fixed)!);
-    const nearest = host.apply('fround', exact);
-    const sign = (position === 1) === (old.op === 'lt') ? 1 : -1;
-    const finite = host.apply('max', host.apply('min', nearest, 2 ** 128), -(2 ** 128));
-    const gap = host.apply('max', host.apply('mul', host.apply('abs', finite), 1.001 * 2 ** -24), 2 ** -149);
-    const bound =
-      old.op === 'eq'
-        ? host.apply('select', host.apply('eq', nearest, exact), nearest, NaN)
-        : host.apply(
-            'select',
-            sign > 0 ? host.apply('lt', nearest, exact) : host.apply('lt', exact, nearest),
-            host.apply('add', finite, host.apply('mul', gap, sign)),
-            nearest,
-          );
-    return bound.kind === 'constant' ? constant(bound.sample, 'f32') : host.input(bound, 'f32');
-  }
-
-  /** A whole bound that stands for a float one in a comparison with a 32-bit integer, if that is what this is. */
-  private wholeBound(old: Operation, position: number): Value | undefined {
-    const { host } = this.program;
-    const [fixed, other] = [old.args[position], old.args[1 - position]];
-    if (this.widths.isWhole(fixed) || !this.widths.isWhole(other)) return undefined;
-    const interval = this.ranges.at(old, 1 - position);
-    if (!this.ranges.fits(interval, [I32[0] + 1, I32[1] - 1])) return undefined;
-    const [least, most] = [
-      Math.max(interval.low.least - 1, I32[0]),
-      Math.min(interval.high.most + 1, I32[1]),
-    ];
-    const exact = fixed.kind === 'input' ? fixed.expression : host.constant(numberOf(fixed)!);
-    const whole = host.apply((position === 1) === (old.op === 'lt') ? 'ceil' : 'floor', exact);
-    // No integer passes a comparison with NaN, or equals a fraction.
-    const bound = host.apply(
-      'select',
-      host.apply('eq', exact, old.op === 'eq' ? whole : exact),
-      host.apply('min', host.apply('max', whole, least), most),
-      position === 1 ? least : most,
-    );
-    return bound.kind === 'constant'
-      ? constant(bound.sample, 'i32')
-      : host.input(host.known(bound, least, most), 'i32');
-  }
-
-  private compare(old: Operation): Value {
-    const { builder, ranges, widths } = this;
-    if (old.op === 'lt' && numberOf(old.args[1]) === 0 && ranges.at(old, 0).low.least >= 0) return FALSE;
-    const fixed = old.args.findIndex(isFixed);
-    const other = old.args[1 - fixed];
-    const bound = fixed >= 0 && this.wholeBound(old, fixed);
-    if (bound)
-      return builder.op(
-        old.op,
-        old.args.map((one, n) => (n === fixed ? bound : this.as(one, 'i32'))),
-      );
-    const type =
-      fixed >= 0 && this.kinds.of(old.args[fixed]) === FLOAT && this.kinds.of(other) <= EXACT
-        ? 'f64'
-        : widths.common(old, [0, 1]);
-    const args = old.args.map((one) => this.as(one, type));
-    if (type === 'f32' && other?.kind === 'load' && other.memory.element === 'f32')
-      args[fixed] = this.roundedBound(old, fixed);
-    if (old.op === 'lt' && numberOf(args[0]) === 0 && !isFloat(type)) {
-      const size = isOp(args[1], 'convert') ? args[1].args[0] : args[1];
-      if (isOp(size, 'abs') && size.type === 'i32')
-        return builder.op('not', [builder.math('eq', size.args[0], 0)]);
-    }
-    const near =
-      type === 'i32' &&
-      fixed < 0 &&
-      ranges.fits(ranges.math.add(ranges.at(old, 0), ranges.math.neg(ranges.at(old, 1))), I32);
-    return builder.op(old.op, args, 'bool', { note: near ? 'near' : undefined });
-  }
-
   private float(old: Operation): Value {
     const { builder } = this;
     const type = this.typeOf(old);
@@ -343,7 +268,10 @@ class Numbers extends Rewriter {
       case 'eq':
       case 'lt':
       case 'le':
-        return this.compare(old);
+        return compare(
+          { builder, kinds: this.kinds, ranges, widths: this.widths, as: this.as.bind(this) },
+          old,
+        );
       case 'add':
       case 'sub':
       case 'mul':

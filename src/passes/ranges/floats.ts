@@ -2,7 +2,7 @@
  * Bounds for floats that are made from bounded whole numbers and the launch's scalars, as coordinates are. Rounding
  * such a float gives a whole number with a known range. The bounds allow for either precision, fused or reordered.
  */
-import { isFixed, isOp, numberOf } from '../../ir/constants.ts';
+import { expressionOf, isFixed, isOp } from '../../ir/constants.ts';
 import type { HostExpression } from '../../ir/host.ts';
 import type { Operation, Value } from '../../ir/nodes.ts';
 import { type Interval, type Intervals, isRegular, type Rounding } from './intervals.ts';
@@ -58,7 +58,7 @@ class Floats {
     if (whole) return isRegular(whole) ? this.loosened(whole) : undefined;
     const value = node.args[position];
     if (!isFixed(value)) return this.of(value, depth + 1);
-    const exact = value.kind === 'input' ? value.expression : this.math.host.constant(numberOf(value)!);
+    const exact = expressionOf(this.math.host, value);
     return this.loosened({ low: exact, high: exact });
   }
 

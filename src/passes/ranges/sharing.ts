@@ -4,7 +4,7 @@
  */
 import { CompileError } from '../../diagnostics/errors.ts';
 import { Conditions } from '../../ir/conditions.ts';
-import { isFixed, isOp, numberOf } from '../../ir/constants.ts';
+import { expressionOf, isFixed, isOp } from '../../ir/constants.ts';
 import type { HostExpression } from '../../ir/host.ts';
 import type { Memory, Parallel, Program, Statement, Store, Value } from '../../ir/nodes.ts';
 import { type Access, accessesIn, allocatedIn, definedIn, partsOf, some, walk } from '../../ir/walk.ts';
@@ -65,7 +65,7 @@ export class Sharing {
       terms: new Map([...terms].map(([term, factor]) => [term, host.apply('mul', factor, by)])),
     });
     if (isFixed(value)) {
-      const offset = value.kind === 'input' ? value.expression : host.constant(numberOf(value) ?? NaN);
+      const offset = expressionOf(host, value);
       return offset.whole ? { offset, terms: new Map() } : undefined;
     }
     if (value.kind === 'index') return this.linear(value.args[0]);

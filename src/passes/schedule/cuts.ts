@@ -2,7 +2,7 @@
  * Picks the operations at which a loop is cut into pieces: the clamps, wraps, remainders and guards of its index that
  * change course only here and there. Within a piece they are linear, so memory is reached with no test and no gather.
  */
-import { isFixed, isOp, numberOf } from '../../ir/constants.ts';
+import { expressionOf, isFixed, isOp } from '../../ir/constants.ts';
 import type { HostExpression, HostScope } from '../../ir/host.ts';
 import type { Operation, Parallel, Value } from '../../ir/nodes.ts';
 import { ELEMENTS, isFloat } from '../../ir/types.ts';
@@ -57,7 +57,7 @@ class Spans {
   private compute(value: Value): Interval | undefined {
     const { math } = this;
     if (isFixed(value)) {
-      const fixed = value.kind === 'input' ? value.expression : math.host.constant(numberOf(value) ?? NaN);
+      const fixed = expressionOf(math.host, value);
       if (!Number.isSafeInteger(fixed.sample) || isFloat(value.type)) return undefined;
       const whole = fixed.whole ? fixed : math.host.known(fixed, ...SAFE);
       return math.of(whole, whole);
