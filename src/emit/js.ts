@@ -207,6 +207,7 @@ class Printer {
       case 'lanes':
       case 'tasks':
       case 'barrier':
+      case 'address':
       case 'shuffle':
       case 'dispatch':
         throw new InternalError(`\`${statement.kind}\` is not a statement of the source level.`);

@@ -302,6 +302,12 @@ export interface Call extends ValueBase, StatementBase {
   readonly routine: string;
 }
 
+/** Vector level: the low 32 bits of the address of an array. It may decide how work is cut up, and never a result. */
+export interface Address extends ValueBase, StatementBase {
+  readonly kind: 'address';
+  readonly array: Memory;
+}
+
 /** Vector level: `[initial]`. A register that can be assigned again; only `read` gives its value. */
 export interface Variable extends ValueBase, StatementBase {
   readonly kind: 'variable';
@@ -365,7 +371,7 @@ export interface Dispatch extends StatementBase {
   readonly program: number;
 }
 
-export type Instruction = Operation | CheckIndex | Load | Update | Call | Read | Shuffle;
+export type Instruction = Operation | CheckIndex | Load | Update | Call | Address | Read | Shuffle;
 export type Value = Constant | Input | Parameter | Instruction;
 export type Statement =
   | Instruction

@@ -222,6 +222,8 @@ class Printer {
         return this.parallel(one);
       case 'call':
         return `${this.giving([one])}call ${one.routine}(${this.list(one.args)})`;
+      case 'address':
+        return `${this.giving([one])}address of ${this.memory(one.array)}`;
       case 'variable':
         return this.giving([one]) + plain('variable');
       case 'read':

@@ -109,6 +109,7 @@ export class Rewriter {
       case 'update':
         return builder.emit({ ...old, id: newId(), memory: this.memory(old.memory), args: this.args(old) });
       case 'call':
+      case 'address':
       case 'shuffle':
         return builder.emit({ ...old, id: newId(), args: this.args(old) });
       case 'store':

@@ -79,6 +79,7 @@ export function definedBy(statement: Statement): readonly Value[] {
     case 'load':
     case 'update':
     case 'call':
+    case 'address':
     case 'read':
     case 'shuffle':
       return [statement];
@@ -130,6 +131,7 @@ export function sharedWith(node: Tasks): Set<Value | Memory> {
   const shared = new Set<Value | Memory>();
   walk(node.body, (one) => {
     for (const value of one.args) if (value.kind !== 'constant' && !inside.has(value)) shared.add(value);
+    if (one.kind === 'address') shared.add(rootOf(one.array));
     if (!('memory' in one)) return;
     if (!own.has(one.memory)) shared.add(rootOf(one.memory));
     if (one.kind === 'load' && one.args[0].lanes > 1 && one.memory.length.kind === 'input')

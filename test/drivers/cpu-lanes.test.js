@@ -179,3 +179,26 @@ test('an index that is kept off the last place by equality alone is checked only
   expect(compiled.source('ir:cpu', x, out, 100)).not.toMatch(/= index /);
   for (const last of [99, 101]) expect(() => compiled.sync(x, out, last)).toThrow(/100/);
 });
+
+test.each(named(Uint8Array, Int16Array, Float32Array, Float64Array))(
+  'a sweep through a %s gives one answer wherever in a cache line the array starts',
+  (_, Type) => {
+    const fn = (x, y, count) => {
+      let odd = 0;
+      for (const i of parallel(count)) y[i + 1] += x[Math.max(i - 1, 0)];
+      for (const i of parallel(count)) y[2 * i + 1] -= x[i];
+      for (const i of parallel(count)) {
+        y[3 * i + 2] = x[i] + y[3 * i];
+        odd += i & 1;
+      }
+      return odd;
+    };
+    const [compiled, count] = [kernel(fn).on(device), 4099];
+    const x = ints(Type, count, 0, 50, 1);
+    for (let start = 0; start < 64 / Type.BYTES_PER_ELEMENT; start++) {
+      const [ours, theirs] = [0, 1].map(() => ints(Type, 3 * count + 128, 0, 50, 2));
+      expect(compiled.sync(x, ours.subarray(start), count)).toBe(fn(x, theirs.subarray(start), count));
+      expect(ours.findIndex((value, i) => value !== theirs[i])).toBe(-1);
+    }
+  },
+);

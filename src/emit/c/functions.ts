@@ -336,6 +336,8 @@ ${task.lines.join('\n')}
         return this.define(node, [
           `${routineName(node.routine)}(${node.args.map((one) => this.scalar(one)).join(', ')})`,
         ]);
+      case 'address':
+        return this.define(node, [`(i32)(u64)${this.scalar(node.array)}`]);
       case 'allocate':
         return node.bare
           ? undefined

@@ -23,6 +23,7 @@ import { accessesIn, definedIn, partsOf, size, some, usersOf, walkUsual } from '
 import { estimateScheduled, guessRounds } from '../schedule/estimate.ts';
 import { extentOf, isAllNarrow } from '../schedule/flight.ts';
 import { isFloatSum, RUN } from '../sums.ts';
+import { alignedEnd, pacerOf } from './alignment.ts';
 import { everyLane } from './lanes.ts';
 import { type Piece, pieceAt } from './pieces.ts';
 import { isVarying, shapesOf } from './shapes.ts';
@@ -144,10 +145,12 @@ class Loops extends Rewriter {
 
   /** Runs `[from, to)` of the index that gives the lanes. */
   private segment(loop: Parallel, from: Value, to: Value, reducer: Reducer, totals: Totals): void {
-    const { builder } = this;
+    const { builder, machine } = this;
     const { along, lanes } = loop.schedule!;
-    if (lanes === 1 || shapesOf(loop, along).cuts.size === 0)
-      return this.sweep(loop, from, to, reducer, totals);
+    const isCut = lanes > 1 && shapesOf(loop, along).cuts.size > 0;
+    const mayAlign = lanes > 1 && machine.interleaves && numberOf(to) === undefined && isSmallBody(loop);
+    const pacer = mayAlign ? pacerOf(machine, loop) : undefined;
+    if (!isCut && !pacer) return this.sweep(loop, from, to, reducer, totals);
     builder.block([], (end) =>
       builder.loop([from], ([start]) => {
         builder.if(
@@ -156,8 +159,13 @@ class Loops extends Rewriter {
           () => builder.jump(end),
         );
         const piece = pieceAt(builder, loop, start, to, (old) => this.value(old));
-        this.sweep(loop, start, piece.end, reducer, totals, piece);
-        return [piece.end];
+        let stop = isCut ? piece.end : to;
+        if (pacer) {
+          const index = piece.bases.get(pacer.index) ?? builder.convert(start, 'i32');
+          stop = alignedEnd(builder, machine, pacer, index, start, stop);
+        }
+        this.sweep(loop, start, stop, reducer, totals, isCut ? piece : undefined);
+        return [stop];
       }),
     );
   }
