@@ -6,7 +6,7 @@
 import { CompileError, type Span } from '../diagnostics/errors.ts';
 import type { Lessons } from './lessons.ts';
 import { type Birth, isLive, type Region } from './state.ts';
-import type { HostValue, LocalObject } from './values.ts';
+import type { ArrayValue, HostValue, LocalObject, Single } from './values.ts';
 
 interface Source {
   readonly object: LocalObject | HostValue;
@@ -31,8 +31,8 @@ export class Aliases {
   /** For each field, the last time it was read, and the last within the round that made its object. */
   private readonly lastReads = new Map<LocalObject, Map<string, { ever: number; inRound: number }>>();
   private readonly writes: { object: LocalObject; name: string; when: Birth; span: Span | undefined }[] = [];
-  /** The ids of objects that were read from a device array, where a change would not reach. */
-  private readonly frozen = new Set<number>();
+  /** Objects by id, and arrays by birth, that were frozen, or read from a device array where a change would not reach. */
+  private readonly frozen = new Set<number | Birth | undefined>();
   private readonly comparisons: {
     objects: readonly Source['object'][];
     when: Birth;
@@ -71,8 +71,13 @@ export class Aliases {
     this.writes.push({ object, name, when, span });
   }
 
-  freeze(object: LocalObject): void {
-    this.frozen.add(object.id);
+  freeze(value: Single): void {
+    if (value.kind === 'object') this.frozen.add(value.id);
+    else if (value.kind === 'array' && value.birth) this.frozen.add(value.birth);
+  }
+
+  noteStore({ birth }: ArrayValue, span: Span | undefined): void {
+    if (this.frozen.has(birth)) throw frozenError(span);
   }
 
   /** Notes a `===` that was taken to be false, though one side is a copy. */
@@ -184,10 +189,13 @@ export class Aliases {
 }
 
 function frozenError(span: Span | undefined): CompileError {
-  return new CompileError("This changes a device array's vector or `shape`, which are immutable.", {
-    span,
-    hint: 'Store a new vector, as in `a[i] = vec2(x, a[i].y)`.',
-  });
+  return new CompileError(
+    "This changes a frozen object, or a device array's vector or `shape`, which are immutable.",
+    {
+      span,
+      hint: 'Make a new one, as in `a[i] = vec2(x, a[i].y)`.',
+    },
+  );
 }
 
 function loopAround(birth: Birth): Region | undefined {

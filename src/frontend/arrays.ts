@@ -177,6 +177,7 @@ export function storeElement(
   known: Known,
   name = array.memory.name,
 ): Stored | undefined {
+  context.aliases.noteStore(array, context.span);
   const value = toElement(context, array, known);
   return store(context, array.memory, address(context, array, index, name), value);
 }

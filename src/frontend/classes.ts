@@ -1,6 +1,7 @@
 /** Classes and `new`. */
 import type { Class, MethodDefinition, Property } from 'acorn';
 import { findType, isBase, type StructType } from '../records/types.ts';
+import type { Callable } from '../reflect/locate.ts';
 import { builtinConstructorFor } from './builtins/index.ts';
 import { callClosure, deeper, inline, isClass, methodScope, open } from './calls.ts';
 import type { Context } from './context.ts';
@@ -20,6 +21,7 @@ import {
   type LocalObject,
   type Single,
   text,
+  typeName,
   UNDEFINED,
 } from './values.ts';
 
@@ -183,6 +185,10 @@ export function isInstance(context: Context, value: Single, type: Known): boolea
   const wanted = instancesOf(context, type);
   if (type.kind === 'host' && type.sample === Object)
     return !['scalar', 'text', 'null', 'undefined'].includes(value.kind);
+  if (type.kind === 'host' && type.sample === Function) return typeName(value) === 'function';
+  const maker = value.kind === 'array' && context.hostValues.memberOfArray(value.memory, 'constructor');
+  if (maker && maker.kind === 'host' && type.kind === 'host')
+    return Object.create((maker.sample as Callable).prototype) instanceof (type.sample as Callable);
   if (value.kind !== 'object' && value.kind !== 'host' && value.kind !== 'record') return false;
   const own =
     value.kind === 'record' ? classOf(context, value.place.type as StructType) : prototypeOf(context, value);

@@ -10,11 +10,10 @@ import { evaluate, labelOf } from './expressions.ts';
 import { LIMITS } from './limits.ts';
 import { eachEntry, getMember } from './members.ts';
 import { refuseString, toNumber } from './operators.ts';
-import { bindPattern, stepOf } from './patterns.ts';
+import { bindPattern, consume } from './patterns.ts';
 import { forkRandom } from './random.ts';
 import { repeat, rounds } from './rounds.ts';
 import { namesIn, type Scope } from './scope.ts';
-import { isLive } from './state.ts';
 import { declare, runRound } from './statements.ts';
 import { UNROLLING, unroll } from './unrolling.ts';
 import {
@@ -139,17 +138,6 @@ function runRange(
   chores.afterLoop.clear();
 }
 
-/** In JavaScript these are generators, which a second loop would find used up. */
-function consume(context: Context, range: Range): void {
-  const earlier = context.consumed.get(range);
-  if ((earlier && isLive(earlier)) || !context.state.follows(range.birth))
-    context.refuse(
-      'These indices can be looped over only once.',
-      'Write `parallel(...)` in the head of each loop.',
-    );
-  context.consumed.set(range, context.state.now());
-}
-
 export function runEach(context: Context, node: Each, outer: Scope, labels: readonly string[]): void {
   const visit = (item: Known): void => {
     const scope = outer.child();
@@ -176,13 +164,9 @@ export function runEach(context: Context, node: Each, outer: Scope, labels: read
     }
     if (source.kind === 'range') {
       consume(context, source);
-      if (source.role !== 'serial') return runRange(context, node, outer, source, visit);
-      const isList = source.entriesOf !== undefined && listLength(source.entriesOf) !== undefined;
-      return walk(
-        () => source.to[0],
-        isList,
-        (index) => stepOf(context, source, index),
-      );
+      return source.step
+        ? walk(() => source.to[0], source.unrolls!, source.step)
+        : runRange(context, node, outer, source, visit);
     }
     const length = lengthOf(context, source);
     if (!length) {

@@ -41,6 +41,7 @@ import { bindPattern, type Place, spread, withPlace } from './patterns.ts';
 import { writtenKey } from './privates.ts';
 import type { Scope } from './scope.ts';
 import {
+  ABSENT,
   type Closure,
   isNullish,
   type Known,
@@ -119,7 +120,7 @@ function evaluateAll(
 ): Known[] {
   return nodes.flatMap((node) => {
     if (node?.type === 'SpreadElement') return spread(context, evaluate(context, node.argument, scope));
-    return node ? evaluate(context, node, scope) : UNDEFINED;
+    return node ? evaluate(context, node, scope) : ABSENT;
   });
 }
 
@@ -282,8 +283,11 @@ function objectLiteral(context: Context, node: ObjectExpression, scope: Scope): 
         eachEntry(context, source, (name, value) => context.writeField(object, name, value));
       });
     } else if (property.kind !== 'init') defineMember(context, object.members, property, scope);
-    else
-      context.writeField(object, keyName(context, property, scope), evaluate(context, property.value, scope));
+    else {
+      const name = keyName(context, property, scope);
+      if (name === '__proto__') context.refuse('A kernel cannot set a prototype.', 'Use a class.');
+      context.writeField(object, name, evaluate(context, property.value, scope));
+    }
   }
   return object;
 }

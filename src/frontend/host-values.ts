@@ -201,6 +201,16 @@ export class HostValues {
     return same;
   }
 
+  /** A member of the host's array that holds a memory. A module takes every array to be of its built-in class. */
+  memberOfArray(memory: Memory, name: string): Single | undefined {
+    const found = this.arrays.find(
+      ({ value }) => value.kind === 'array' && value.memory === memory && !value.shaped,
+    );
+    return found && !this.context.builder.host.breadth
+      ? this.member({ ...found, kind: 'host' }, name)
+      : undefined;
+  }
+
   /** Requires this very object of every launch. */
   pin(value: HostValue): HostValue {
     value.path.expectation = { kind: 'is', value: value.sample };
@@ -371,7 +381,7 @@ export class HostValues {
         offset: constant(0),
         length: memory.length,
         plain: !element,
-        holes: sparse,
+        holes: sparse && 'unset',
       };
     });
   }

@@ -7,15 +7,15 @@ import { branch } from './control.ts';
 import { START_AGAIN } from './lessons.ts';
 import { LIMITS } from './limits.ts';
 import { allocateLinks, areLinks } from './links.ts';
-import { type AnyObject, ownField } from './objects.ts';
+import { type AnyObject, exposed, ownField } from './objects.ts';
 import {
+  ABSENT,
   type ArrayValue,
   type Known,
   listLength,
   literal,
   type LocalObject,
   scalar,
-  UNDEFINED,
 } from './values.ts';
 
 /** A longer list goes into memory if it is indexed by a variable; a shorter one is faster as choices. */
@@ -34,15 +34,15 @@ export function makeList(context: Context, items: readonly Known[]): Known {
     storage === 'links' ? allocateLinks(context, items.length) : allocate(context, 'number', items.length);
   const holes = !array.links && items.some((item) => item.kind !== 'scalar');
   items.forEach((item, n) => storeElement(context, array, constant(n), item));
-  return { ...array, holes };
+  return { ...array, holes: items.includes(ABSENT) ? 'unset' : holes };
 }
 
-/** `new Array(count)`. */
-export function makeEmptyList(context: Context, count: number): Known {
+/** A list of `count` elements that are all undefined, or with `ABSENT`, were never set. */
+export function makeEmptyList(context: Context, count: number, blank: Known): Known {
   const { builder, site } = context;
   if (site.storage === 'links') return allocateLinks(context, count);
   if (count <= LIMITS.listLength && (site.storage ?? 'fields') === 'fields') {
-    return context.list(Array.from({ length: count }, () => UNDEFINED));
+    return context.list(Array.from({ length: count }, () => blank));
   }
   const array = allocate(context, 'number', count);
   builder.forRange(constant(0), array.length, 1, [], (at) => {
@@ -50,7 +50,7 @@ export function makeEmptyList(context: Context, count: number): Known {
     return [];
   });
   markings.set(array.memory, builder.body.at(-1)!);
-  return { ...array, holes: true };
+  return { ...array, holes: blank !== ABSENT || 'unset' };
 }
 
 /** For a list that is about to be set throughout: if it is new, it need never hold NaN, which no integer can. */
@@ -143,7 +143,7 @@ export function readList(context: Context, list: AnyObject, index: Value, name: 
   if (row) return { ...row, offset: builder.op('add', [row.offset, builder.op('mul', [at, row.length])]) };
   reconsider(context, items, index);
   const pick = (from: number, to: number): Known => {
-    if (to - from <= 1) return items[from] ?? literal(NaN);
+    if (to - from <= 1) return exposed(items[from] ?? literal(NaN));
     const middle = (from + to) >> 1;
     return branch(
       context,

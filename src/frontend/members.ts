@@ -18,7 +18,7 @@ import { extentsOf, partOf, storeVector } from './grids.ts';
 import { shorten } from './growth.ts';
 import { converted, structOfValue } from './instances.ts';
 import { readList, writeList } from './lists.ts';
-import { type AnyObject, isPresent, ownField, prototypeOf, publicNames } from './objects.ts';
+import { type AnyObject, exposed, isPresent, ownField, prototypeOf, publicNames } from './objects.ts';
 import { refuseString, toNumber } from './operators.ts';
 import { keyOn } from './privates.ts';
 import { assign } from './record-stores.ts';
@@ -94,14 +94,25 @@ function findMember(context: Context, object: AnyObject | undefined, name: strin
   return { value: dispatch(context, value, (one) => (one === ABSENT ? inherited?.value : one)) };
 }
 
+/** The name of the built-in method that does what this one of the array does. */
+function methodFor(context: Context, array: Single, name: string, label: string): string {
+  const own = array.kind === 'array' && context.hostValues.memberOfArray(array.memory, name);
+  if (!own || own.kind !== 'host' || !parseFunction(own.sample as Callable)) return name;
+  if (own.sample !== Reflect.get(globalThis.Buffer?.prototype ?? {}, name))
+    context.refuse(`The class of \`${label}\` replaces \`${name}\`.`, 'Pass a plain array or typed array.');
+  return name === 'slice' ? 'subarray' : name;
+}
+
 function arrayMember(context: Context, array: Single, name: string, label: string): Known {
   if (name === 'length') return scalar(lengthOf(context, array)!);
   const extents = name === 'shape' && extentsOf(context, array);
   if (extents) return extents;
   if (name === 'BYTES_PER_ELEMENT' && array.kind === 'array' && !array.plain)
     return literal(ELEMENTS[array.memory.element].bytes);
-  const method = name === 'keys' || name === 'entries' ? Array.prototype[name] : ARRAY_METHODS.get(name);
-  if (method) return context.hostValues.fixed(method);
+  if (name === 'keys' || name === 'values' || name === 'entries')
+    return context.hostValues.fixed(Array.prototype[name]);
+  if (ARRAY_METHODS.has(name))
+    return context.hostValues.fixed(ARRAY_METHODS.get(methodFor(context, array, name, label)));
   if (name === 'push' && array.kind === 'sequence' && array.counter)
     return context.hostValues.fixed(Array.prototype.push);
   const own = array.kind === 'sequence' && array.graph.cells?.methodOf(array, name);
@@ -115,7 +126,7 @@ function arrayMember(context: Context, array: Single, name: string, label: strin
   if (name in Array.prototype || name in Uint8Array.prototype) {
     context.refuse(
       `\`${name}\` of an array is not available in a kernel.`,
-      `These are: length, keys, entries, ${[...ARRAY_METHODS.keys()].join(', ')}.`,
+      `These are: length, keys, values, entries, ${[...ARRAY_METHODS.keys()].join(', ')}.`,
     );
   }
   if (array.kind === 'object' || array.kind === 'host')
@@ -211,16 +222,18 @@ export function getMember(
         if (target.kind === 'sequence') return loadItem(context, target, name, label);
         const field = fieldAt(target, name);
         return field
-          ? ownField(context, target as AnyObject, field)
+          ? exposed(ownField(context, target as AnyObject, field))
           : readList(context, target as AnyObject, name, label);
       }
       if (isIndexed(target)) return arrayMember(context, target, name, label);
-      if ((name === 'call' || name === 'apply') && typeName(target) === 'function') {
+      if ((name === 'call' || name === 'apply' || name === 'bind') && typeName(target) === 'function') {
         return context.hostValues.fixed(Function.prototype[name]);
       }
       const stored = target.kind === 'record' && fieldOf(context, target, name);
       if (stored) return load(context, stored);
       const member = findMember(context, objectOf(context, target), name);
+      if (!member && name in (target.kind === 'closure' ? Function.prototype : {}))
+        context.refuse(`\`${name}\` of ${describe(target)} is not available in a kernel.`);
       return member?.get
         ? call(context, member.get, receiver ?? target, [])
         : (member?.value ?? lacking(target, label, name));
@@ -288,13 +301,15 @@ export function setMember(
 
 function setterOf(context: Context, object: AnyObject | undefined, name: string): Known | undefined {
   if (!object) return undefined;
-  if (object.kind === 'object')
-    return object.members.get(name)?.set ?? setterOf(context, object.prototype, name);
-  if (name.startsWith('#')) return privateMember(context, object, name)?.set;
-  const own = Object.getOwnPropertyDescriptor(object.sample, name);
-  return own
-    ? own.set && hostMember(context, object, name).set
-    : setterOf(context, prototypeOf(context, object), name);
+  const own =
+    object.kind === 'object'
+      ? object.members.get(name)
+      : name.startsWith('#')
+        ? (privateMember(context, object, name) ?? {})
+        : Object.getOwnPropertyDescriptor(object.sample, name);
+  if (!own) return setterOf(context, prototypeOf(context, object), name);
+  if (own.get && !own.set) context.mistake(`\`${nameIn(name)}\` has a getter and no setter.`);
+  return own.set && (object.kind === 'host' ? hostMember(context, object, name) : (own as Member)).set;
 }
 
 /** `name in target`. */
@@ -327,6 +342,11 @@ export function eachEntry(
   }
   if (object.kind !== 'object' && object.kind !== 'host')
     context.mistake(`An object is needed here, but this is ${describe(object)}.`, whyMissing(object));
+  if (object.kind === 'object' && object.members.size > 0)
+    context.refuse(
+      'The fields of an object with its own getters cannot be listed or spread.',
+      'Use a class.',
+    );
   for (const name of publicNames(object)) {
     branch(context, isPresent(context, object, name), () => {
       visit(name, getMember(context, object, text(name), 'The object'));

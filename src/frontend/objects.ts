@@ -2,7 +2,7 @@
 import { TRUE } from '../ir/constants.ts';
 import type { Value } from '../ir/nodes.ts';
 import type { Context } from './context.ts';
-import { ABSENT, type HostValue, type Known, type LocalObject, optionsOf } from './values.ts';
+import { ABSENT, type HostValue, type Known, type LocalObject, optionsOf, UNDEFINED } from './values.ts';
 
 export type AnyObject = LocalObject | HostValue;
 
@@ -22,6 +22,16 @@ export const publicNames = (object: AnyObject): string[] =>
 export function ownField(context: Context, object: AnyObject, name: string, time?: number): Known {
   if (object.kind === 'host') return context.hostValues.member(object, name);
   return context.readField(object, name, time) ?? ABSENT;
+}
+
+/** What reading a field gives. */
+export function exposed(value: Known): Known {
+  if (value.kind !== 'union') return value === ABSENT ? UNDEFINED : value;
+  if (!value.options.some((one) => one.value === ABSENT)) return value;
+  return {
+    ...value,
+    options: value.options.map((one) => (one.value === ABSENT ? { ...one, value: UNDEFINED } : one)),
+  };
 }
 
 /** Whether one of an object's own fields has been added by now. */

@@ -115,9 +115,17 @@ function comparable(context: Context, left: Known, right: Known): Value[] {
   if (pair[0].type === pair[1].type) return pair;
   const { builder } = context;
   const number = pair.find((one) => one.type === 'number')!;
-  return number.kind === 'constant' && Number.isInteger(number.value)
-    ? pair.map((one) => (one === number ? builder.op('toBigInt', [one]) : one))
-    : pair.map((one) => (one === number ? one : builder.op('toNumber', [one])));
+  if (number.kind === 'constant' && Number.isInteger(number.value))
+    return pair.map((one) => (one === number ? builder.op('toBigInt', [one]) : one));
+  // Where the bigint rounds to the number, what the rounding lost decides.
+  const big = pair.find((one) => one !== number)!;
+  const rounded = builder.op('toNumber', [big]);
+  const isTie = builder.op('eq', [rounded, number]);
+  const whole = builder.op('toBigInt', [builder.math('select', isTie, number, 0)]);
+  const lost = builder.op('toNumber', [builder.op('sub', [big, whole])]);
+  return pair.map((one) =>
+    builder.math('select', isTie, one === big ? lost : 0, one === big ? rounded : number),
+  );
 }
 
 function equalSingles(context: Context, a: Single, b: Single, loose: boolean): Value | boolean {

@@ -10,6 +10,7 @@ import { LIMITS } from './limits.ts';
 import { eachEntry, getMember, setMember } from './members.ts';
 import { holds, refuseString } from './operators.ts';
 import type { Scope } from './scope.ts';
+import { isLive } from './state.ts';
 import {
   describe,
   type Known,
@@ -99,16 +100,21 @@ function iterable(context: Context, value: Single): Single {
   return value;
 }
 
-/** What `keys()` or `entries()` gives for an index. */
-export const stepOf = (context: Context, { entriesOf: array }: Range, index: Known): Known =>
-  array ? context.list([index, getMember(context, array, index, 'The array')]) : index;
+/** In JavaScript a range is an iterator, which a second loop would find used up. */
+export function consume(context: Context, range: Range): void {
+  const earlier = context.consumed.get(range);
+  if ((earlier && isLive(earlier)) || !context.state.follows(range.birth))
+    context.refuse('These indices can be looped over only once.', 'Make them in the head of each loop.');
+  context.consumed.set(range, context.state.now());
+}
 
 /** The elements of an array, whose number must be known now. */
 export function spread(context: Context, whole: Known): Known[] {
   const list = dispatch(context, whole, (one) => {
-    if (one.kind === 'range' && one.role === 'serial') {
+    if (one.kind === 'range' && one.step) {
+      consume(context, one);
       const length = fixedLength(context, one.to[0], LIMITS.listLength, 'a spread array');
-      return context.list(Array.from({ length }, (_, n) => stepOf(context, one, literal(n))));
+      return context.list(Array.from({ length }, (_, n) => one.step!(literal(n))));
     }
     const count = fixedLength(
       context,

@@ -45,8 +45,8 @@ export interface ArrayValue {
   readonly length: Value;
   /** True for an `Array`, false for a typed array. */
   readonly plain: boolean;
-  /** True if elements may never have been set, as after `new Array(n)`; those hold NaN. */
-  readonly holes?: boolean;
+  /** Set if NaN stands for undefined. `unset` says that elements may never have been set, as after `new Array(n)`. */
+  readonly holes?: boolean | 'unset';
   /** True if it holds booleans, as 0 and 1. */
   readonly booleans?: boolean;
   /** Set if it holds views of records, as their rows. `like` is the first that was stored. */
@@ -150,8 +150,9 @@ export interface Range {
   readonly role: 'parallel' | 'groups' | 'serial';
   readonly from: readonly Value[];
   readonly to: readonly Value[];
-  /** For `array.entries()`, the array. */
-  readonly entriesOf?: Single;
+  /** For an array's iterator: what it gives for an index, and whether its loop should be unrolled. */
+  readonly step?: (index: Known) => Known;
+  readonly unrolls?: boolean;
   /** For `active`: makes its own loops. */
   readonly walk?: (nest: Nest, visit: (indices: readonly Value[]) => void) => void;
   readonly birth: Birth;
@@ -197,7 +198,7 @@ export interface Union {
 export type Known = Single | Union;
 
 export const UNDEFINED = { kind: 'undefined' } as const;
-/** What a field holds before it is added. It never leaves the object: reading it gives `UNDEFINED`. */
+/** What a field holds before it is added, and an element of `new Array(n)`. It never leaves the object: reading it gives `UNDEFINED`. */
 export const ABSENT: Nothing<'undefined'> = { kind: 'undefined' };
 export const NULL = { kind: 'null' } as const;
 

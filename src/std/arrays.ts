@@ -25,21 +25,26 @@ function follows(a: number, b: number): boolean {
   return a > b || (Number.isNaN(a) && !Number.isNaN(b)) || (a === 0 && b === 0 && 1 / a > 1 / b);
 }
 
+const wholeOf = (position: number): number => Math.trunc(position) || 0;
+
 function relative(position: number, length: number): number {
-  const whole = Math.trunc(position) || 0;
+  const whole = wholeOf(position);
   return whole < 0 ? Math.max(length + whole, 0) : Math.min(whole, length);
 }
 
 /** `items.slice(from, from + width)` where only the width is fixed, so that it faults in place of coming up short. */
 export function stretch(items: Items, from: number, width: number): Items {
-  const copy = like(items, width);
-  for (const index of copy.keys()) copy[index] = items[from + index];
-  return copy;
+  const part = like(items, width);
+  for (const index of part.keys()) part[index] = items[from + index];
+  return part;
 }
+
+/** Not `slice`, which gives a view of a `Buffer`. */
+const copy = (items: Items): Items => stretch(items, 0, items.length);
 
 const methods = {
   at(this: Items, position: number): unknown {
-    const whole = Math.trunc(position);
+    const whole = wholeOf(position);
     const index = whole < 0 ? whole + this.length : whole;
     return index >= 0 && index < this.length ? this[index] : undefined;
   },
@@ -49,9 +54,7 @@ const methods = {
   },
   slice(this: Items, from = 0, to = this.length): Items {
     const start = relative(from, this.length);
-    const copy = like(this, Math.max(relative(to, this.length) - start, 0));
-    for (const index of copy.keys()) copy[index] = this[start + index];
-    return copy;
+    return stretch(this, start, Math.max(relative(to, this.length) - start, 0));
   },
   fill(this: Items, value: unknown, from?: number, to = this.length): Items {
     if (from === undefined && to === this.length) for (const index of this.keys()) this[index] = value;
@@ -77,14 +80,17 @@ const methods = {
     }
     return this;
   },
-  /** An insertion sort, which is stable and suits the short arrays of one iteration. */
+  /**
+   * An insertion sort, which is stable and suits the short arrays of one iteration. Like V8, it asks only whether the later
+   * item compares below the earlier, so the two agree on a function that never gives 0, such as `a > b ? 1 : -1`.
+   */
   sort(this: Items, compare?: (a: unknown, b: unknown) => number): Items {
     for (let next = 1; next < this.length; next++) {
       const item = this[next];
       let at = next;
       for (; at > 0; at--) {
         const before = this[at - 1];
-        if (!(compare ? compare(before, item) > 0 : follows(before as number, item as number))) break;
+        if (!(compare ? compare(item, before) < 0 : follows(before as number, item as number))) break;
         this[at] = before;
       }
       this[at] = item;
@@ -92,18 +98,15 @@ const methods = {
     return this;
   },
   toSorted(this: Items, compare?: (a: unknown, b: unknown) => number): Items {
-    return this.slice().sort(compare);
+    return copy(this).sort(compare);
   },
   toReversed(this: Items): Items {
-    return this.slice().reverse();
+    return copy(this).reverse();
   },
   concat(this: Items, ...others: unknown[]): Items {
     let all = [...this];
     for (const other of others) all = Array.isArray(other) ? [...all, ...other] : [...all, other];
     return all;
-  },
-  values(this: Items): Items {
-    return this;
   },
   reverse(this: Items): Items {
     for (const index of this.keys()) {
@@ -143,7 +146,7 @@ const methods = {
     return index < 0 ? undefined : this[index];
   },
   lastIndexOf(this: Items, wanted: unknown, from = this.length): number {
-    const last = from < 0 ? from + this.length : from;
+    const last = wholeOf(from) < 0 ? wholeOf(from) + this.length : wholeOf(from);
     return this.findLastIndex((item, index) => index <= last && item === wanted);
   },
   findIndex(this: Items, test: Visitor): number {
@@ -182,8 +185,34 @@ export function copyInto(
   return target;
 }
 
+/** `Function.prototype.bind`. */
+export const bind =
+  (fn: (...args: unknown[]) => unknown, self: unknown, ...first: unknown[]) =>
+  (...rest: unknown[]): unknown =>
+    fn.call(self, ...first, ...rest);
+
+/** JavaScript's methods skip an element that was never set. In memory, one looks like NaN, so these fault instead. */
+export function refuseHoles(items: Items): void {
+  for (const index of items.keys())
+    if (items[index] === undefined)
+      throw new Error(`Element ${index} is NaN or was never set. Fill a new array before this call.`);
+}
+
 export const ARRAY_METHODS: ReadonlyMap<string, (this: Items, ...args: never[]) => unknown> = new Map(
   Object.entries(methods),
 );
 
-library(() => ({ view, like, lead, follows, relative, stretch, copyInto, ...methods }));
+library(() => ({
+  view,
+  like,
+  lead,
+  follows,
+  wholeOf,
+  relative,
+  stretch,
+  copy,
+  copyInto,
+  bind,
+  refuseHoles,
+  ...methods,
+}));

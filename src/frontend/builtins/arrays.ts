@@ -4,18 +4,20 @@ import { constant, isFixed, numberOf } from '../../ir/constants.ts';
 import type { Value } from '../../ir/nodes.ts';
 import type { Element } from '../../ir/types.ts';
 import { constructorOf, elementOfName } from '../../ir/views.ts';
-import { ARRAY_METHODS, copyInto, lead, like, view, stretch } from '../../std/arrays.ts';
+import { ARRAY_METHODS, bind, copyInto, lead, like, refuseHoles, view, stretch } from '../../std/arrays.ts';
 import { distance } from '../accumulations.ts';
 import { allocate, fixedLength, lengthOf } from '../arrays.ts';
 import { callClosure, callLibrary, open } from '../calls.ts';
 import type { Context } from '../context.ts';
 import { dispatch } from '../control.ts';
 import { LIMITS } from '../limits.ts';
-import { makeEmptyList, skipMarking, makeList } from '../lists.ts';
+import { itemsOf, makeEmptyList, skipMarking, makeList } from '../lists.ts';
 import { getMember } from '../members.ts';
+import { exposed, fieldNames } from '../objects.ts';
 import { holds, toNumber } from '../operators.ts';
 import { spread } from '../patterns.ts';
 import {
+  ABSENT,
   type Known,
   listLength,
   literal,
@@ -23,6 +25,7 @@ import {
   scalar,
   type Single,
   text,
+  typeName,
   UNDEFINED,
 } from '../values.ts';
 import { type Builtin, type Entry, numbers } from './builtin.ts';
@@ -30,11 +33,11 @@ import { type Builtin, type Entry, numbers } from './builtin.ts';
 /** An array of up to this many elements, if that number is fixed, is walked without a loop. */
 const UNROLLED_KEYS = 16;
 
-function makeArray(context: Context, element: Element, length: Value): Known {
+function makeArray(context: Context, element: Element, length: Value, blank: Known = UNDEFINED): Known {
   const { host } = context.builder;
   const room = Math.min(host.breadth?.room ?? 0, LIMITS.localLength);
   const make = (count: number): Known =>
-    element === 'number' ? makeEmptyList(context, count) : allocate(context, element, count);
+    element === 'number' ? makeEmptyList(context, count, blank) : allocate(context, element, count);
   if (!room || length.kind !== 'input' || context.pinned.has(length))
     return make(fixedLength(context, length, LIMITS.localLength, 'a local array'));
   // A shorter plain list is held as fields, which fixes their number.
@@ -57,8 +60,9 @@ const isDense = (context: Context, items: Single): boolean =>
 /** `Array.from` and `Float32Array.from`. */
 const copyOf =
   (element: Element): Builtin =>
-  (context, [source = UNDEFINED, change = UNDEFINED]) =>
+  (context, [source = UNDEFINED, ...rest]) =>
     dispatch(context, source, (items) => {
+      const change = bound(context, rest);
       if (items.kind === 'range')
         return copyOf(element)(context, [context.list(spread(context, items)), change], UNDEFINED);
       const length =
@@ -66,11 +70,11 @@ const copyOf =
         toNumber(context, getMember(context, items, text('length'), 'The source'));
       const target = makeArray(context, element, length);
       if (change.kind !== 'undefined') skipMarking(context, target);
-      const filled = callLibrary(context, copyInto, [
-        target,
-        lengthOf(context, items) ? items : UNDEFINED,
-        change,
-      ]);
+      const hasItems =
+        lengthOf(context, items) ||
+        (items.kind !== 'object' && items.kind !== 'host') ||
+        fieldNames(items).length > 1;
+      const filled = callLibrary(context, copyInto, [target, hasItems ? items : UNDEFINED, change]);
       return filled.kind === 'array' && (change.kind !== 'undefined' || isDense(context, items))
         ? { ...filled, holes: false }
         : filled;
@@ -93,45 +97,71 @@ function elementOfClass(type: Known): Element | undefined {
 }
 
 export const plainArray: Builtin = (context, args) =>
-  args.length === 1 && optionsOf(args[0]).some((one) => one.value.kind === 'scalar')
-    ? makeArray(context, 'number', toNumber(context, args[0]))
+  args.length === 1 && optionsOf(args[0]).some((one) => typeName(one.value) === 'number')
+    ? makeArray(context, 'number', toNumber(context, args[0]), ABSENT)
     : makeList(context, args);
 
-/** `array.keys()` and `array.entries()`. */
-const walk =
-  (withItems: boolean): Builtin =>
+/** `array.keys()`, `values()` and `entries()`. */
+const walk = (name: 'keys' | 'values' | 'entries'): Entry => [
+  Array.prototype[name],
   (context, _, self) =>
     dispatch(context, self, (array) => {
-      const length = lengthOf(context, array) ?? context.mistake('`keys` and `entries` need an array.');
-      const count = numberOf(length) ?? Infinity;
-      const range = {
+      const length = lengthOf(context, array) ?? context.mistake(`\`${name}\` needs an array.`);
+      const step = (index: Known): Known => {
+        if (name === 'keys') return index;
+        const item = getMember(context, array, index, 'The array');
+        return name === 'values' ? item : context.list([index, item]);
+      };
+      const unrolls =
+        listLength(array) !== undefined || (name === 'keys' && numberOf(length)! <= UNROLLED_KEYS);
+      return {
         kind: 'range',
         role: 'serial',
         from: [constant(0)],
         to: [length],
         birth: context.state.now(),
-      } as const;
-      if (withItems) return { ...range, entriesOf: array };
-      if (listLength(array) === undefined && count > UNROLLED_KEYS) return range;
-      return context.list(Array.from({ length: count }, (_, n) => literal(n)));
-    });
+        step,
+        unrolls,
+      };
+    }),
+];
 
 /** A method of `std/arrays.ts`, with something done around it. */
 function around(
   name: string,
-  run: (context: Context, array: Single, args: readonly Known[], call: () => Known) => Known,
+  run: (
+    context: Context,
+    array: Single,
+    args: readonly Known[],
+    call: (given?: readonly Known[]) => Known,
+  ) => Known,
 ): Entry {
   const method = ARRAY_METHODS.get(name)!;
   return [
     method,
     (context, args, self) =>
       dispatch(context, self, (array) =>
-        run(context, array, args, () =>
-          callClosure(context, open(context, context.hostValues.fixedObject(method)), array, args),
+        run(context, array, args, (given = args) =>
+          callClosure(context, open(context, context.hostValues.fixedObject(method)), array, given),
         ),
       ),
   ];
 }
+
+/** A callback, bound to the `this` that came after it. */
+const bound = (context: Context, [fn = UNDEFINED, self]: readonly Known[]): Known =>
+  self && fn.kind !== 'undefined' ? callLibrary(context, bind, [fn, self]) : fn;
+
+/** A method that takes a callback. */
+const visiting = (name: string): Entry =>
+  around(name, (context, array, args, call) => {
+    const mayHaveHoles =
+      array.kind === 'array'
+        ? array.holes === 'unset'
+        : array.kind === 'object' && itemsOf(context, array).some((item) => exposed(item) !== item);
+    if (mayHaveHoles && !name.startsWith('find')) callLibrary(context, refuseHoles, [array]);
+    return call(name.startsWith('reduce') ? args : [bound(context, args)]);
+  });
 
 const TypedArray: Pick<Int8ArrayConstructor, 'from' | 'of'> = Object.getPrototypeOf(Int8Array);
 
@@ -159,8 +189,19 @@ export const arrayBuiltins = (): Entry[] => [
     (context, args, self) =>
       copyOf(elementOfClass(self) ?? unbound(context))(context, [context.list(args)], self),
   ],
-  [Array.prototype.keys, walk(false)],
-  [Array.prototype.entries, walk(true)],
+  ...(['keys', 'values', 'entries'] as const).map(walk),
+  ...[
+    'forEach',
+    'map',
+    'some',
+    'every',
+    'reduce',
+    'reduceRight',
+    'find',
+    'findIndex',
+    'findLast',
+    'findLastIndex',
+  ].map(visiting),
   [
     like,
     (context, [items, length]) =>
@@ -207,7 +248,7 @@ export const arrayBuiltins = (): Entry[] => [
     const setsAll = array.kind === 'array' && args.length === 1 && args[0].kind === 'scalar';
     if (setsAll) skipMarking(context, array);
     call();
-    return setsAll ? { ...array, holes: false } : array;
+    return array.kind === 'array' && args.length < 2 ? { ...array, holes: !setsAll && !!array.holes } : array;
   }),
   around('sort', (context, array, [compare = UNDEFINED], call) => {
     if (compare.kind === 'undefined' && (array.kind !== 'array' || array.plain))

@@ -1,10 +1,11 @@
 /** The functions of `Object` and `Function`. */
-import { call } from '../calls.ts';
+import { bind } from '../../std/arrays.ts';
+import { call, callLibrary } from '../calls.ts';
 import type { Context } from '../context.ts';
 import { dispatch } from '../control.ts';
 import { eachEntry, getMember, setMember } from '../members.ts';
 import { spread } from '../patterns.ts';
-import { isNullish, type Known, stringOf, text, typeName, UNDEFINED } from '../values.ts';
+import { isNullish, type Known, optionsOf, stringOf, text, typeName, UNDEFINED } from '../values.ts';
 import type { Builtin, Entry } from './builtin.ts';
 
 const overEntries =
@@ -30,7 +31,14 @@ export const objectBuiltins = (): Entry[] => [
     (context, [self = UNDEFINED, args], fn) => call(context, fn, self, args ? spread(context, args) : []),
   ],
   [Function.prototype.call, (context, [self = UNDEFINED, ...args], fn) => call(context, fn, self, args)],
-  [Object.freeze, (_, [value = UNDEFINED]) => value],
+  [Function.prototype.bind, (context, args, fn) => callLibrary(context, bind, [fn, ...args])],
+  [
+    Object.freeze,
+    (context, [value = UNDEFINED]) => {
+      for (const one of optionsOf(value)) context.aliases.freeze(one.value);
+      return value;
+    },
+  ],
   [Object.keys, overEntries((_, name) => text(name))],
   [Object.values, overEntries((_, __, value) => value)],
   [Object.entries, overEntries((context, name, value) => context.list([text(name), value]))],

@@ -5,6 +5,18 @@ import { dyadic, ints, words } from '../inputs.js';
 const indices = parallel;
 
 export const cases = {
+  'a bigint beside the number that it rounds to': {
+    fn: (big, x, out) => {
+      for (const i of parallel(out.length))
+        out[i] = (big[i] > x[i] ? 1 : 0) + (big[i] >= x[i] ? 2 : 0) + (x[i] > big[i] ? 4 : 0);
+    },
+    args: () => [
+      BigInt64Array.of(2n ** 24n + 1n, 2n ** 53n + 1n, 2n ** 60n - 1n, -(2n ** 60n) - 1n, 7n, 7n),
+      Float32Array.of(2 ** 24, 2 ** 53, 2 ** 60, -(2 ** 60), 7, 7.5),
+      new Int32Array(6),
+    ],
+  },
+
   'a minified kernel': {
     // prettier-ignore
     // oxlint-disable-next-line no-unused-expressions, prefer-const -- Minifiers write statements as expressions.

@@ -1,0 +1,100 @@
+/** Corners of JavaScript's built-in objects, where a kernel must agree with it or say that it cannot. */
+import { kernel, openDevice } from 'isokernel';
+import { expect, test } from 'vitest';
+import { compare } from '../conformance/compare.js';
+
+const js = await openDevice('js');
+const numbers = () => [Float64Array.of(1.5, -2, 3, NaN)];
+
+test.each([
+  ['a comparison that never gives 0', () => [0, 1, 2, 3, 4, 5].sort((a, b) => ((a & 1) > (b & 1) ? 1 : -1))],
+  ['a comparison that gives booleans', () => [3, 1, 2].sort((a, b) => a > b)],
+  [
+    'positions that are not whole',
+    (x) => [x.at(x[3]), [1, 2, 1].lastIndexOf(1, -1.5), x.lastIndexOf(1.5, NaN)],
+  ],
+  [
+    'the `this` of a callback',
+    (x) => {
+      function scaled(value) {
+        return value * (this?.by ?? 1);
+      }
+      return [x.map(scaled, { by: 3 }), Array.from(x, scaled, { by: 5 }), scaled.bind({ by: 7 }, 2)()];
+    },
+  ],
+  ['an array-like source', () => Array.from({ length: 2, 0: 5, 1: 7 })],
+  [
+    'elements that are undefined but set',
+    () => [
+      [...Array(3)].map((_, i) => i),
+      Array(300)
+        .fill()
+        .map((_, i) => i)[9],
+    ],
+  ],
+  [
+    'NaN among mapped elements',
+    (x) =>
+      Array.from({ length: 300 })
+        .map((_, i) => x[i & 3])
+        .reduce((a, b) => a + b),
+  ],
+  ['the keys of a list with holes', () => Object.keys(Array(3).fill(1, 2)).length],
+  ['`instanceof Function`', (x) => [(() => 1) instanceof Function, x instanceof Function]],
+])('%s', async (_, fn) => {
+  expect(await compare({ fn, args: numbers }, kernel(fn).on(js))).toBeUndefined();
+});
+
+test('`slice` gives a view of a Buffer and a copy of a Uint8Array, in launches of one kernel', async () => {
+  const fn = (bytes) => {
+    bytes.slice(1, 3)[0] = 9;
+    return [bytes.toSorted()[0], bytes instanceof Buffer];
+  };
+  const launch = kernel(fn).on(js);
+  for (const Kind of [Uint8Array, Buffer, Uint8Array])
+    expect(await compare({ fn, args: () => [Kind.from([4, 3, 2, 1])] }, launch)).toBeUndefined();
+});
+
+class Doubled extends Float64Array {
+  at(index) {
+    return 2 * this[index];
+  }
+}
+
+test.each([
+  ['frozen', (x) => (Object.freeze({ a: 1 }).a = x[0])],
+  ['frozen', (x) => (Object.freeze(Array(20).fill(0))[x[2]] = 1)],
+  [
+    'a getter and no setter',
+    () =>
+      ({
+        get a() {
+          return 1;
+        },
+      }).a++,
+  ],
+  [
+    'own getters',
+    () => ({
+      ...{
+        get a() {
+          return 1;
+        },
+      },
+    }),
+  ],
+  ['never set', () => Array(5).map((_, i) => i)],
+  [
+    'never set',
+    () =>
+      Array(500)
+        .fill(1, 7)
+        .reduce((a, b) => a + b),
+  ],
+  ['only once', (x, keys = x.keys()) => [...keys, ...keys]],
+  ['cannot set a prototype', () => ({ __proto__: { a: 1 } }).a],
+  ['`length` of a function', () => ((a) => a).length],
+  ['The class of `x` replaces `at`', (x) => x.at(0)],
+])('an error says: %s', async (text, fn) => {
+  await expect(kernel(fn).on(js)(Doubled.of(1, 2, 3))).rejects.toThrow(text);
+});
