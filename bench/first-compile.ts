@@ -45,27 +45,32 @@ kernel(body, ${JSON.stringify({ precision: benchmark.precision })}).sync(...inpu
 console.log(performance.now() - start);
 `;
 
-/** What ran earlier: nothing, or a kernel that fills an array, in the same process or in another with the same cache. */
-export type Earlier = 'nothing' | 'kernel' | 'process';
+/** The first kernel of a process, the one after a kernel that fills an array, or the first where the package has no bytecode. */
+export type Start = 'first' | 'second' | 'text';
+
+/** V8 refuses bytecode under any other flags, as another version of Node does. This one changes no time. */
+const OTHER_FLAGS = ['--max-old-space-size=4000'];
 
 /** The least that a script prints, in several processes that each start with a cache of their own. */
-function bestOf(script: (directory: string) => string, device: string, earlier: Earlier): number {
+function bestOf(script: (directory: string) => string, device: string, start: Start): number {
   const directory = mkdtempSync(join(tmpdir(), 'isokernel-compile-'));
   const run = (text: string, cache: string): number => {
     const file = join(directory, 'main.mjs');
     writeFileSync(file, text);
     const env = { ...process.env, ISOKERNEL_DEVICE: device, ISOKERNEL_CACHE_DIR: cache };
-    const { status, stdout, stderr } = spawnSync(process.execPath, [file], { env, encoding: 'utf8' });
+    const { status, stdout, stderr } = spawnSync(
+      process.execPath,
+      [...(start === 'text' ? OTHER_FLAGS : []), file],
+      { env, encoding: 'utf8' },
+    );
     if (status !== 0) throw new Error(stderr.trim() || 'The process died.');
     return Number(stdout);
   };
   try {
     const text = script(directory);
-    const times = Array.from({ length: COMPILE_RUNS }, () => {
-      const cache = mkdtempSync(join(directory, 'cache-'));
-      if (earlier === 'process') run(`import { kernel, parallel } from ${ENTRY};\n${OPENER}`, cache);
-      return run(text, cache);
-    });
+    const times = Array.from({ length: COMPILE_RUNS }, () =>
+      run(text, mkdtempSync(join(directory, 'cache-'))),
+    );
     return Math.min(...times);
   } finally {
     rmSync(directory, { recursive: true });
@@ -73,10 +78,10 @@ function bestOf(script: (directory: string) => string, device: string, earlier: 
 }
 
 /** Milliseconds from `kernel()` to the first result, on small inputs. */
-export const firstCompileTime = (benchmark: Case, device: string, earlier: Earlier): number =>
-  bestOf((directory) => program(benchmark, directory, earlier === 'kernel'), device, earlier);
+export const firstCompileTime = (benchmark: Case, device: string, start: Start): number =>
+  bestOf((directory) => program(benchmark, directory, start === 'second'), device, start);
 
 const IMPORT = `const start = performance.now(); await import(${ENTRY}); console.log(performance.now() - start);`;
 
 /** Milliseconds to import the package, which a first compile does not count. */
-export const importTime = (device: string, earlier: Earlier): number => bestOf(() => IMPORT, device, earlier);
+export const importTime = (device: string, start: Start): number => bestOf(() => IMPORT, device, start);

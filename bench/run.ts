@@ -8,7 +8,7 @@ import { ours, oursAwaited } from './contenders/node.ts';
 import { startPeer } from './contenders/python.ts';
 import { startWasm } from './contenders/wasm.ts';
 import { findPython } from './environment.ts';
-import { buildPackage, COMPILE_RUNS, type Earlier, firstCompileTime, importTime } from './first-compile.ts';
+import { buildPackage, COMPILE_RUNS, type Start, firstCompileTime, importTime } from './first-compile.ts';
 import { measure, type Measurement } from './measure.ts';
 import { printOperators } from './ops/run.ts';
 import { type Options, readOptions, USAGE } from './options.ts';
@@ -59,18 +59,16 @@ async function printLaunchCost(contenders: readonly Contender[]): Promise<void> 
 
 function printCompileTimes(cases: readonly Case[], device: string): void {
   buildPackage();
-  // The start of `cpu` with a cache has a benchmark of its own.
-  const columns: Earlier[] = device === 'wasm' ? ['nothing', 'kernel', 'process'] : ['nothing', 'kernel'];
-  const row = (name: string, time: (earlier: Earlier) => number): void =>
-    console.log(labelled(name, columns.map((earlier) => figure(time(earlier)).padStart(6)).join('')));
+  const columns: Start[] = ['first', 'second', 'text'];
+  const row = (name: string, time: (start: Start) => number): void =>
+    console.log(labelled(name, columns.map((start) => figure(time(start)).padStart(6)).join('')));
   console.log(
-    `\nFirst compile on ${device} (fresh process, empty cache, best of ${COMPILE_RUNS}), in milliseconds: as the first kernel, and as the second` +
-      (columns.includes('process') ? ", and as the first once another process has cached V8's bytecode" : ''),
+    `\nFirst compile on ${device} (fresh process, empty cache, best of ${COMPILE_RUNS}), in milliseconds: as the first kernel, as the second, and as the first without the package's bytecode`,
   );
-  row('(import)', (earlier) => importTime(device, earlier));
+  row('(import)', (start) => importTime(device, start));
   for (const benchmark of cases) {
     try {
-      row(benchmark.name, (earlier) => firstCompileTime(benchmark, device, earlier));
+      row(benchmark.name, (start) => firstCompileTime(benchmark, device, start));
     } catch (error) {
       fail(error, `The first compile of ${benchmark.name} failed: `);
     }

@@ -1,9 +1,12 @@
 /** How the chunks for Node are rewritten, so that a process starts sooner. */
 import { createHash } from 'node:crypto';
 import { posix } from 'node:path';
+import { setFlagsFromString } from 'node:v8';
+import { Script } from 'node:vm';
 import { type AnyNode, type ImportDeclaration, parse, type Program } from 'acorn';
 import MagicString from 'magic-string';
 import type { Plugin } from 'rolldown';
+import { type Chunk, contentOf, nameOf as bytecodeName } from '../src/drivers/cache/scripts.ts';
 import { childrenOf } from '../src/reflect/tree.ts';
 
 /** The entry with `runChunk`. */
@@ -48,7 +51,7 @@ function hoistModuleSyntax(program: Program, body: MagicString): Map<string, str
 }
 
 /** The same module, with its body as a string that `runChunk` runs. Its imports and exports pass by value. */
-function asScript(program: Program, body: MagicString, fileName: string): string {
+function asScript(program: Program, body: MagicString, fileName: string): { code: string; chunk: Chunk } {
   const [head, tail, inputs, outputs]: string[][] = [[], [], [], []];
   for (const node of program.body) {
     if (node.type === 'ImportDeclaration') {
@@ -67,14 +70,28 @@ function asScript(program: Program, body: MagicString, fileName: string): string
   head.push(`import { runChunk as $run } from "${posix.relative(posix.dirname(fileName), `${LOADER}.js`)}";`);
   const [opening, names] = [head.join('\n'), [...new Set(outputs)].join(', ')];
   const text = `(function (${inputs.join(', ')}) { 'use strict';${body}\nreturn { ${names} }; })`;
-  const facts = JSON.stringify({
+  const facts = {
     filename: `node_modules/isokernel/dist/${fileName}`,
     lineOffset: opening.split('\n').length,
     hash: createHash('sha256').update(text).digest('hex'),
-  });
+  };
   // It keeps its lines. V8 scans a template several times as slowly.
   const literal = `'${text.replaceAll(/[\\']/g, '\\$&').replaceAll('\n', '\\n\\\n')}'`;
-  return `${opening}\nconst { ${names} } = $run({ ...${facts}, text: ${literal} })(${inputs.join(', ')});\n${tail.join('\n')}\n`;
+  const call = `$run({ ...${JSON.stringify(facts)}, url: import.meta.url, text: ${literal} })(${inputs.join(', ')})`;
+  return {
+    code: `${opening}\nconst { ${names} } = ${call};\n${tail.join('\n')}\n`,
+    chunk: { ...facts, text },
+  };
+}
+
+/** That of every function. V8 would otherwise make each at its first call, which is half of a small first compile. */
+function bytecodeOf(chunk: Chunk): Buffer {
+  const { text, filename, lineOffset } = chunk;
+  setFlagsFromString('--no-lazy');
+  const script = new Script(text, { filename, lineOffset });
+  // V8 accepts bytecode only under the flags that it was saved with.
+  setFlagsFromString('--lazy');
+  return contentOf(script, chunk);
 }
 
 /** Whoever imports a value from a script, or is imported by one, would never see it change. */
@@ -97,6 +114,10 @@ export const nodeChunks: Plugin = {
       const replacement = node.type === 'ImportDeclaration' && withoutImport(node);
       if (replacement) body.update(node.start, node.end, replacement);
     }
-    return isEntry || code.length < LARGE ? body.toString() : asScript(program, body, fileName);
+    if (isEntry || code.length < LARGE) return body.toString();
+    const { code: script, chunk } = asScript(program, body, fileName);
+    const beside = posix.join(posix.dirname(fileName), bytecodeName(chunk));
+    this.emitFile({ type: 'asset', fileName: beside, source: bytecodeOf(chunk) });
+    return script;
   },
 };

@@ -19,11 +19,17 @@ writeFileSync(
   console.log(x.join());`,
 );
 
-const run = (file, cache, more) =>
-  execFileSync(process.execPath, [file], {
+/** Under any other flags V8 refuses the package's own bytecode. */
+const run = (file, cache, more, flags = ['--max-old-space-size=4000']) =>
+  execFileSync(process.execPath, [...flags, file], {
     env: { ...process.env, ISOKERNEL_CACHE_DIR: join(folder, cache), ...more },
     encoding: 'utf8',
   });
+
+test('the Node that built the package runs its bytecode, and so keeps none', () => {
+  expect(run(program, 'built', {}, [])).toBe('4,5\n');
+  expect(readdirSync(join(folder, 'built/code'))).not.toContain('scripts');
+});
 
 test('the code is kept once, and made again if it is damaged', () => {
   const scripts = join(folder, 'cache/code/scripts');

@@ -1,7 +1,8 @@
 /**
  * Runs the large parts of the built package from V8's code cache. Parsing them, and turning the compiler into bytecode, is
  * most of the time that a short process spends here, and Node 20 can cache only a script. So `scripts/node-chunks.ts` makes
- * each a string. The cache changes nothing but the time.
+ * each a string, and puts beside it the bytecode for the Node that builds it. Any other Node keeps its own in the user's
+ * cache. Neither changes anything but the time.
  */
 import { createHash } from 'node:crypto';
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
@@ -17,6 +18,8 @@ export interface Chunk {
   readonly hash: string;
   /** A function expression. */
   readonly text: string;
+  /** That of its file. A CommonJS bundle has none. */
+  readonly url?: string;
 }
 
 const CHECKSUM_BYTES = 32;
@@ -29,18 +32,32 @@ const uncached = new Map<Chunk, Script>();
 
 let folder: string | undefined;
 
-function fileOf({ filename }: Chunk): string | undefined {
+/** The name of a chunk's bytecode for this Node. */
+export const nameOf = ({ filename }: Chunk): string =>
+  `${basename(filename, '.js')}-${process.version}-${process.arch}`;
+
+function fileOf(chunk: Chunk): string | undefined {
   folder ??= existingFolder();
-  return folder && join(folder, 'scripts', `${basename(filename, '.js')}-${process.version}-${process.arch}`);
+  return folder && join(folder, 'scripts', nameOf(chunk));
 }
 
-/** V8 does not notice damage. */
+/** V8 notices neither damage nor bytecode from another build of its version, which the program's size tells apart. */
 const checksumOf = ({ hash }: Chunk, data: Buffer): Buffer =>
-  createHash('sha256').update(hash).update(data).digest();
+  createHash('sha256')
+    .update(`${hash} ${statSync(process.execPath).size}`)
+    .update(data)
+    .digest();
 
-function read(chunk: Chunk): Buffer | undefined {
+/** What a file of bytecode holds. */
+export function contentOf(script: Script, chunk: Chunk): Buffer {
+  const data = script.createCachedData();
+  return Buffer.concat([checksumOf(chunk, data), data]);
+}
+
+function read(chunk: Chunk, file: string | URL | undefined): Buffer | undefined {
+  if (!file) return undefined;
   try {
-    const bytes = readFileSync(fileOf(chunk)!);
+    const bytes = readFileSync(file);
     const data = bytes.subarray(CHECKSUM_BYTES);
     return checksumOf(chunk, data).equals(bytes.subarray(0, CHECKSUM_BYTES)) ? data : undefined;
   } catch {
@@ -63,10 +80,9 @@ function write(script: Script, chunk: Chunk): void {
   if (!file) return;
   const draft = `${file}.${process.pid}.${Math.random()}`;
   try {
-    const data = script.createCachedData();
     mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
     try {
-      writeFileSync(draft, Buffer.concat([checksumOf(chunk, data), data]));
+      writeFileSync(draft, contentOf(script, chunk));
       renameSync(draft, file);
     } finally {
       rmSync(draft, { force: true });
@@ -79,11 +95,14 @@ function write(script: Script, chunk: Chunk): void {
 
 /** Gives the chunk's function. */
 export function runChunk(chunk: Chunk): unknown {
-  const { text, filename, lineOffset } = chunk;
+  const { text, filename, lineOffset, url } = chunk;
   // A test runner may load the package in a context of its own, where a script would not run.
   if ('Bun' in globalThis || 'Deno' in globalThis || runInThisContext('globalThis') !== globalThis)
     return new Function(`return ${text}`)();
-  const cachedData = read(chunk);
+  // The user's goes first, as it is there only if V8 refused the package's, which it does under other flags.
+  const cachedData =
+    read(chunk, fileOf(chunk)) ??
+    read(chunk, url?.startsWith('file:') ? new URL(nameOf(chunk), url) : undefined);
   const script = new Script(text, { filename, lineOffset, cachedData });
   if (!cachedData || script.cachedDataRejected) uncached.set(chunk, script);
   return script.runInThisContext();
