@@ -13,9 +13,9 @@ import { cases } from '../conformance/programs/index.js';
 import { Choices } from './choices.js';
 import { mutate, resize, withRounding } from './mutations.js';
 
-/** An edit may make a comparator inconsistent, and JavaScript then promises no order. */
-const hasComparator = (fn) => /sort(ed)?\(\(/i.test(fn);
-const PROGRAMS = Object.entries(cases).filter(([, { fn, options }]) => !options?.uses && !hasComparator(fn));
+/** An edit may make a comparator inconsistent, or let the order of atomic operations show. Many answers are then right. */
+const isDelicate = (fn) => /sort(ed)?\(\(|Atomics/i.test(fn);
+const PROGRAMS = Object.entries(cases).filter(([, { fn, options }]) => !options?.uses && !isDelicate(fn));
 /** An edit may make a loop endless. */
 const MOST_MILLISECONDS = 1500;
 
