@@ -2,6 +2,7 @@
 import type { Gpu, ThreadProgram } from '../../ir/gpu.ts';
 import type { Barrier, Load, Memory, Operation, Store, Update, Value } from '../../ir/nodes.ts';
 import type { Op } from '../../ir/ops.ts';
+import type { Precision } from '../../ir/types.ts';
 import type { Helpers } from '../c/scalars.ts';
 import type { Syntax, Typed } from './flow.ts';
 
@@ -57,6 +58,8 @@ export interface Dialect extends Syntax {
 export interface Language {
   /** As `Machine.native`. The other maths functions come from `std`. */
   readonly native: ReadonlySet<Op>;
+  /** The types whose quotients and square roots it lets be off by a few ulp. */
+  readonly estimated?: readonly Precision[];
   /** Whether its dialects have `labelled`. */
   readonly goto: boolean;
   /** True if a dispatch cannot have one buffer at two bindings. */

@@ -174,6 +174,7 @@ function prelude({ int64, atomicSums }: Gpu): string {
 export const glsl: Language = {
   // The language promises little or no accuracy for its other functions, and has none of them for doubles.
   native: new Set<Op>(['fma', 'rsqrt']),
+  estimated: ['f32', 'f64'],
   goto: false,
   separate: true,
   prelude,

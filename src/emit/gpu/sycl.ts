@@ -147,6 +147,8 @@ class Sycl extends Cpp {
 
 export const sycl: Language = {
   native: new Set([...CPP_NATIVE].filter((op) => !LOOSE.has(op))),
+  // `-fp-model=precise` has f32 rounded correctly through an option of the device's build, which SPIR-V does not carry.
+  estimated: ['f32'],
   goto: true,
   separate: false,
   prelude: () => PRELUDE,

@@ -302,6 +302,7 @@ class Wgsl implements Dialect {
 
 export const wgsl: Language = {
   native: NATIVE,
+  estimated: ['f32'],
   goto: false,
   bindsOnce: true,
   separate: true,
