@@ -141,6 +141,7 @@ describe('accumulations', () => {
     ['f32', BARE, 'u32'],
     ['f32', FULL, 'f32'],
     ['f64', { ...BARE, int64: true, atomicSums: ['i64', 'u64'] }, 'u64'],
+    ['f64', { ...BARE, int64: true, atomicSums: ['i64'] }, 'i64'],
   ] as const)('of %s lose nothing', ([element, gpu, held]) => {
     const [program, actual] = [
       legal(adding(memoryOf(element, 2), 0.25), gpu),
@@ -154,6 +155,13 @@ describe('accumulations', () => {
     const actual = BigInt64Array.of(5n, -7n);
     run(legal(adding(memoryOf('i64', 2), term)), 200, [actual]);
     expect([...actual]).toEqual([5n + 100n * term, -7n + 100n * term]);
+  });
+
+  test('of u64 are made as i64 where only that has atomics, as in GLSL', () => {
+    const [actual, term] = [BigUint64Array.of(5n, 2n ** 63n - 7n), 2n ** 62n + 3n];
+    const program = legal(adding(memoryOf('u64', 2), term), { ...BARE, int64: true, atomicSums: ['i64'] });
+    run(program, 200, [actual]);
+    expect([...actual, ...accessesOf(program)]).toEqual([305n, 2n ** 63n + 293n, 'add i64']);
   });
 
   test('that would need a lock are never made a word at a time', () => {

@@ -5,11 +5,11 @@ import { BASELINE } from './baseline.ts';
 import { GL } from './constants.ts';
 import type { Context } from './context.ts';
 
+/** No extension has a sum or a compare-and-swap of `uint64_t` variables, so those arrays are updated as signed ones. */
 const ATOMIC_SUMS = {
   f32: ['GL_NV_shader_atomic_float'],
   f64: ['GL_NV_shader_atomic_float64', 'GL_NV_shader_atomic_int64', 'GL_ARB_gpu_shader_int64'],
   i64: ['GL_NV_shader_atomic_int64', 'GL_ARB_gpu_shader_int64'],
-  u64: ['GL_NV_shader_atomic_int64', 'GL_ARB_gpu_shader_int64'],
 } as const;
 
 /** Enough for the threads of a software renderer to share out evenly. */
@@ -30,6 +30,7 @@ export function describeGpu(context: Context, hardware: boolean): Gpu {
     buffers: Math.min(
       context.integer(GL.MAX_COMPUTE_SHADER_STORAGE_BLOCKS),
       context.integer(GL.MAX_COMBINED_SHADER_STORAGE_BLOCKS),
+      context.integer(GL.MAX_COMBINED_SHADER_OUTPUT_RESOURCES),
       context.integer(GL.MAX_SHADER_STORAGE_BUFFER_BINDINGS),
     ),
     // Half is left for the constants that drivers keep among the uniforms.
