@@ -69,6 +69,16 @@ withTools(['loaders', 'oneapi'], () => {
     ]);
   });
 
+  test('a device whose fences reach no further than a workgroup gets none', async ({ onTestFinished }) => {
+    const { parse } = JSON;
+    const lacking = vi
+      .spyOn(JSON, 'parse')
+      .mockImplementation((text) => parse(text.replace('"fences":1', '"fences":0')));
+    const drivers = [await sycl.open(0).finally(() => lacking.mockRestore()), await sycl.open(0)];
+    onTestFinished(() => drivers.forEach((one) => one.close()));
+    expect(drivers.map(({ target }) => target.gpu.fences)).toEqual([false, true]);
+  });
+
   test('artifacts that were compiled together share a program, which is made again if it leaves the cache', ({
     onTestFinished,
   }) => {

@@ -9,6 +9,8 @@ export interface Facts {
   readonly gpu: number;
   readonly f64: number;
   readonly atomic64: number;
+  /** Whether a fence can have the scope of the whole device. */
+  readonly fences: number;
   /** The aspect `usm_atomic_host_allocations`. */
   readonly hostAtomics: number;
   readonly clock: number;
@@ -29,6 +31,7 @@ export const TYPICAL: Facts = {
   gpu: 1,
   f64: 1,
   atomic64: 1,
+  fences: 1,
   hostAtomics: 0,
   clock: 1,
   units: 512,
@@ -65,7 +68,7 @@ export function gpuOf(facts: Facts): Gpu {
       'f32',
       ...(facts.atomic64 ? (facts.f64 ? (['f64', 'i64', 'u64'] as const) : (['i64', 'u64'] as const)) : []),
     ],
-    fences: true,
+    fences: facts.fences === 1,
     wideAccesses: facts.gpu === 1,
     vectorised: facts.gpu !== 1,
     isProcessor: facts.gpu !== 1,

@@ -4,6 +4,7 @@
  */
 export const SHIM_SOURCE = String.raw`
 #include <sycl/sycl.hpp>
+#include <algorithm>
 #include <cstring>
 #include <thread>
 
@@ -25,12 +26,19 @@ template <typename Body> static char *attempt(Body body) {
   }
 }
 
+/* SYCL promises atomics and fences only within a workgroup. */
+template <typename Scopes> static bool spans(const sycl::device &device) {
+  const std::vector<sycl::memory_scope> scopes = device.get_info<Scopes>();
+  return std::count(scopes.begin(), scopes.end(), sycl::memory_scope::device);
+}
+
 /* GPUs first. A card that has both back ends is listed once, under Level Zero. */
 static std::vector<sycl::device> usable() {
   std::vector<sycl::device> level_zero, others, processors;
   for (sycl::device device : sycl::device::get_devices()) {
     if (!device.has(sycl::aspect::usm_device_allocations) || !device.has(sycl::aspect::usm_host_allocations)) continue;
     if (!device.ext_oneapi_can_build(experimental::source_language::spirv)) continue;
+    if (!spans<sycl::info::device::atomic_memory_scope_capabilities>(device)) continue;
     if (device.is_cpu()) processors.push_back(device);
     if (device.is_gpu()) (device.get_backend() == sycl::backend::ext_oneapi_level_zero ? level_zero : others).push_back(device);
   }
@@ -53,6 +61,7 @@ static std::string facts(const sycl::device &device) {
   number("gpu", device.is_gpu());
   number("f64", device.has(sycl::aspect::fp64));
   number("atomic64", device.has(sycl::aspect::atomic64));
+  number("fences", spans<info::atomic_fence_scope_capabilities>(device));
   number("hostAtomics", device.has(sycl::aspect::usm_atomic_host_allocations));
   number("clock", device.has(sycl::aspect::queue_profiling));
   number("units", device.get_info<info::max_compute_units>());
