@@ -36,6 +36,18 @@ test("a workgroup's arrays and what it needs for merging fit shared memory toget
   expect(Math.max(...sizes)).toBeLessThanOrEqual(48 * 1024);
 });
 
+test('every thread fences its stores if the statements after a reduction read them', () => {
+  const barriersOf = (isRead) =>
+    kernel((x, y) => {
+      let total = 0;
+      for (const i of parallel(x.length)) total += y[i] = 2 * x[i];
+      return isRead ? total / y[0] : total;
+    })
+      .source('opengl', new Float32Array(9000), new Float32Array(9000))
+      .includes('\n  memoryBarrier();\n  groupMemoryBarrier(); barrier();');
+  expect([true, false].map(barriersOf)).toEqual([true, false]);
+});
+
 test('a long hash in the index of a row compiles', () => {
   const mix = (h, rounds) => (rounds === 0 ? h : mix(((h ^ (h >>> 7)) + rounds) | 0, rounds - 1));
   const shuffleRows = kernel((x, y) => {

@@ -1,7 +1,7 @@
 /** What every dispatch of a parallel loop does: sizes the grid, runs the loop, and completes its reductions. */
 import { constant, TRUE } from '../../ir/constants.ts';
 import type { Memory, Parallel, Value } from '../../ir/nodes.ts';
-import { partsOf } from '../../ir/walk.ts';
+import { accessesIn, partsOf } from '../../ir/walk.ts';
 import type { Reducer } from '../vectorise/totals.ts';
 import { countOf, iterationsOf } from './extents.ts';
 import { newMemory } from './pieces.ts';
@@ -81,6 +81,15 @@ export abstract class GridWriter extends SweepWriter {
     return this.reducerOf(this.outer);
   }
 
+  /** True if what follows the loop uses one of its arrays, and either of them writes it. */
+  private handsOver(): boolean {
+    const inLoop = accessesIn(this.outer.body);
+    return [...accessesIn(this.piece.after)].some(
+      ([memory, later]) =>
+        inLoop.has(memory) && [...inLoop.get(memory)!, ...later].some(({ kind }) => kind !== 'load'),
+    );
+  }
+
   /** Run by one workgroup once all have left their parts. */
   private finish(reducer: Reducer, parts: Columns, groups: Value): void {
     const { builder, workgroup, outer, piece } = this;
@@ -111,6 +120,11 @@ export abstract class GridWriter extends SweepWriter {
       const reducer = this.start(grid.groupSize);
       const total = this.iterate(reducer, this.takesOneTurn(grid) ? undefined : groups);
       if (types.length === 0) return;
+      // In GLSL the first thread's fence covers only its own accesses.
+      if (fences && this.handsOver()) {
+        builder.barrier('fence');
+        builder.barrier();
+      }
       const [isLast] = this.workgroup.broadcast(fences ? [TRUE] : [], () => {
         parts.store(this.group, total());
         return fences ? [this.reports.isLast(groups)] : [];
