@@ -42,6 +42,16 @@ test('what is not a GPUDevice is not adopted', async () => {
 });
 
 withTools(['mesa'], () => {
+  test('a lavapipe that leaves long loops early is refused', async () => {
+    const device = await lend();
+    const create = device.createShaderModule.bind(device);
+    vi.spyOn(device, 'createShaderModule').mockImplementation(({ code }) =>
+      create({ code: code.replace('n < most', 'n < min(most, 65535)') }),
+    );
+    await expect(webgpu.open(0, { device })).rejects.toThrow(/stops a kernel's loops after 65535 iterations/);
+    device.destroy();
+  });
+
   describe.each(['its own', 'a lent'])('on %s device', (whose) => {
     let driver: GpuDriver, queue: GpuQueue, step: Pipeline, device: GPUDevice | undefined;
 

@@ -1,11 +1,9 @@
-/** Finds out whether a driver runs loops to their end. Some builds of Mesa's llvmpipe leave them early, with no error. */
+/** Finds out whether a driver runs loops to their end. */
 import { DeviceError } from '../../diagnostics/errors.ts';
 import type { GpuDriver } from '../../device/driver.ts';
+import { checkRounds, ROUNDS } from '../loop-check.ts';
 import type { Context } from './context.ts';
 import { createProgram, deleteProgram } from './programs.ts';
-
-/** Twice the known limit. */
-const ROUNDS = 2 ** 17;
 
 /** The generator keeps the compiler from working the count out without looping. */
 const SOURCE = `#version 430
@@ -36,9 +34,9 @@ function countRounds(context: Context, driver: GpuDriver): number {
 }
 
 export function checkLoops(context: Context, driver: GpuDriver): void {
-  const rounds = countRounds(context, driver);
-  if (rounds === ROUNDS) return;
-  throw new DeviceError(
-    `${driver.description} silently stops a kernel's loops after ${rounds} iterations, so its results cannot be trusted.\n  Use a card's driver, or conda-forge's \`mesa-llvmpipe\` 26; see docs/opengl.md.`,
+  checkRounds(
+    driver.description,
+    countRounds(context, driver),
+    "conda-forge's `mesa-llvmpipe` 26; see docs/opengl.md",
   );
 }

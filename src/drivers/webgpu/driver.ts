@@ -12,6 +12,7 @@ import { importBuffer, transfersOf } from './external.ts';
 import { Failures, type Fallible, OutOfMemory } from './failures.ts';
 import { USAGE } from './flags.ts';
 import { BASELINE, capabilitiesOf, describe, targetOf } from './limits.ts';
+import { checkLoops } from './loop-check.ts';
 import { Program } from './programs.ts';
 import { Screen } from './screen.ts';
 import { type Buffer, Stream } from './stream.ts';
@@ -52,6 +53,17 @@ class WebGpuDriver implements GpuDriver {
     this.bytes = new Bytes(this.stream);
     this.downloads = new Downloads(this.stream);
     this.gpuTextures = new Textures(this.stream, this.nextId);
+  }
+
+  static async open(connection: Connection): Promise<WebGpuDriver> {
+    const driver = new WebGpuDriver(connection);
+    try {
+      if (/llvmpipe/i.test(driver.description)) await checkLoops(driver.stream, driver);
+    } catch (error) {
+      driver.close();
+      throw error;
+    }
+    return driver;
   }
 
   allocate(bytes: number, place: Place): Buffer | undefined {
@@ -178,7 +190,7 @@ class WebGpuDriver implements GpuDriver {
 const kind = (flavour: Flavour): GpuKind => ({
   target: BASELINE,
   open: async (index, { device } = {}) =>
-    new WebGpuDriver(device === undefined ? await connect(flavour, index) : adopt(device)),
+    WebGpuDriver.open(device === undefined ? await connect(flavour, index) : adopt(device)),
   count: async () => (await findAdapters(flavour)).length,
 });
 
