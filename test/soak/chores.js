@@ -72,9 +72,10 @@ export const CHORES = {
     },
   },
 
-  /** Each device is closed with an array and a graph that were never freed. */
+  /** Each device is closed with an array and a graph that were never freed. Intel's runtime keeps a part of each program and queue. */
   devices: {
     count: 1000,
+    keeps: (name) => (name.startsWith('sycl') ? ['malloc'] : []),
     start: (_, name) => async () => {
       const device = await openDevice(name);
       const x = device.array(i32, LONG);

@@ -7,12 +7,16 @@ import { ALLOWANCES, holdings } from './holdings.js';
 const USAGE = `Usage: npm run soak -- [--device NAME] [--share FRACTION] [${Object.keys(CHORES).join(' | ')}]...`;
 
 const { values, positionals } = parseArgs({
-  options: { device: { type: 'string', default: 'cpu' }, share: { type: 'string', default: '1' } },
+  options: {
+    device: { type: 'string', default: 'cpu' },
+    share: { type: 'string', default: '1' },
+    help: { type: 'boolean', short: 'h' },
+  },
   allowPositionals: true,
 });
-if (!(values.share > 0) || positionals.some((name) => !Object.hasOwn(CHORES, name))) {
+if (values.help || !(values.share > 0) || positionals.some((name) => !Object.hasOwn(CHORES, name))) {
   console.error(USAGE);
-  process.exit(2);
+  process.exit(values.help ? 0 : 2);
 }
 
 for (const name of positionals.length > 0 ? positionals : Object.keys(CHORES)) {
