@@ -166,7 +166,7 @@ function generate(
     const lowered = toMachine(source, machine, precision, unchecked);
     const overwritten = findOverwritten(lowered);
     const program = toVectors(lowered, machine, canNarrow);
-    const layout = layOut(program);
+    const layout = layOut(program, [], mayNeverEnd(lowered.body));
     return {
       layout,
       artifact: layout.artifact(emitWasm(program, layout, target), overwritten),

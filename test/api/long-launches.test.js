@@ -15,7 +15,7 @@ async function interrupt(device, setUp, launch, presses = [500, 1500]) {
     process.send('started', () => process.disconnect());
     ${launch};`;
   const child = spawn(process.execPath, ['--input-type=module', '-e', script], {
-    env: { ...process.env, ISOKERNEL_DEVICE: device },
+    env: { ...process.env, ISOKERNEL_DEVICE: device, ISOKERNEL_THREADS: '2' },
     stdio: ['ignore', 'pipe', 'ignore', 'ipc'],
     timeout: 50_000,
     killSignal: 'SIGKILL',
@@ -67,10 +67,22 @@ test.concurrent('one Ctrl-C, which a parent echoes, lets a listener wait for the
   expect(await interrupt('cpu', '', launch, [])).toEqual(['8\n', 0]);
 });
 
-test.concurrent('a listener can exit under a launch on another thread', async () => {
+test.concurrent.for(['cpu', 'wasm'])('a listener can exit under an endless launch on %s', async (device) => {
   const listen = "process.on('SIGINT', () => process.exit(7))";
-  expect(await interrupt('cpu', listen, 'await climb(new Int32Array(5e5))')).toEqual(['', 7]);
+  expect(await interrupt(device, listen, 'await climb(new Int32Array(5e5))', [500])).toEqual(['', 7]);
 });
+
+test.concurrent(
+  'launches that wasm hands over for a listener keep their order, their faults and the process',
+  async () => {
+    const launch = `const x = odd();
+    const stray = kernel((y) => { for (let at = 0; y[at] !== 9; at++); });
+    const double = kernel((y) => { for (const i of parallel(y.length)) y[i] *= 2; });
+    const pending = [climb(x), stray(x).catch((error) => error.name), double(x)];
+    console.log((await Promise.all(pending))[1], x.every((one) => one === 10))`;
+    expect(await interrupt('wasm', LISTEN, launch, [])).toEqual(['KernelError true\n', 0]);
+  },
+);
 
 test('only a loop that no counter ends looks for Ctrl-C', () => {
   const looks = (fn) => kernel(fn).source('cpu', new Float32Array(1e5), 100).includes('- born');

@@ -2,9 +2,9 @@
  * Makes an artifact callable as an `Entry`.
  *
  * A page's main thread must not wait, so an awaited launch there never shares its work. It runs alone if it is short,
- * and otherwise is handed over whole to the workers.
+ * and otherwise is handed over whole to the workers. So is one in Node that may never end, if the program listens for Ctrl-C.
  */
-import type { Artifact, Entry, LogListener, Started } from '../../device/artifact.ts';
+import type { Artifact, Entry, LogListener, Pace, Started } from '../../device/artifact.ts';
 import { bytesOf } from '../../device/bytes.ts';
 import { KernelError } from '../../diagnostics/errors.ts';
 import { assemble } from './assemble.ts';
@@ -13,6 +13,7 @@ import { instantiate, webAssembly } from './engine.ts';
 import { type Frames, type Shape, shapeOf } from './frame.ts';
 import type { Extent, Heap } from './heap.ts';
 import { ARRIVAL_TIME, type Team } from './team.ts';
+import { listensForInterrupt } from './workers.ts';
 
 /** In nanoseconds on one thread. A shorter launch takes less than the messages for handing it over. */
 const HAND_OVER_TIME = 3e5;
@@ -42,6 +43,8 @@ interface Launch {
 
 /** Another thread can lengthen such an array at any time, and more would then be copied back than was copied in. */
 const canGrow = ({ buffer }: ArrayBufferView): unknown => (buffer as { growable?: boolean }).growable;
+
+const UNLESS_LISTENING: Pace = { admits: () => !listensForInterrupt(), ended() {} };
 
 let lastId = 0;
 
@@ -178,9 +181,10 @@ class Kernel {
   }
 
   start(team: Team, exchange: Float64Array, arrays: readonly ArrayBufferView[]): number | Started {
-    const launch = this.open(exchange, arrays);
     const { logs } = this;
-    if (logs || this.nanoseconds < HAND_OVER_TIME) {
+    if (team.mayWait && (logs || !listensForInterrupt())) return this.run(exchange, arrays);
+    const launch = this.open(exchange, arrays);
+    if (!team.mayWait && (logs || this.nanoseconds < HAND_OVER_TIME)) {
       const status = this.runAlone(launch, logs ? Infinity : team.isLed ? HAND_OVER_TIME : ARRIVAL_TIME);
       if (status !== HAND_OVER) return this.finish(launch, status);
     }
@@ -194,5 +198,6 @@ export function connect(home: Home, artifact: Artifact, onLog: LogListener): Ent
   const { team } = home;
   const entry: Entry = (exchange, ...arrays) => kernel.run(exchange, arrays);
   const start: Entry['start'] = (exchange, arrays) => kernel.start(team!, exchange, arrays);
-  return team && !team.mayWait ? Object.assign(entry, { start }) : entry;
+  if (!team || (team.mayWait && !artifact.endless)) return entry;
+  return Object.assign(entry, { start }, team.mayWait && { pace: UNLESS_LISTENING });
 }

@@ -148,6 +148,7 @@ export class Team implements PoolHost {
       const order = Atomics.load(control, CONTROL.order);
       if (order === ORDER.none || (order === ORDER.waiting && !this.spawn)) onNews();
     };
+    this.leader?.hold?.(true);
     Atomics.store(control, CONTROL.order, ORDER.waiting);
     Atomics.notify(control, CONTROL.order);
   }
@@ -156,6 +157,7 @@ export class Team implements PoolHost {
   collect(): Errand | undefined {
     const { control } = this;
     this.onNews = undefined;
+    this.leader?.hold?.(false);
     if (Atomics.compareExchange(control, CONTROL.order, ORDER.waiting, ORDER.none) === ORDER.waiting)
       return undefined;
     while (Atomics.load(control, CONTROL.order) !== ORDER.none);

@@ -3,9 +3,11 @@ import type * as NodeThreads from 'node:worker_threads';
 
 export interface Thread {
   stop(): void;
+  /** In Node: whether it keeps the process alive. At first it does not. */
+  hold?(isHeld: boolean): void;
 }
 
-/** `onMessage` hears what a Web Worker posts, and `onFailure` that the thread could not start or has died. */
+/** `onMessage` hears what the thread posts, and `onFailure` that the thread could not start or has died. */
 export type Spawn = (pool: string, data: object, onMessage: () => void, onFailure: () => void) => Thread;
 
 interface WebWorker {
@@ -15,7 +17,7 @@ interface WebWorker {
 }
 
 interface Scope {
-  readonly process?: { getBuiltinModule?(name: string): unknown };
+  readonly process?: { getBuiltinModule?(name: string): unknown; listenerCount?(event: string): number };
   readonly crossOriginIsolated?: boolean;
   readonly Worker?: new (url: string) => WebWorker;
   readonly navigator?: { readonly hardwareConcurrency?: number };
@@ -31,12 +33,12 @@ if (typeof require === 'function') {
   start(workerData, parentPort);
 } else self.onmessage = ({ data }) => start(data, self);`;
 
-const spawnInNode: Spawn = (pool, workerData, _, onFailure) => {
+const spawnInNode: Spawn = (pool, workerData, onMessage, onFailure) => {
   const { Worker } = scope.process!.getBuiltinModule!('worker_threads') as typeof NodeThreads;
   // The program's loaders and preloaded modules would only slow its start.
   const worker = new Worker(workerSource(pool), { eval: true, workerData, execArgv: [], env: {} });
-  worker.on('error', onFailure).unref();
-  return { stop: () => void worker.terminate() };
+  worker.on('message', onMessage).on('error', onFailure).unref();
+  return { stop: () => void worker.terminate(), hold: (isHeld) => (isHeld ? worker.ref() : worker.unref()) };
 };
 
 let url: string | undefined;
@@ -58,6 +60,9 @@ export function findSpawn(): Spawn | undefined {
 }
 
 export const countCores = (): number => scope.navigator?.hardwareConcurrency || 1;
+
+/** True if Ctrl-C would not end the process, and only the event loop can tell the program of it. */
+export const listensForInterrupt = (): boolean => !!scope.process?.listenerCount?.('SIGINT');
 
 /** False on a page's main thread. */
 export function mayWait(): boolean {
