@@ -202,3 +202,19 @@ test.each(named(Uint8Array, Int16Array, Float32Array, Float64Array))(
     }
   },
 );
+
+test('rounds that store to both halves of a matrix take lanes, and the last store to an element wins', () => {
+  const fn = (table, out, rows, columns, step) => {
+    for (let a = 0; a < columns; a++) {
+      for (let b = a; b < columns; b++) {
+        let sum = 0;
+        for (let row = 0; row < rows; row++) sum += table[row * columns + a] * table[row * columns + b];
+        out[a * step + b] = sum;
+        out[b * step + a] = b + 0.5;
+      }
+    }
+  };
+  const [check, table] = [checker(fn), ints(Float64Array, 7 * 75, -9, 9, 3)];
+  for (const step of [75, 2, 1, 0]) check(table, new Float64Array(75 * 75), 7, 75, step);
+  expect(kernel(fn).source('ir:cpu', table, new Float64Array(75 * 75), 7, 75, 75)).toMatch(/lanes /);
+});

@@ -176,7 +176,14 @@ export function registersInFlight(
   } else if (extent && (inner.length > 0 || isNested) && registers > 1) {
     // Threads need several vectors to share. Otherwise one that is mostly full will do.
     const enough = registers * machine.lanes * (isShared ? FEWEST_VECTORS : 0.75);
-    if (!host.decide(host.apply('le', enough, extent))) return 1;
+    if (host.decide(host.apply('le', enough, extent))) return registers;
+    // A loop inside waits on its own results, so two registers are better than one even when four are too many.
+    const isHalf =
+      !isShared &&
+      inner.length > 0 &&
+      registers > 2 &&
+      host.decide(host.apply('le', 1.5 * machine.lanes, extent));
+    return isHalf ? 2 : 1;
   }
   return registers;
 }

@@ -17,6 +17,7 @@ import {
 } from '../../ir/nodes.ts';
 import { isFloat } from '../../ir/types.ts';
 import { definedIn, nextOf, some, usersOf, walk } from '../../ir/walk.ts';
+import { findTurns } from '../vectorise/turns.ts';
 import { overlapsOf, separate, type Separation } from './overlaps.ts';
 import { withCells } from './running.ts';
 
@@ -29,7 +30,7 @@ export interface Independent {
   readonly middle?: Value | undefined;
   readonly parallel: Parallel;
   readonly after: readonly Statement[];
-  /** True if its rounds pass on running values, so that they can be lanes and nothing else. */
+  /** True if its rounds pass on running values or store in turn, so that they can be lanes and nothing else. */
   readonly isOrdered: boolean;
 }
 
@@ -145,7 +146,9 @@ export function asIndependent(host: HostScope, loop: Loop, mayBeOrdered = false)
   if (unknown.length > 0 && !running) return undefined;
   const { parallel = candidate, cells } = running ?? {};
   if (running) users = usersOf(parallel.body);
-  const overlaps = overlapsOf(parallel, position, users, cells);
+  // Only an inner loop is work enough to repay stores that go one by one.
+  const turns = mayBeOrdered && some(body, ({ kind }) => kind === 'loop') ? findTurns(parallel) : undefined;
+  const overlaps = overlapsOf(parallel, position, users, cells, turns);
   if (!overlaps || (overlaps.length > 0 && step !== 1)) return undefined;
   let separation: Separation | undefined;
   if (overlaps.length > 0)
@@ -164,6 +167,6 @@ export function asIndependent(host: HostScope, loop: Loop, mayBeOrdered = false)
     ...separation,
     parallel: withOrders({ ...parallel, reductions }),
     after: [...(running?.after ?? []), { ...exit, args }],
-    isOrdered: !!running,
+    isOrdered: !!running || !!turns?.size,
   };
 }

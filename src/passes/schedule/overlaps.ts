@@ -21,14 +21,16 @@ const MOST_OVERLAPS = 4;
 export const unchecked = (index: Value): Value => (index.kind === 'index' ? index.args[0] : index);
 
 /**
- * Each array that is written must be written at one index that moves with the round, or only accumulated. Gives the
- * reads at other indices, which `separate` must then clear; undefined if the rounds may well depend on one another.
+ * Each array that is written must be written at one index that moves with the round, or only accumulated, or stored
+ * to in `turns`. Gives the reads at other indices, which `separate` must then clear; undefined if the rounds may well
+ * depend on one another.
  */
 export function overlapsOf(
   loop: Parallel,
   counter: Value,
   users: ReadonlyMap<Value, readonly Statement[]>,
   cells: Cells | undefined,
+  turns?: ReadonlyMap<Statement, unknown>,
 ): Overlap[] | undefined {
   const shapes = shapesOf(loop, 0);
   const inside = definedIn([loop]);
@@ -69,6 +71,7 @@ export function overlapsOf(
       all.some((one) => (one.kind === 'update' && one.atomic) || one.memory.viewOf)
     )
       return false;
+    if (turns?.has(write)) return true;
     if (all.length === 1 && write.kind === 'update' && !users.has(write) && isAssociative(write)) return true;
     const [index] = write.args;
     const stride = shapes.of(index);

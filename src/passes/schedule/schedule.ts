@@ -53,7 +53,10 @@ class Scheduler extends Serialiser {
     if (jammed) return this.scheduled(jammed, along, undefined, true);
     let [loop, schedule] = [old, { along: along ?? old.indices.length - 1, lanes: 1 }];
     if (along !== undefined) {
-      const extent = counted ? distance(host, counted.from, counted.to) : extentOf(host, old, along);
+      // A row of a triangle is at most as long as its end says.
+      const extent = counted
+        ? (distance(host, counted.from, counted.to) ?? distance(host, constant(0, 'i32'), counted.to))
+        : extentOf(host, old, along);
       const { from, to } = counted ? { from: [counted.from], to: [counted.to] } : partsOf(old);
       const ends = new Map(old.indices.map((index, n) => [index, [from[n], to[n]] as const]));
       const isWhole = this.depth === 0 && old.indices.length === 1 && !counted;

@@ -129,6 +129,17 @@ export class Accesses {
     );
   }
 
+  /** Each lane in turn makes these stores. */
+  storeInTurn(stores: readonly Store[]): void {
+    const { builder, mask } = this.body;
+    const given = stores.flatMap(({ args }) => args.map((one) => this.body.lanesOf(one)));
+    eachLane(builder, mask, given, (values) =>
+      stores.forEach(({ memory }, n) =>
+        builder.store(this.body.memory(memory), values.slice(2 * n, 2 * n + 2)),
+      ),
+    );
+  }
+
   /** Clears the active lanes' own copies of an array. */
   clear(memory: Memory): void {
     const { builder, lanes } = this.body;

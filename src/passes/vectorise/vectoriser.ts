@@ -41,6 +41,7 @@ import { isVarying, type Shapes, shapesOf } from './shapes.ts';
 import { STRIP } from './strips.ts';
 import { Tile } from './tile.ts';
 import { splat } from './totals.ts';
+import { findTurns } from './turns.ts';
 import { findUpdates } from './updates.ts';
 import { findWords } from './words.ts';
 
@@ -89,6 +90,7 @@ export class Vectoriser extends Rewriter {
   private placed = new Map<Value, Value>();
   private readonly rows: ReadonlyMap<Loop, RowLoop>;
   private readonly words: ReadonlyMap<Statement, readonly Store[]>;
+  private readonly turns: ReadonlyMap<Statement, readonly Store[]>;
   private readonly records?: ReadonlyMap<Statement, readonly Store[]>;
   private readonly updates?: ReadonlyMap<Statement, readonly Update[]>;
   private readonly tiles = new Map<Row, Tile>();
@@ -112,6 +114,7 @@ export class Vectoriser extends Rewriter {
     this.lanes = lanes;
     this.used = usersOf(loop.body);
     this.words = findWords(loop, loop.schedule!.along);
+    this.turns = findTurns(loop);
     if (around.machine.interleaves) {
       this.records = findRecords(around.machine, loop, loop.schedule!.along);
       this.updates = findUpdates(loop, loop.schedule!.along, this.used);
@@ -489,6 +492,8 @@ export class Vectoriser extends Rewriter {
       return old.kind === 'load'
         ? tiled.tile.load(tiled.column)
         : tiled.tile.store(tiled.column, this.vector(old.args[1]));
+    const turn = this.turns.get(old);
+    if (turn) return old === turn.at(-1) ? this.accesses.storeInTurn(turn) : undefined;
     const bytes = this.words.get(old);
     if (bytes) return old === bytes[0] ? this.accesses.storeWord(bytes) : undefined;
     const run = this.updates?.get(old);
