@@ -13,7 +13,7 @@ export interface Part {
   readonly answers?: Readonly<Record<string, unknown>>;
   /** The part comes with each export of the main entry that imports one of these files. */
   readonly comesWith?: readonly string[];
-  /** The function of `src/runtime/parts.ts` that fetches it. `isokernel/targets` has these parts, and those with no `comesWith`. */
+  /** The function of `src/runtime/parts.ts` that fetches it. `isokernel/targets` has these parts, those with no `comesWith`, and `structs`. */
   readonly fetchedBy?: string;
 }
 
@@ -74,6 +74,8 @@ export const PARTS: Record<string, Part> = {
       'frontend/graphs.ts',
       'frontend/growth.ts',
       'frontend/instances.ts',
+      'frontend/outlined-uses.ts',
+      'frontend/outlines.ts',
       'frontend/record-stores.ts',
       'frontend/records.ts',
       'frontend/replacements.ts',
@@ -81,6 +83,7 @@ export const PARTS: Record<string, Part> = {
       'records/struct.ts',
       'records/types.ts',
       'runtime/checked-graphs.ts',
+      'runtime/checked-lists.ts',
       'runtime/instances.ts',
       'runtime/launcher-records.ts',
       'runtime/twins.ts',
@@ -88,9 +91,12 @@ export const PARTS: Record<string, Part> = {
     answers: {
       checkReplacements: undefined,
       graphsOf: [],
+      holdsObjects: false,
       isBase: false,
       isFieldGetter: false,
+      listsAmong: undefined,
       noteLocalChange: undefined,
+      sameOutlined: undefined,
       structIn: undefined,
       structOfValue: undefined,
       tenancyOf: undefined,

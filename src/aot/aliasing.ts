@@ -24,6 +24,8 @@ function typeOf({ expectation: one }: Path): unknown {
     case 'numbers':
     case 'rows':
       return JSON.stringify(one);
+    case 'objects':
+      return one.kind;
     case 'instances':
       return one.schema.tables[one.table].place.type;
     case 'records':
@@ -37,7 +39,7 @@ function candidatesOf({ signature, artifact }: Compiled): Candidate[] {
   return signature.paths.flatMap((path) => {
     const type = typeOf(path);
     const uses = artifact.arrays.filter(({ binding }) => signature.bindings[binding].path === path);
-    const isRecords = typeof type === 'object';
+    const isRecords = typeof type === 'object' || type === 'objects';
     const isCompared = signature.relations.some(({ left, right }) => left === path || right === path);
     if (!type || isCaptured(path) || (uses.length === 0 && !isRecords && !isCompared)) return [];
     return { path, type, matters: isRecords || isCompared || uses.some(({ written }) => written) };

@@ -2,6 +2,7 @@
 import { classNameOf } from '../modules/classes.ts';
 import type { Description } from '../modules/compounds.ts';
 import type { StoredClass, StoredSchema } from '../modules/manifest.ts';
+import type { Outlined } from '../records/outline.ts';
 import { findType, isBase, valueNamed, type ValueType } from '../records/types.ts';
 
 /** One for each prototype: the matrices of other sizes share theirs. */
@@ -24,6 +25,14 @@ export function hasMethods(prototype: object | null): boolean {
     hasMethods(Object.getPrototypeOf(prototype))
   );
 }
+
+/** With a name in place of each prototype. */
+export const storedOutline = (outlined: Outlined): Outlined =>
+  JSON.parse(
+    JSON.stringify(outlined, function (this: Record<string, object | null>, key, value) {
+      return key === 'class' ? classOf(this.class) : value;
+    }),
+  );
 
 /** `isTested` says that the kernel may ask what class an object has. */
 export function schemaOf(name: string, { places, structs }: Description, isTested: boolean): StoredSchema {

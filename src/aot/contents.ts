@@ -108,15 +108,18 @@ export class Gathered {
       this.owned.add(array, name, false);
     }
     const formsOf = ([{ fn, options }, samples]: [Variants, readonly unknown[]]): Form[] => {
-      const given = new Sampled(fn, options, samples);
-      const twin = (one: readonly unknown[]): Form => ({
-        sampled: new Sampled(fn, options, one, given),
-        isOptional: true,
-      });
+      const formOf = (one: readonly unknown[], isRare = false): Form[] => {
+        const sampled = new Sampled(fn, options, one);
+        const long = new Sampled(fn, options, one, sampled);
+        return [
+          { sampled, isOptional: one !== samples, isRare },
+          { sampled: long, isOptional: true, isRare },
+          { sampled: new Sampled(fn, options, one, long), isOptional: true, isRare: true },
+        ];
+      };
       return [
-        { sampled: given, isOptional: false },
-        ...twinsOf(samples, fn.length, device).map(twin),
-        ...rareTwinsOf(samples).map((one) => ({ ...twin(one), isRare: true })),
+        ...[samples, ...twinsOf(samples, fn.length, device)].flatMap((one) => formOf(one)),
+        ...rareTwinsOf(samples).flatMap((one) => formOf(one, true)),
       ];
     };
     for (const [name, given] of entriesOf('kernels', kernels)) {
@@ -164,6 +167,7 @@ export class Gathered {
   serve({ forms, kinds }: Entry, target: Target, rare = target): (Served & Form)[] {
     if (kinds?.includes(kindOf(target)) === false) return [];
     return forms.flatMap((form) => {
+      if (!form.sampled.isWider(form.isRare ? rare : target)) return [];
       try {
         if (!form.isRare) return { ...form, ...form.sampled.serve(target, rare, this.aliasings) };
         return { ...form, variants: [form.sampled.serveSlowly(rare)], limits: [] };

@@ -8,9 +8,9 @@ import { textOf } from '../modules/signature.ts';
 import type { Callable } from '../reflect/locate.ts';
 import { follow } from '../runtime/paths.ts';
 import { isLibrary } from '../std/library.ts';
-import { classOf, hasMethods, schemaOf } from './classes.ts';
+import { classOf, hasMethods, schemaOf, storedOutline } from './classes.ts';
 import { isOwnable, type Owned } from './owned.ts';
-import { emptied, uploadedLists } from './twins.ts';
+import { emptied } from './twins.ts';
 import type { Variant } from './variants.ts';
 import { wantedBy } from './wanted.ts';
 import { literalOf } from './writer.ts';
@@ -117,12 +117,6 @@ export class Paths {
     return artifact.arrays.some((use) => use.written && signature.bindings[use.binding].path === path);
   }
 
-  /** True if a list of vectors may be uploaded for it, which rounds them to f32 and gives nothing back. */
-  private takesList(path: Path): boolean {
-    const isUploaded = uploadedLists.has(this.valueOf(path) as object);
-    return isUploaded && this.variant.givenPrecision === 'f32' && !this.isWritten(path);
-  }
-
   private childrenOf(path: Path): Path[] {
     return this.variant.compiled.signature.paths.filter(({ route }) => 'of' in route && route.of === path);
   }
@@ -162,7 +156,6 @@ export class Paths {
           kind: 'array',
           type: expectation.item.name,
           rank: expectation.rank,
-          ...(this.takesList(path) && { orList: true }),
         };
       case 'object': {
         const { prototype, keys } = expectation;
@@ -183,6 +176,8 @@ export class Paths {
           schema: schemaOf(schema.tables[table].name, describeSchema(schema), this.isTested),
         };
       }
+      case 'objects':
+        return { kind: 'objects', outlined: storedOutline(expectation.outlined) };
       case 'field': {
         const { number, block } = expectation;
         const { arrangement, field } = plots.get(value as object)!.placement;

@@ -80,16 +80,11 @@ export const rareTwinsOf = (samples: readonly unknown[]): (readonly unknown[])[]
   ]),
 ];
 
-/** The device arrays that stand for lists of vectors. */
-export const uploadedLists = new WeakSet<object>();
-
 const holdsNumbers = (list: unknown[]): boolean => isNumbers(list) || !!elementOfRows(list);
 
 function upload(list: unknown[], device: Device): unknown {
   try {
-    const array = device.from(list as number[]);
-    if (list[0] instanceof Vector) uploadedLists.add(array);
-    return array;
+    return device.from(list as number[]);
   } catch (error) {
     // Ragged rows, and lists of several types, have no device array.
     if (error instanceof TypeError || error instanceof RangeError) return list;

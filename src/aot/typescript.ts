@@ -10,6 +10,7 @@ import {
   valueOf,
 } from '../modules/manifest.ts';
 import { plots } from '../layouts/plots.ts';
+import type { Outline } from '../records/outline.ts';
 import { Seated } from '../records/seat.ts';
 import { isPlainObject } from './twins.ts';
 
@@ -55,6 +56,19 @@ function literalText(value: unknown): string {
   return typeof value === 'bigint' ? `${value}n` : String(value);
 }
 
+function outlineText(outline: Outline): string {
+  switch (outline.kind) {
+    case 'list':
+      return outline.element ? dataText(outline.element) : `readonly (${outlineText(outline.item)})[]`;
+    case 'object':
+      return objectText(outline.fields.map(([name, field]) => [name, outlineText(field)]));
+    case 'value':
+      return valueText({ value: outline.name })!;
+    default:
+      return outline.kind;
+  }
+}
+
 function pathText({ paths }: StoredCall, number: number): string {
   const { expects } = paths[number];
   const members = paths.flatMap(({ route, expects: one }, n) =>
@@ -91,8 +105,11 @@ function pathText({ paths }: StoredCall, number: number): string {
     case 'field':
       return 'runtime.DeviceField';
     case 'instances':
-    case 'again':
       return 'readonly runtime.StructInstance[]';
+    case 'objects':
+      return outlineText(expects.outlined.root);
+    case 'again':
+      return 'readonly object[]';
     default:
       return expects.kind;
   }

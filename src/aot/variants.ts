@@ -5,8 +5,8 @@ import { CompileError } from '../diagnostics/errors.ts';
 import type { Breadth } from '../ir/breadth.ts';
 import type { HostExpression } from '../ir/host.ts';
 import { hostText } from '../ir/print.ts';
-import type { Signature } from '../ir/signature.ts';
-import type { Precision } from '../ir/types.ts';
+import { isCaptured, type Signature } from '../ir/signature.ts';
+import { holdersIn } from '../records/outline.ts';
 import type { Callable } from '../reflect/locate.ts';
 import { compileSafely } from '../runtime/variants.ts';
 import { type Aliases, aliasesIn, aliasingsOf } from './aliasing.ts';
@@ -15,8 +15,6 @@ export interface Variant {
   readonly compiled: Compiled;
   readonly target: Target;
   readonly samples: readonly unknown[];
-  /** For samples that were made from the user's: the precision that those have. */
-  readonly givenPrecision: Precision | undefined;
 }
 
 export interface Served {
@@ -37,28 +35,33 @@ export class Sampled {
   private readonly options: CompileOptions;
   private readonly compiles = new Map<string, Variant | CompileError>();
   private readonly numbers = new Map<string, number>();
-  private readonly given: Sampled | undefined;
-  /** Known once it has been served. */
-  precision: Precision | undefined;
+  private readonly narrower: Sampled | undefined;
+  private readonly lists: Breadth['lists'];
 
-  /** `given` has the user's samples, if these were made from those. It must be served first. */
-  constructor(fn: Callable, options: CompileOptions, samples: readonly unknown[], given?: Sampled) {
-    this.given = given;
+  /** `narrower` has the same samples, and takes the next fewer lengths of their lists of objects. */
+  constructor(fn: Callable, options: CompileOptions, samples: readonly unknown[], narrower?: Sampled) {
+    this.narrower = narrower;
+    this.lists = narrower && (narrower.lists ? 'ragged' : 'long');
     this.fn = fn;
     this.options = options;
     this.samples = samples;
   }
 
   private compile(target: Target, breadth: Breadth): Variant | CompileError {
-    const { fn, samples, options } = this;
+    const { fn, samples, options, lists } = this;
     const key = JSON.stringify([target, { ...breadth, aliases: [...breadth.aliases] }]);
     try {
       if (!this.compiles.has(key))
         this.compiles.set(key, {
           target,
           samples,
-          givenPrecision: this.given?.precision,
-          compiled: compileSafely(fn, samples, target, { ...options, breadth }, new Map()),
+          compiled: compileSafely(
+            fn,
+            samples,
+            target,
+            { ...options, breadth: { ...breadth, lists } },
+            new Map(),
+          ),
         });
     } catch (error) {
       if (!(error instanceof CompileError)) throw error;
@@ -116,6 +119,25 @@ export class Sampled {
     });
   }
 
+  /** The lists among the arguments whose lengths its code depends on: lists of objects, and the arrays in those. */
+  private fixedLists(target: Target): string[] {
+    const before = this.narrower?.fixedLists(target);
+    if (before?.length === 0) return before;
+    const variant = this.compile(target, { relies: 'sizes', aliases: SEPARATE });
+    if (variant instanceof CompileError) return before ?? [];
+    return variant.compiled.signature.paths.flatMap((path) => {
+      const { key, expectation: one } = path;
+      if (one.kind === 'list') return isCaptured(path) ? [] : key;
+      const holders = one.kind === 'objects' ? holdersIn(one.outlined.root) : [];
+      return holders.flatMap((holder, n) => ('length' in holder ? `${key} ${n}` : []));
+    });
+  }
+
+  /** False if it would only repeat the narrower one. */
+  isWider(target: Target): boolean {
+    return !this.narrower || `${this.narrower.fixedLists(target)}` !== `${this.fixedLists(target)}`;
+  }
+
   /** The one variant that serves the most, for separate arrays. */
   serveSlowly(target: Target): Variant {
     const variant = this.compile(target, { relies: 'types', aliases: SEPARATE });
@@ -127,7 +149,6 @@ export class Sampled {
   serve(target: Target, rare: Target, aliasings: number): Served {
     const first = this.compile(target, { relies: 'sizes', aliases: SEPARATE });
     if (first instanceof CompileError) throw first;
-    this.precision = first.compiled.precision;
     const limits = new Set<string>();
     const hasBigints = first.compiled.signature.paths.some(
       ({ expectation: one }) => one.kind === 'typeof' && one.type === 'bigint',

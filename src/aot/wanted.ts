@@ -32,6 +32,8 @@ export function wantedBy(expects: StoredExpectation): string {
     case 'records':
     case 'instances':
       return `a ${expects.kind === 'instances' ? 'list' : `device ${expects.grows ? 'list' : 'array'}`} of ${expects.schema.name}, with the fields and the layout of the sample${expects.schema.classes.some(Boolean) ? RENAMED : ''}`;
+    case 'objects':
+      return 'a list of objects';
     case 'field':
       return `the field \`${expects.schema.name}\` of a tree with the sample's layout${expects.schema.classes.some(Boolean) ? RENAMED : ''}`;
     default:

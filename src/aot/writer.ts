@@ -18,7 +18,7 @@ export function seal(bytes: Uint8Array): void {
 }
 
 /** How `Manifest.compound` shows in JSON. A match in the user's own text only costs a page a download. */
-const COMPOUND = /"kind":"(records|instances|field|place)"|"value":"(mat|quat)|"orList"|"(fixed|methods)":\[/;
+const COMPOUND = /"kind":"(records|instances|objects|field|place)"|"value":"(mat|quat)|"(fixed|methods)":\[/;
 
 export class Writer {
   /** The first is kept for the manifest. */

@@ -98,7 +98,9 @@ export interface Compiled {
 
 function precisionOf(program: Program, usesImages: boolean): Precision {
   const touched = new Set<string>(usesImages ? ['f32'] : []);
-  walk(program.body, (statement) => 'memory' in statement && touched.add(statement.memory.element));
+  walk(program.body, (one) => {
+    if ('memory' in one && !(one.memory.isLoose && one.kind === 'load')) touched.add(one.memory.element);
+  });
   return (touched.has('f32') || touched.has('f16')) && !touched.has('f64') ? 'f32' : 'f64';
 }
 

@@ -33,6 +33,7 @@ export class Aliases {
   private readonly writes: { object: LocalObject; name: string; when: Birth; span: Span | undefined }[] = [];
   /** Objects by id, and arrays by birth, that were frozen, or read from a device array where a change would not reach. */
   private readonly frozen = new Set<number | Birth | undefined>();
+  private readonly loaded = new Set<LocalObject>();
   private readonly comparisons: {
     objects: readonly Source['object'][];
     when: Birth;
@@ -46,6 +47,11 @@ export class Aliases {
 
   isCopy(object: LocalObject): boolean {
     return this.sources.has(object);
+  }
+
+  /** True if it stands for another object, or for one that was read from an array. */
+  lacksIdentity(object: LocalObject): boolean {
+    return this.isCopy(object) || this.loaded.has(object);
   }
 
   noteRead(object: LocalObject, name: string, time: number): void {
@@ -78,6 +84,12 @@ export class Aliases {
 
   noteStore({ birth }: ArrayValue, span: Span | undefined): void {
     if (this.frozen.has(birth)) throw frozenError(span);
+  }
+
+  /** For a vector or a matrix that was read from an array. */
+  noteLoad(object: LocalObject): void {
+    this.freeze(object);
+    this.loaded.add(object);
   }
 
   /** Notes a `===` that was taken to be false, though one side is a copy. */
@@ -129,7 +141,8 @@ export class Aliases {
     return origins;
   }
 
-  check(lessons: Lessons): void {
+  /** `change` is told of an object of the host that the kernel may change. */
+  check(lessons: Lessons, change: (object: HostValue) => void): void {
     const firstCopy = [...this.sources.keys()].reduce(
       (time, copy) => Math.min(time, copy.birth.time),
       Infinity,
@@ -151,7 +164,7 @@ export class Aliases {
       this.keepApart(lessons, objects);
       refusal ??= () =>
         new CompileError(
-          'Which object this is depends on a branch or a loop, so it cannot be compared by identity.',
+          'Which object this is depends on a branch, a loop or an index, so it cannot be compared by identity.',
           {
             span,
             hint: 'Compare a field, such as an index.',
@@ -161,6 +174,7 @@ export class Aliases {
     for (const { object, name, when, span } of writes) {
       for (const origin of origins.get(object) ?? []) {
         if (isHost(origin)) {
+          change(origin);
           throw new CompileError(`This may change \`${origin.path.name}\`, which lives outside the kernel.`, {
             span,
             hint: 'Copy the object first, and change the copy.',
@@ -190,7 +204,7 @@ export class Aliases {
 
 function frozenError(span: Span | undefined): CompileError {
   return new CompileError(
-    "This changes a frozen object, or a device array's vector or `shape`, which are immutable.",
+    "This changes a frozen object, or an array's vector or `shape`, which are immutable.",
     {
       span,
       hint: 'Make a new one, as in `a[i] = vec2(x, a[i].y)`.',

@@ -201,7 +201,8 @@ export class Context {
   finish(): void {
     const first = this.mistakes.find(({ birth }) => isLive(birth));
     if (first) throw first.error();
-    this.aliases.check(this.lessons);
+    this.aliases.check(this.lessons, (object) => this.hostValues.noteChange(object));
+    for (const list of this.hostValues.outlined) list.check();
     checkReplacements(this);
   }
 

@@ -13,6 +13,7 @@ import type { Context } from './context.ts';
 import type { Cells } from './fields/cells.ts';
 import { HeldHandles } from './handles.ts';
 import { START_AGAIN } from './lessons.ts';
+import type { OutlinedList } from './outlines.ts';
 import type { HostValue, Sequence } from './values.ts';
 
 /** Gives one of the numbers of `Layout.extentsOf`. */
@@ -26,14 +27,35 @@ function oftenZero({ builder: { host } }: Context, value: Input): Value {
   return host.decide(host.apply('eq', value.expression, 0)) ? constant(0) : value;
 }
 
-export class Graph {
+/** Rows of records, with a memory for each column. */
+export interface Graph {
+  readonly id: number;
+  /** Set for a field of a layout tree, which finds its own elements. */
+  readonly cells: Cells | undefined;
+  /** Set for a list of ordinary objects, which finds its own fields. */
+  readonly outlined?: OutlinedList;
+  /** Set if it has fields of image handles. */
+  readonly handles: HeldHandles | undefined;
+  /** True for the copy of plain arrays. */
+  readonly isStaged: boolean;
+  nameOf(table: number): string;
+  placeOf(table: number): Place;
+  /** True if references point to its rows. */
+  isTarget(table: number): boolean;
+  /** The row of position 0. */
+  first(table: number): Value;
+  total(table: number): Value;
+  /** A row that came from a reference, as an index. */
+  checked(table: number, row: Value): Value;
+  memoryOf(column: Column): Memory;
+}
+
+export class BlockGraph implements Graph {
   readonly id = newId();
   readonly layout: Layout;
   /** What the user calls each table that an array lists. */
   readonly names = new Map<number, string>();
-  /** Set for a field of a layout tree, which finds its own elements. */
   readonly cells: Cells | undefined;
-  /** Set if it has fields of image handles. */
   handles: HeldHandles | undefined;
   /** Whether the sample lies in external memory. */
   isMapped = false;
@@ -51,7 +73,6 @@ export class Graph {
     else this.cells = source;
   }
 
-  /** True for the copy of plain arrays. */
   get isStaged(): boolean {
     return this.path.expectation.kind === 'instances';
   }
@@ -64,12 +85,14 @@ export class Graph {
     return this.layout.schema.tables[table].place;
   }
 
-  /** The row of position 0. */
+  isTarget(table: number): boolean {
+    return this.layout.schema.tables[table].isTarget;
+  }
+
   first(table: number): Value {
     return oftenZero(this.context, this.extents(EXTENTS.first(table)));
   }
 
-  /** A row that came from a reference, as an index. */
   checked(table: number, row: Value): Value {
     const { builder } = this.context;
     if (this.cells) return row;
@@ -121,7 +144,7 @@ export class Graphs {
   /** True once a handle has been loaded without that. */
   lackedListing = false;
   private readonly context: Context;
-  private readonly byLayout = new Map<Layout, Graph>();
+  private readonly byLayout = new Map<Layout, BlockGraph>();
   /** Of the first of each set of arrays that a module's variant takes to be one. */
   private readonly seats = new Map<number | undefined, Seat>();
   /** Of the plain arrays of instances. */
@@ -170,7 +193,7 @@ export class Graphs {
     const { host } = context.builder;
     const [binding, samples] = [bind(context, { path, part: 'extents' }), layout.extentsOf(range)];
     const extents: Extents = (axis) => host.input(host.length(binding, samples[axis], axis), 'number');
-    if (!this.byLayout.has(layout)) this.byLayout.set(layout, new Graph(context, layout, path, extents));
+    if (!this.byLayout.has(layout)) this.byLayout.set(layout, new BlockGraph(context, layout, path, extents));
     const graph = this.byLayout.get(layout)!;
     graph.isMapped = !!parts?.[0]?.isShared;
     if (layout.schema.handles.length > 0)

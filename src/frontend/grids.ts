@@ -47,7 +47,7 @@ function componentsAt({ builder }: Context, { item }: Grid, position: Value): Va
 }
 
 function frozen(context: Context, value: Known): Known {
-  if (value.kind === 'object') context.aliases.freeze(value);
+  if (value.kind === 'object') context.aliases.noteLoad(value);
   return value;
 }
 

@@ -40,12 +40,23 @@ export class Lessons {
   /** By the keys of their paths: the plain arrays of instances, and the device lists that a parallel loop pushes to. */
   readonly instanceLists = new Map<string, readonly unknown[]>();
   readonly growingLists = new Set<string>();
+  /** By the keys of their paths: whether lists of objects are copied into columns, where their lengths do not decide. */
+  readonly inColumns = new Map<string, boolean>();
+  /** Those that are in columns, and are short enough to be read object by object instead. */
+  readonly maySpellOut = new Set<string>();
+  /** The strings that are assigned to fields of such lists. */
+  readonly storedStrings = new Set<string>();
   /** By the key of a graph's path, and then by label: the kinds of image handle that its fields may hold. */
   readonly mixtures = new Map<string, Record<string, string | undefined>>();
   /** The table or the handle that gives the listing, if a handle is loaded before that is reached. */
   listingSource: Path | undefined;
   /** How many things have been learnt. A reading during which this grows is thrown away, errors and all. */
   count = 0;
+
+  /** Takes a list of objects out of columns, and gives true if it could. */
+  spellOut(key: string): boolean {
+    return this.maySpellOut.delete(key) && !!this.inColumns.set(key, false);
+  }
 
   /** Gives true if that is news. */
   learn<Key extends keyof Site>(site: Site, key: Key, value: Site[Key]): boolean {

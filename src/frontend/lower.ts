@@ -62,7 +62,9 @@ function readUntilSettled(
       const program = read(context, callee, makeArguments);
       if (lessons.count === learnt) return { program, context };
     } catch (thrown) {
-      const isOutdated = thrown instanceof CompileError && lessons.count !== learnt;
+      const isOutdated =
+        thrown instanceof CompileError &&
+        (lessons.count !== learnt || context.hostValues.holdListsOtherwise());
       if (thrown !== START_AGAIN && !isOutdated) throw thrown;
     }
   }

@@ -34,6 +34,7 @@ import {
   listLength,
   literal,
   optionsOf,
+  type RecordView,
   scalar,
   type Single,
   stringOf,
@@ -274,10 +275,15 @@ export function setMember(
         if (setter) return void call(context, setter, target, [value]);
       }
       if (target.kind === 'record') {
+        target.graph.outlined?.refuse(
+          `\`${label}\` has no field \`${name}\`, and a kernel cannot add one to the objects of a list.`,
+          'Give it to every object first.',
+        );
         const { name: owner, fields } = target.place.type as StructType;
         context.mistake(unknownField(owner, fields, name as string));
       }
       if (holder?.kind !== 'object') {
+        if (holder) context.hostValues.noteChange(holder);
         context.refuse(
           `\`${label}\` lives outside the kernel, which cannot ${isInMemory(target) && target.kind !== 'array' ? 'replace its rows' : 'change it'}.`,
           'Only the elements of arrays can be changed. Return the new value, or keep it in a typed array.',
@@ -312,6 +318,9 @@ function setterOf(context: Context, object: AnyObject | undefined, name: string)
   return own.set && (object.kind === 'host' ? hostMember(context, object, name) : (own as Member)).set;
 }
 
+const keysOfRecord = ({ graph, place }: RecordView): readonly string[] =>
+  graph.outlined?.keysAt(place) ?? [...place.children.keys()];
+
 /** `name in target`. */
 export function hasMember(context: Context, target: Single, written: string): Value {
   const name = keyOn(context, objectOf(context, target), written);
@@ -321,7 +330,7 @@ export function hasMember(context: Context, target: Single, written: string): Va
     return constant(name in target.sample);
   }
   if (target.kind === 'record')
-    return target.place.children.has(name) ? TRUE : hasMember(context, objectOf(context, target)!, name);
+    return keysOfRecord(target).includes(name) ? TRUE : hasMember(context, objectOf(context, target)!, name);
   if (target.kind === 'closure' && target.statics) return hasMember(context, target.statics, name);
   if (target.kind !== 'object') context.mistake(`\`in\` needs an object, but this is ${describe(target)}.`);
   if (target.members.has(name)) return TRUE;
@@ -336,7 +345,7 @@ export function eachEntry(
   visit: (name: string, value: Known) => void,
 ): void {
   if (object.kind === 'record') {
-    for (const name of object.place.children.keys())
+    for (const name of keysOfRecord(object))
       visit(name, getMember(context, object, text(name), 'The object'));
     return;
   }

@@ -6,6 +6,7 @@ import type { SourceOp } from '../ir/ops.ts';
 import type { Context } from './context.ts';
 import { dispatch, narrow } from './control.ts';
 import { isListed, isSameHandle } from './handles.ts';
+import { sameOutlined } from './outlined-uses.ts';
 import {
   describe,
   isNullish,
@@ -142,6 +143,8 @@ function equalSingles(context: Context, a: Single, b: Single, loose: boolean): V
   }
   if (a.kind === 'host' && b.kind === 'host') return context.hostValues.same(a, b);
   if (isListed(a) || isListed(b)) return isSameHandle(context, a, b);
+  const outlined = sameOutlined(context, a, b);
+  if (outlined) return outlined;
   if ('offset' in a && 'offset' in b) {
     if (rankOf(a) !== rankOf(b)) return false;
     if (a.memory !== b.memory) return context.hostValues.sameArray(a, b);
@@ -161,7 +164,11 @@ function equalSingles(context: Context, a: Single, b: Single, loose: boolean): V
     );
   }
   const records = [a, b].filter((one) => one.kind === 'object' || one.kind === 'host');
-  if (a !== b && records.length === 2 && records.some((one) => one.kind === 'object' && aliases.isCopy(one)))
+  if (
+    a !== b &&
+    records.length === 2 &&
+    records.some((one) => one.kind === 'object' && aliases.lacksIdentity(one))
+  )
     aliases.noteComparison(records, context.state.now(), context.span);
   return a === b || context.hostValues.sameArray(a, b);
 }

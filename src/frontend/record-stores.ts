@@ -11,6 +11,7 @@ import { wordsOf } from './handles.ts';
 import { getMember } from './members.ts';
 import { prototypeOf } from './objects.ts';
 import { toBigInt, toNumber, truthy } from './operators.ts';
+import { encoded } from './outlined-uses.ts';
 import { addressOf, anchorAt } from './records.ts';
 import {
   type Anchor,
@@ -124,7 +125,10 @@ function fieldWrites(context: Context, at: Anchor, object: Known): Write[] {
   for (const { value } of optionsOf(object)) {
     if (value.kind === 'invalid') continue;
     if (!['record', 'object', 'host'].includes(value.kind)) mismatch(context, at, describe(value));
-    const type = value.kind === 'record' ? value.place.type : structOf(prototypeIn(context, value) ?? null);
+    const type =
+      value.kind === 'record' && !value.graph.outlined
+        ? value.place.type
+        : structOf(prototypeIn(context, value) ?? null);
     if (type && type !== at.place.type) mismatch(context, at, `of class ${type.name}`);
     if (value.kind === 'object') context.replacements.noteStored(value);
   }
@@ -133,7 +137,8 @@ function fieldWrites(context: Context, at: Anchor, object: Known): Write[] {
   );
 }
 
-function writesOf(context: Context, at: Anchor, value: Known): Write[] {
+function writesOf(context: Context, at: Anchor, given: Known): Write[] {
+  const value = at.graph.outlined ? encoded(context, at, given) : given;
   const { type } = at.place;
   const scalars = (...values: Value[]): Write[] => values.map((one, n) => write(context, at, n, one));
   switch (type.kind) {
@@ -176,17 +181,22 @@ export function assign(context: Context, at: Anchor, value: Known): Stored | und
   const { replacements } = context;
   const { type, parent, table } = at.place;
   if (parent) replacements.noteChange({ ...at, place: parent });
+  const noteAssigned = (): void => {
+    if (at.graph.outlined) at.graph.outlined.outlineAt(at.place).assigned = true;
+  };
   if (type.kind !== 'struct' && type.kind !== 'array') {
+    noteAssigned();
     const outcomes = writesOf(context, at, value).map((run) => run());
     return type.kind === 'scalar' ? outcomes[0] : undefined;
   }
   dispatch(context, value, (one) => {
     if (one.kind === 'record' && replacements.isSame(one, at)) return replacements.noteUse(one);
-    if (!parent && at.graph.layout.schema.tables[table].isTarget)
+    if (!parent && at.graph.isTarget(table))
       context.refuse(
         `An element of ${nameOf(at)} cannot be replaced, because references to the old object would lead to the new one.`,
         'Assign its fields, as `Object.assign(element, other)` does.',
       );
+    noteAssigned();
     initialise(context, at, one);
     replacements.noteReplacement(at, one);
   });

@@ -102,6 +102,11 @@ function listAt(context: Context, at: Anchor): Known {
 }
 
 export function load(context: Context, at: Anchor): Known {
+  const value = loadAsStored(context, at);
+  return at.graph.outlined?.decode(at.place, value) ?? value;
+}
+
+function loadAsStored(context: Context, at: Anchor): Known {
   const { builder } = context;
   const { type, columns, children } = at.place;
   switch (type.kind) {
@@ -112,7 +117,7 @@ export function load(context: Context, at: Anchor): Known {
     case 'value': {
       const components = columns.map((_, n) => scalar(loadColumn(context, at, n)));
       const value = callLibrary(context, type.make, components);
-      if (value.kind === 'object') context.aliases.freeze(value);
+      if (value.kind === 'object') context.aliases.noteLoad(value);
       return value;
     }
     case 'struct':
@@ -138,7 +143,7 @@ export function load(context: Context, at: Anchor): Known {
 /** Undefined if the struct has no such field. */
 export function fieldOf(context: Context, view: RecordView, name: string): Anchor | undefined {
   const { graph, place, indices, loose } = view;
-  const field = place.children.get(name);
+  const field = place.children.get(name) ?? graph.outlined?.fieldAt(place, name);
   if (!field) return undefined;
   context.replacements.noteUse(view);
   const [row, ...inner] = indices;

@@ -1,12 +1,13 @@
 /** Flattens a value that leaves the kernel into scalars, and a shape that puts it together again. */
 import { constant } from '../ir/constants.ts';
 import type { Shape, Value } from '../ir/nodes.ts';
-import { isLinked } from '../records/types.ts';
+import { isLinked, type StructType } from '../records/types.ts';
 import { fixedLength, loadElement } from './arrays.ts';
 import type { Context } from './context.ts';
 import { cloneOf } from './instances.ts';
 import { LIMITS } from './limits.ts';
 import { itemsOf } from './lists.ts';
+import { eachEntry } from './members.ts';
 import { ownField, prototypeOf, publicNames } from './objects.ts';
 import { ABSENT, describe, type Known, listLength, stringOf } from './values.ts';
 
@@ -45,7 +46,7 @@ export function shapeOf(
         ? { kind: 'text', parts: value.parts, holes: value.holes.map(inner) }
         : { kind: 'fixed', value: stringOf(value) };
     case 'array': {
-      if (value.memory.binding !== undefined && use === 'returned') {
+      if (value.memory.binding !== undefined && !value.anchor?.graph.outlined && use === 'returned') {
         context.refuse(
           'A kernel cannot return one of its arguments.',
           'The array is changed in place, so the caller already has it.',
@@ -56,6 +57,11 @@ export function shapeOf(
       return { kind: 'list', items, element: value.plain ? undefined : value.memory.element };
     }
     case 'record':
+      if (value.graph.outlined) {
+        const fields: [string, Shape][] = [];
+        eachEntry(context, value, (name, field) => fields.push([name, inner(field)]));
+        return { kind: 'object', prototype: (value.place.type as StructType).owner.prototype, fields };
+      }
       if (isLinked(value.place.type))
         context.refuse(
           `An object with references or lists cannot be ${use}.`,

@@ -15,6 +15,8 @@ export interface Breadth {
   readonly unsigned?: boolean;
   /** A local array whose length comes from the launch may have any up to this, or the limit. It otherwise has the sample's. */
   readonly room?: number;
+  /** Takes lists of objects of any length, however short the sample's are. With `ragged`, the arrays in them too. */
+  readonly lists?: 'long' | 'ragged' | undefined;
   /** By the keys of their paths: arrays with one number are one array. Any other argument is an array of its own. */
   readonly aliases: ReadonlyMap<string, number>;
 }

@@ -46,7 +46,9 @@ export function inferKinds(
       ? (kinds.get(memory) ?? WHOLE)
       : ELEMENTS[memory.element].range || isWholeArray(memory)
         ? WHOLE
-        : FLOAT;
+        : memory.isExact
+          ? EXACT
+          : FLOAT;
 
   const compute = (value: Value): Kind => {
     if (value.kind === 'parameter') return greatest(sources.get(value) ?? []);

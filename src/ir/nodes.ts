@@ -83,6 +83,10 @@ export interface Memory {
   readonly holdsTexels?: boolean | undefined;
   /** For a `number[]`: whether it holds only whole numbers in the launch being compiled. No result may depend on it. */
   readonly looksWhole?: (() => boolean) | undefined;
+  /** True for a field of ordinary objects. Like a scalar, it counts towards the precision only if it is written. */
+  readonly isLoose?: boolean | undefined;
+  /** Set by `passes/wholes` for such a field if its being whole would change a result. It is then never rounded. */
+  isExact?: boolean | undefined;
   /** Set if it holds fields of records. Until `passes/fields`, each field of a region is an array with its binding. */
   readonly region?: Region | undefined;
   /** Set if this is another array's bytes, read as wider elements. */

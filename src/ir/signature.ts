@@ -2,6 +2,8 @@
  * What a compiled variant expects of a launch: every host value that the kernel reached, how to reach it again,
  * and what must still be true of it.
  */
+import type { Admits } from '../records/columns.ts';
+import type { Outlined } from '../records/outline.ts';
 import type { Schema } from '../records/schema.ts';
 import type { DataType } from '../records/types.ts';
 import type { Callable } from '../reflect/locate.ts';
@@ -51,6 +53,8 @@ export type Expectation =
     }
   /** A plain array of a struct's instances. All those of a launch are copied in and out together, in this `order`. */
   | { readonly kind: 'instances'; readonly schema: Schema; readonly table: number; readonly order: number }
+  /** A plain array of ordinary objects, whose fields are copied in and out. `admits` is for a module's names of classes. */
+  | { readonly kind: 'objects'; readonly outlined: Outlined; readonly admits?: Admits }
   /** A `number[]`, which is copied in and out. A `sparse` one has elements that were never set. */
   | { readonly kind: 'numbers'; readonly sparse: boolean }
   /** A list of `number[]` or of typed arrays of one element, which are copied into one array. */
@@ -82,7 +86,7 @@ export interface Binding {
   readonly path: Path;
   /**
    * Rows are bound as two arrays: their elements end to end, and where each row starts. Records are bound as their
-   * `extents`, which only the host reads, and a region of their schema by its number.
+   * `extents`, which only the host reads, and a region of their schema, or a column of their outline, by its number.
    */
   readonly part: 'elements' | 'starts' | 'extents' | number;
 }

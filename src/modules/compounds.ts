@@ -1,5 +1,4 @@
-/** Fits arrays of structs, and fields, to what a module's code expects: every number must lie where it did. */
-import type { DeviceArray } from '../data/api.ts';
+/** Fits arrays of structs, lists of objects and fields to what a module's code expects: every number must lie where it did. */
 import type { Tree } from '../data/tree.ts';
 import type { FieldPlot } from '../data/field-plot.ts';
 import { write } from '../data/transfers.ts';
@@ -7,11 +6,12 @@ import type { Expectation, Path } from '../ir/signature.ts';
 import type { Level, Plan } from '../layouts/plan.ts';
 import { plots } from '../layouts/plots.ts';
 import { regionsOf } from '../layouts/regions.ts';
+import { Copier, Copy } from '../records/columns.ts';
+import type { Outlined } from '../records/outline.ts';
 import { type Place, Schema } from '../records/schema.ts';
 import { Seated, structIn } from '../records/seat.ts';
-import { type StructType, typeOfValue } from '../records/types.ts';
+import type { StructType } from '../records/types.ts';
 import type { Device } from '../runtime/device.ts';
-import { recording } from '../runtime/graph.ts';
 import { type Classes, isOfClass } from './classes.ts';
 import type { StoredExpectation, StoredPath, StoredSchema } from './manifest.ts';
 import { demand, following } from './soundness.ts';
@@ -93,7 +93,13 @@ export function compoundExpectation(
       ...(schema.classes.length > 0 && { type: field.type }),
     };
   }
-  if (expects.kind !== 'records') return !!structIn(value) && { kind: 'typeof', type: 'object' };
+  if (expects.kind !== 'records')
+    return (
+      (expects.kind === 'again' ? Array.isArray(value) : !!structIn(value)) && {
+        kind: 'typeof',
+        type: 'object',
+      }
+    );
   if (!(value instanceof Seated)) return false;
   const { layout, range } = value.seat;
   const { schema } = layout;
@@ -131,21 +137,23 @@ export function settleInstances(
   return undefined;
 }
 
-/** Gives what makes a device array of a list of vectors, with its values of the moment. It leaves anything else as it is. */
-export function uploaderFor(device: Device): (list: unknown) => unknown {
-  const arrays = new WeakMap<object, DeviceArray>();
-  return (list) => {
-    if (!Array.isArray(list) || !typeOfValue(list[0])) return list ?? null;
-    const known = arrays.get(list);
-    try {
-      if (known?.length === list.length && !recording.engine) known.write(list);
-      else arrays.set(list, device.from(list as number[]));
-      return arrays.get(list);
-    } catch (error) {
-      if (error instanceof TypeError || error instanceof RangeError) return list;
-      throw error;
-    }
-  };
+const copiers = new WeakMap<Outlined, Copier>();
+
+/** Gives a sentence about the first object that does not fit, if there is one. */
+export function objectsExpectation(
+  { outlined }: { readonly outlined: Outlined },
+  name: string,
+  value: unknown,
+  classes: Classes,
+): Expectation | false | string {
+  if (!Array.isArray(value)) return false;
+  if (!copiers.has(outlined))
+    copiers.set(
+      outlined,
+      new Copier(outlined, name, (prototype, wanted) => isOfClass(prototype, wanted, classes)),
+    );
+  const copier = copiers.get(outlined)!;
+  return new Copy(copier).load(value)?.message ?? { kind: 'objects', outlined, admits: copier.admits };
 }
 
 /** Makes the fields of a tree that a module owns. `root` is what its root held, unless that was zeros. */

@@ -4,7 +4,7 @@ import { type Device, OpenDevice } from '../runtime/device.ts';
 import { recording, recordLaunch } from '../runtime/graph.ts';
 import type { LoadedKernel, LoadedModule, LoadOptions } from './api.ts';
 import { arrayOf } from './arrays.ts';
-import { fieldsOf, uploaderFor } from './compounds.ts';
+import { fieldsOf } from './compounds.ts';
 import { Container } from './container.ts';
 import { graphOf } from './graphs.ts';
 import { type Home, StoredVariants } from './kernel.ts';
@@ -77,7 +77,6 @@ export async function loadModule<Module extends object = LoadedModule>(
       engine,
       classes,
       arrays,
-      upload: manifest.compound ? uploaderFor(device) : undefined,
     };
     const kernels = manifest.kernels.map(({ name }, n) =>
       kernelOf(new StoredVariants(home, file.json(target.kernels[n]), name)),

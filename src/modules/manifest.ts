@@ -6,6 +6,7 @@ import type { ArrayUse } from '../device/artifact.ts';
 import type { Plan } from '../device/plan.ts';
 import type { Gpu } from '../ir/gpu.ts';
 import type { SourceOp } from '../ir/ops.ts';
+import type { Outlined } from '../records/outline.ts';
 import type { Element, Type } from '../ir/types.ts';
 import type { NodeDescription } from '../layouts/description.ts';
 
@@ -23,7 +24,7 @@ export function valueOf(literal: Literal): unknown {
 
 /** Part 0. */
 export interface Manifest {
-  /** True if it names a struct, a layout, a matrix or a quaternion, or has a list to upload or a graph with operators. */
+  /** True if it names a struct, a layout, a matrix or a quaternion, or has a list of objects or a graph with operators. */
   readonly compound: boolean;
   readonly kernels: readonly StoredKernel[];
   readonly arrays: readonly (StoredArray | StoredField)[];
@@ -120,8 +121,8 @@ export type StoredExpectation =
   | { readonly kind: 'inherited' }
   | { readonly kind: 'object'; readonly class?: StoredClass; readonly keys?: readonly string[] }
   | { readonly kind: 'list'; readonly length: number }
-  /** A device array. A typed array will do too if the type is a scalar and the rank is 1, and with `orList`, a list to upload. */
-  | { readonly kind: 'array'; readonly type: string; readonly rank: number; readonly orList?: true }
+  /** A device array. A typed array will do too if the type is a scalar and the rank is 1. */
+  | { readonly kind: 'array'; readonly type: string; readonly rank: number }
   /** `empty` is set where it stands for an empty list of other things. */
   | { readonly kind: 'numbers'; readonly sparse: boolean; readonly empty?: boolean }
   | { readonly kind: 'rows'; readonly element: Element | 'plain' }
@@ -140,7 +141,9 @@ export type StoredExpectation =
       readonly order: number;
     }
   | { readonly kind: 'field'; readonly schema: StoredSchema; readonly number: number; readonly block: number }
-  /** The same list of instances as an earlier path. */
+  /** A list of ordinary objects. Each `class` in it is a `StoredClass`. */
+  | { readonly kind: 'objects'; readonly outlined: Outlined }
+  /** The same list of objects as an earlier path. */
   | { readonly kind: 'again' };
 
 export interface StoredPath {

@@ -4,16 +4,14 @@ import { type Expectation, isResident, type Path, type Route, type Signature } f
 import { elementOf, elementOfRows, isNumbers, isSparse, kindOfView, Resident } from '../ir/views.ts';
 import type { Reached } from '../runtime/placement.ts';
 import { type Classes, classNameOf, isOfClass } from './classes.ts';
-import { compoundExpectation, settleInstances } from './compounds.ts';
-import { type StoredCall, type StoredExpectation, type StoredPath, valueOf } from './manifest.ts';
+import { compoundExpectation, objectsExpectation, settleInstances } from './compounds.ts';
+import { type StoredCall, type StoredPath, valueOf } from './manifest.ts';
 import { demand, following } from './soundness.ts';
 
 /** What the paths of a module's kernels can lead to, besides the arguments. */
 export interface Surroundings {
   readonly classes: Classes;
   readonly arrays: readonly unknown[];
-  /** There if the module is `compound`. */
-  readonly upload: ((list: unknown) => unknown) | undefined;
 }
 
 export const textOf = (fn: unknown): string => Function.prototype.toString.call(fn);
@@ -32,11 +30,11 @@ export function describeValue(value: unknown): string {
 }
 
 function expectationOf(
-  expects: StoredExpectation,
+  { name, expects }: StoredPath,
   value: unknown,
   isOwn: boolean,
   classes: Classes,
-): Expectation | false {
+): Expectation | false | string {
   switch (expects.kind) {
     case 'is':
       return Object.is(value, valueOf(expects.value)) && { kind: 'is', value };
@@ -73,6 +71,8 @@ function expectationOf(
     case 'instances':
     case 'again':
       return compoundExpectation(expects, value, classes);
+    case 'objects':
+      return objectsExpectation(expects, name, value, classes);
     default:
       return typeof value === expects.kind && { kind: 'typeof', type: expects.kind };
   }
@@ -82,9 +82,9 @@ function expectationOf(
 export function signatureOf(
   call: StoredCall,
   args: readonly unknown[],
-  { classes, arrays, upload }: Surroundings,
+  { classes, arrays }: Surroundings,
 ): (Signature & { readonly residents: Reached[] }) | string {
-  const [paths, values, lists]: [Path[], unknown[], Path[]] = [[], [], []];
+  const [paths, values]: [Path[], unknown[]] = [[], []];
   const misfit = ({ name, wanted }: StoredPath, value: unknown): string =>
     `\`${name}\` must be ${wanted}, but is ${describeValue(value)}.`;
   const count = call.paths.filter(({ route }) => 'argument' in route).length;
@@ -95,22 +95,18 @@ export function signatureOf(
     const holder = 'of' in from ? values[from.of] : 'array' in from ? arrays : args;
     const key = 'of' in from ? from.member : 'array' in from ? from.array : from.argument;
     demand(Object(holder) === holder, `the way to \`${name}\``);
-    const given: unknown = Reflect.get(holder as object, key);
-    const value = (values[id] = 'orList' in stored.expects && Array.isArray(given) ? upload!(given) : given);
+    const value: unknown = (values[id] = Reflect.get(holder as object, key));
     const expectation = following(() =>
-      expectationOf(stored.expects, value, Object.hasOwn(holder as object, key), classes),
+      expectationOf(stored, value, Object.hasOwn(holder as object, key), classes),
     );
-    if (!expectation) return misfit(stored, value);
+    if (typeof expectation !== 'object') return expectation || misfit(stored, value);
     const route: Route =
       'of' in from
         ? { kind: 'member', of: paths[from.of], name: from.member }
         : 'argument' in from && from.argument < args.length
           ? { kind: 'argument', position: from.argument }
           : { kind: 'fixed', value };
-    const path: Path = { id, key: name, name, route, expectation };
-    const of: Path = { ...path, id: call.paths.length + id, expectation: { kind: 'typeof', type: 'object' } };
-    if (!Object.is(value, given)) lists[id] = of;
-    paths.push(lists[id] ? { ...path, route: { kind: 'derived', of, derive: upload! } } : path);
+    paths.push({ id, key: name, name, route, expectation });
   }
   if (call.paths.some(({ expects }) => expects.kind === 'instances')) {
     const wrong = settleInstances(call.paths, values, paths, classes);
@@ -118,7 +114,7 @@ export function signatureOf(
   }
   return following(() => ({
     residents: paths.filter(isResident).map(({ id, name }) => ({ name, array: values[id] as object })),
-    paths: paths.flatMap((path) => (lists[path.id] ? [lists[path.id], path] : path)),
+    paths,
     bindings: call.bindings.map(([path, part]) => ({ path: paths[path], part })),
     relations: call.relations.map(([left, right, same]) => ({
       left: paths[left],

@@ -42,7 +42,7 @@ export function soundVariant(variant: StoredVariant, owned: number): StoredVaria
             : isBelow(route.argument, paths.length),
       ) &&
       bindings.every(([path, part]) =>
-        leadsTo(path, part === 'elements' ? /array|numbers|rows/ : /rows|records|instances|field/),
+        leadsTo(path, part === 'elements' ? /array|numbers|rows/ : /rows|records|instances|objects|field/),
       ) &&
       expressions.every(([kind, ...rest], id) =>
         kind === 'path'

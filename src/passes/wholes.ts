@@ -36,9 +36,13 @@ export function wholeArguments(statement: Statement): readonly Value[] {
   }
 }
 
-/** The inputs whose being whole would change a result. */
+/** The inputs whose being whole would change a result. Fields of ordinary objects that are so are marked exact. */
 function findClassed(program: Program): Set<Value> {
-  const hopeful = inferKinds(program.body, () => ({ whole: true }));
+  const hopeful = inferKinds(
+    program.body,
+    () => ({ whole: true }),
+    (memory) => !!memory.isLoose,
+  );
   const sources = sourcesOf(program.body);
   const stored = new Map<unknown, Value[]>();
   walk(program.body, (one) => {
@@ -72,9 +76,11 @@ function findClassed(program: Program): Set<Value> {
     for (const value of statement.args)
       if (!isFixed(value) || isOp(statement as Value, 'eq')) reach(value, reached.bySums);
   });
+  const all = [...reached.exactly, ...reached.bySums];
+  for (const one of all) if (one.kind === 'load' && one.memory.isLoose) one.memory.isExact = true;
   return withRelatives(
     program,
-    [...reached.exactly, ...reached.bySums].filter((one) => one.kind === 'input'),
+    all.filter((one) => one.kind === 'input'),
   );
 }
 

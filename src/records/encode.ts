@@ -7,7 +7,7 @@ import type { Place, Schema } from './schema.ts';
 import type { Fields } from './struct.ts';
 import { isLinked } from './types.ts';
 
-function describe(value: unknown): string {
+export function describe(value: unknown): string {
   if (value === null || value === undefined) return String(value);
   if (isList(value)) return `a list of ${value.length}`;
   return typeof value === 'object' ? `an object of class ${value.constructor?.name}` : `a ${typeof value}`;

@@ -8,6 +8,7 @@ import { type Steps, Task } from '../device/task.ts';
 import { type Element, ELEMENTS, isBig } from '../ir/types.ts';
 import { constructorOf, elementOf, type TypedArray } from '../ir/views.ts';
 import { graphsOf } from './checked-graphs.ts';
+import { listsAmong } from './checked-lists.ts';
 import { treesOf } from './checked-trees.ts';
 import { Mirror, withMirrors } from './mirrors.ts';
 import { residentsOf } from './paths.ts';
@@ -119,6 +120,7 @@ function* observe(
     if (operand instanceof Staged) operand.refresh();
     return copyOf(hostArrayOf(operand)) as TypedArray;
   });
+  const lists = listsAmong(operands);
   let result: unknown;
   try {
     result = yield* runner.start(inputs, copies).result();
@@ -155,13 +157,15 @@ function* observe(
         const held = operand instanceof Contents ? [mirrorOf(operand).stored] : arraysOf(operand).map(copyOf);
         return { name, tolerance, value: rows ? held : held[0] };
       });
-      return [...arrays, { name: 'result', value }];
+      return [...(lists?.observe() ?? []), ...arrays, { name: 'result', value }];
     } finally {
+      lists?.undo();
       for (const { array, before } of saved)
         for (let at = 0; at < before.length; at++) array[at] = before[at];
     }
   };
   const pour = (): unknown => {
+    lists?.pour(copies);
     for (const { operand, copy } of written) {
       if (operand instanceof Contents) continue;
       (hostArrayOf(operand) as Float64Array).set(copy as Float64Array);

@@ -11,7 +11,7 @@ import { Leftover } from './leftover.ts';
 import { Staged } from './staging.ts';
 
 /** Any two arrays may reach one object, so every launch on such arrays claims this. */
-const EVERY_INSTANCE: number[] = [];
+export const EVERY_INSTANCE: number[] = [];
 
 /** What a variant needs of its arrays. */
 export interface Demand {

@@ -1,7 +1,10 @@
 /** The lines of a launcher that are for arrays of records and for fields. */
 import { boundOf } from '../data/record-handle.ts';
-import type { Path } from '../ir/signature.ts';
+import { isResident, type Path } from '../ir/signature.ts';
 import { boundOfField } from '../layouts/plots.ts';
+import { Copier } from '../records/columns.ts';
+import { holdersIn, partsOf } from '../records/outline.ts';
+import { type Bystander, type Leaders, objectStager } from './object-lists.ts';
 import { type Demand, instanceStager } from './instances.ts';
 import type { Use, Writer } from './launcher.ts';
 import type { DeviceRunner, Runner } from './runner.ts';
@@ -22,6 +25,57 @@ export function writeBound(writer: Writer, id: number, expectation: Bound, { eng
   return `${isHere} && ${bound}.key === ${writer.hold(key)} && ${bound}.field.number === ${number}${type ? ` && ${bound}.field.type === ${writer.hold(type)}` : ''}`;
 }
 
+/** The paths whose values could be objects or arrays of a list too, in a way that a write would show. */
+function bystandersOf(
+  paths: readonly Path[],
+  used: readonly Use[],
+  copiers: readonly Copier[],
+): (Bystander & { id: number })[] {
+  const holders = copiers.flatMap((copier) => copier.holders);
+  const written = new Set(holders.flatMap(partsOf).flatMap(([name, { assigned }]) => (assigned ? name : [])));
+  const hasArrays = holders.some((one) => one.kind === 'list' && /number|bigint/.test(one.item.kind));
+  return paths.flatMap((path): (Bystander & { id: number })[] => {
+    const { id, name, expectation } = path;
+    const use = used.find((one) => one.path === path && one.part === 'elements');
+    if (use && hasArrays && !isResident(path))
+      return [{ id, name, use: { rows: expectation.kind === 'rows', written: use.written } }];
+    const fields = paths.flatMap(({ route }) =>
+      route.kind === 'member' && route.of === path ? (expectation.kind === 'list' ? '' : route.name) : [],
+    );
+    return fields.some((field) => written.has(field)) ? [{ id, name, fields }] : [];
+  });
+}
+
+function writeObjects(writer: Writer, paths: readonly Path[], used: readonly Use[]): void {
+  const lists = paths.flatMap((path) =>
+    path.expectation.kind === 'objects' ? { path, ...path.expectation } : [],
+  );
+  if (lists.length === 0) return;
+  const copiers = lists.map(({ path, outlined, admits }) => {
+    // The items of an array of numbers are written as any array's are, so only the code tells.
+    for (const holder of holdersIn(outlined.root))
+      if (holder.kind === 'list' && (holder.item.kind === 'number' || holder.item.kind === 'bigint')) {
+        const { column } = holder.item;
+        holder.item.assigned = used.some((use) => use.path === path && use.part === column && use.written);
+      }
+    return new Copier(outlined, path.name, admits);
+  });
+  const firstOf = (uses: readonly Use[]): Leaders['used'] => {
+    const use = uses.find(({ path }) => path.expectation.kind === 'objects');
+    return use && [lists.findIndex(({ path }) => path === use.path), use.part as number];
+  };
+  const leaders = { used: firstOf(used), written: firstOf(used.filter(({ written }) => written)) };
+  const bystanders = bystandersOf(paths, used, copiers);
+  const values = [...lists.map(({ path }) => path), ...bystanders].map(({ id }) => `path${id}`);
+  writer.lines.push(
+    `const objects = ${writer.hold(objectStager(copiers, bystanders, leaders))}([${values}]);`,
+  );
+  writer.expect('objects');
+  lists.forEach(({ path: { id } }, n) =>
+    writer.lines.push(`const columns${id} = objects.parts[${n}], extents${id} = objects.extents[${n}];`),
+  );
+}
+
 /** Arrays of records are in one graph, and fields in one tree, only if they were when the variant was compiled. */
 export function writeGraphs(writer: Writer, runner: Runner, used: readonly Use[]): void {
   const { paths } = runner.compiled.signature;
@@ -32,6 +86,7 @@ export function writeGraphs(writer: Writer, runner: Runner, used: readonly Use[]
     for (const b of records.slice(0, n).filter(({ kind }) => kind === a.kind))
       writer.expect(`bound${a.id}.block ${a.block === b.block ? '===' : '!=='} bound${b.id}.block`);
   });
+  writeObjects(writer, paths, used);
   const lists = paths
     .flatMap(({ id, name, expectation }) =>
       expectation.kind === 'instances' ? { id, name, ...expectation } : [],

@@ -158,6 +158,7 @@ function writeExpectation(writer: Writer, { id, name, expectation }: Path, runne
     case 'field':
       return writeBound(writer, id, expectation, runner as DeviceRunner);
     case 'instances':
+    case 'objects':
       return `Array.isArray(${value})`;
     case 'numbers':
       writer.lines.push(
@@ -175,8 +176,7 @@ function writeExpectation(writer: Writer, { id, name, expectation }: Path, runne
 
 export type Use = Binding & { readonly written: boolean };
 
-const isStaged = ({ expectation }: Path): boolean =>
-  expectation.kind === 'numbers' || expectation.kind === 'rows' || expectation.kind === 'instances';
+const isStaged = ({ expectation }: Path): boolean => /numbers|rows|instances|objects/.test(expectation.kind);
 
 /** The typed array that a kernel on the host works on. */
 function arrayOf(binding: Binding): string {
@@ -192,6 +192,7 @@ function operandOf(binding: Binding): string {
   if ('block' in expectation) return part === 'extents' ? `bound${id}.extents` : `bound${id}.parts[${part}]`;
   if (expectation.kind === 'instances')
     return part === 'extents' ? `instances.extents[${expectation.order}]` : `instances.parts[${part}]`;
+  if (expectation.kind === 'objects') return part === 'extents' ? `extents${id}` : `columns${id}[${part}]`;
   if (isResident(path)) return `contents${path.id}`;
   return isStaged(path) && part === 'elements' ? `staged${path.id}` : arrayOf(binding);
 }

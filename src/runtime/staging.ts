@@ -77,7 +77,8 @@ export function overlapError(first: string, second: string): KernelError {
 }
 
 export interface Holder {
-  readonly name: string;
+  /** Or what gives the name of each row. */
+  readonly name: string | ((row: number) => string);
   readonly value: unknown;
   readonly rows: boolean;
   readonly written: boolean;
@@ -102,13 +103,13 @@ function areApart(holders: readonly Holder[]): boolean {
 /** Rows are copied, so a row that is also another row or another argument would lose writes. */
 export function requireSeparateRows(holders: readonly Holder[]): void {
   if (areApart(holders)) return;
-  const byMemory = new Map<unknown, { name: string; array: Row; written: boolean }[]>();
+  const byMemory = new Map<unknown, { name: () => string; array: Row; written: boolean }[]>();
   for (const { name, value, rows, written } of holders) {
     (rows ? (value as Row[]) : [value as Row]).forEach((array, n) => {
       const memory = Array.isArray(array) ? array : array.buffer;
       if (!byMemory.has(memory)) byMemory.set(memory, []);
-      if (array.length > 0)
-        byMemory.get(memory)!.push({ name: rows ? `${name}[${n}]` : name, array, written });
+      const own = (): string => (typeof name !== 'string' ? name(n) : rows ? `${name}[${n}]` : name);
+      if (array.length > 0) byMemory.get(memory)!.push({ name: own, array, written });
     });
   }
   for (const sharing of byMemory.values()) {
@@ -117,7 +118,7 @@ export function requireSeparateRows(holders: readonly Holder[]): void {
     for (const one of sharing.sort((a, b) => startOf(a.array) - startOf(b.array))) {
       open = open.filter(({ array }) => Array.isArray(array) || overlap(array, one.array as Float64Array));
       const clash = open.find((other) => other.written || one.written);
-      if (clash) throw overlapError(clash.name, one.name);
+      if (clash) throw overlapError(clash.name(), one.name());
       if (!open.some(({ array }) => array === one.array)) open.push(one);
     }
   }

@@ -41,7 +41,7 @@ test.each([
   ['`x` is a Promise', [2, Promise.resolve(floats), floats]],
   ['cannot compute with strings', [2, 'text', floats]],
   ['cannot compute with strings', [2, ['a', 'b'], floats]],
-  ['`x` is not an array of numbers', [2, new Array(300).fill({}), floats]],
+  ['`x` is not an array of numbers', [2, new Array(300).fill(null), floats]],
   ['A bigint and a number cannot be mixed', [2n, floats, floats]],
 ])('a wrong argument: %s', (text, args) => expectRefusal(errorOf(saxpy, ...args), text));
 

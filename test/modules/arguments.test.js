@@ -46,15 +46,17 @@ describe('a launch that the samples do not cover', () => {
     await expect(k({ lights: [1, 2, 3] }, [1])).rejects.toThrow(TypeError);
   });
 
-  test('is refused where to upload a list would round an f64 or lose a write', async () => {
+  test('keeps the f64 of such vectors, and what is written to their list', async () => {
     const [one, two] = [[vec2(0, 0)], [vec2(0, 0), vec2(2 ** 24 + 1, 0)]];
     const last = await loadOne((list) => list[list.length - 1].x, one);
-    await expect(last(two)).rejects.toThrow('must be a list of 1');
+    expect(await last(two)).toBe(2 ** 24 + 1);
     const spread = (list) => {
-      if (list.length > 1) list[1] = list[0];
+      if (list.length > 1) list[0] = list[1];
     };
-    const writes = await loadOne(kernel(spread, { precision: 'f32' }), one);
-    await expect(writes(two)).rejects.toThrow('must be a list of 1');
+    await (
+      await loadOne(spread, one)
+    )(two);
+    expect(two[0]).toEqual(two[1]);
   });
 
   test('has a wrong type named', async () => {

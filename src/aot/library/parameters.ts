@@ -88,6 +88,7 @@ export function obstacleIn(
   if (
     expects.kind === 'rows' ||
     expects.kind === 'instances' ||
+    expects.kind === 'objects' ||
     (expects.kind === 'numbers' && expects.sparse)
   )
     return `\`${name}\` is a list with no fixed shape or type. Give a typed array or a device array as its sample`;

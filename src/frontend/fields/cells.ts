@@ -16,7 +16,7 @@ import type { DataType } from '../../records/types.ts';
 import { appendItem } from '../../std/sparse.ts';
 import { distance, isCurrent, type Stored, storeOrUpdate } from '../accumulations.ts';
 import type { Context } from '../context.ts';
-import { Graph } from '../graphs.ts';
+import { BlockGraph } from '../graphs.ts';
 import { initialise } from '../record-stores.ts';
 import { anchorAt, itemOf } from '../records.ts';
 import { type Anchor, type ArrayValue, type Known, scalar, type Sequence } from '../values.ts';
@@ -33,7 +33,7 @@ interface Reading {
 
 export class Cells {
   readonly descent: Descent;
-  readonly graph: Graph;
+  readonly graph: BlockGraph;
   readonly field: Field;
   private readonly context: Context;
   private readonly readings = new Map<Value, Reading>();
@@ -45,7 +45,7 @@ export class Cells {
     this.descent = descent;
     this.field = descent.field;
     this.context = descent.buffer.context;
-    this.graph = new Graph(this.context, new Layout(schema, []), path, this);
+    this.graph = new BlockGraph(this.context, new Layout(schema, []), path, this);
     this.graph.names.set(schema.tableOf(this.field.type), path.name);
   }
 
