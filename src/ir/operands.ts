@@ -20,7 +20,7 @@ export function mismatch(given: readonly Typed[], due: readonly Typed[]): string
 const ARITIES: Record<Exclude<Op, SourceOp>, number> = {
   floatBits: 1, fromFloatBits: 1, highWord: 1, lowWord: 1, fromWords: 2, roundEven: 1, toInt: 1, wide: 1, copySign: 2,
   negateIfOdd: 2, scale: 2, exponent: 1, mantissa: 1, texel: 7, isUnwritten: 1, mixed: 3, convert: 1, reinterpret: 1, fma: 3, rsqrt: 1, splat: 1, iota: 0,
-  firstLanes: 1, extract: 2, any: 1, all: 1, firstActive: 1, activeCount: 1, activeBelow: 1, lowHalf: 1, highHalf: 1, butterfly: 2, slide: 3,
+  firstLanes: 1, extract: 2, any: 1, all: 1, firstActive: 1, lowest: 1, activeCount: 1, activeBelow: 1, lowHalf: 1, highHalf: 1, butterfly: 2, slide: 3,
   interleaveLow: 2, interleaveHigh: 2, equalBits: 2, lessBits: 2, mulHigh: 2, sumBytes: 1, sumProducts: 2,
   unzip: 1, zip: 1, unzipLoosely: 1, tighten: 1,
 }; // prettier-ignore

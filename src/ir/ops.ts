@@ -112,6 +112,8 @@ type VectorOp =
   | 'all'
   /** The number of the first active lane; there must be one. */
   | 'firstActive'
+  /** Until a loop has lanes: the least value that those which are active will have. */
+  | 'lowest'
   /** How many lanes are active: in all, and for each active lane, before it. */
   | 'activeCount'
   | 'activeBelow'

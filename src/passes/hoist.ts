@@ -18,9 +18,13 @@ import {
 } from '../ir/nodes.ts';
 import { Rewriter } from '../ir/rewriter.ts';
 import { accessesIn, definedIn, size, some, walk } from '../ir/walk.ts';
+import { unchecked } from './schedule/overlaps.ts';
 
 /** A test that takes more statements than this is not repeated. */
 const LONGEST_TEST = 12;
+
+/** Nor is an index that is more operations deep than this. */
+const DEEPEST_INDEX = 4;
 
 /** True if checking this index can bound a value that the loop does not change. */
 const mayProve = (index: Value, varying: ReadonlySet<Value>): boolean =>
@@ -88,6 +92,23 @@ function boundsOf(loop: Parallel): Load[] {
   );
 }
 
+/** The loads that a round reaches unless its counter has one value, as those after `if (j === i) continue` are. */
+function nearlyCertainIn({ body, parameters }: Loop): Load[] {
+  const loads: Load[] = [];
+  const visit = (statements: readonly Statement[]): boolean =>
+    statements.every((one) => {
+      if (one.kind === 'load') loads.push(one);
+      if (one.kind === 'block') return visit(one.body);
+      if (one.kind !== 'if') return isStraight(one);
+      const [test] = one.args;
+      return (
+        isOp(test, 'eq') && parameters.some((carried) => test.args.includes(carried)) && visit(one.whenFalse)
+      );
+    });
+  visit(body.slice(body.findIndex(({ kind }) => kind === 'if') + 1));
+  return loads;
+}
+
 class Hoister extends Rewriter {
   private readonly bounds = new Map<Statement, Value>();
 
@@ -116,7 +137,7 @@ class Hoister extends Rewriter {
     const old = { ...given, body: withTestsApart(given).flatMap(opened) };
     const varying = definedIn([old]);
     const written = new Set<Memory>();
-    walk(old.body, (one) => 'memory' in one && one.kind !== 'load' && written.add(one.memory));
+    walk(old.body, (one) => 'memory' in one && one.kind !== 'load' && written.add(rootOf(one.memory)));
     /** Takes the invariant statements from `start` up to the first that may not be passed. */
     const take = (start: number): { taken: Statement[]; end: number } => {
       const taken: Statement[] = [];
@@ -157,6 +178,35 @@ class Hoister extends Rewriter {
       if (!this.builder.reachable) return;
       this.body(late);
       for (const one of late) moved.add(one);
+    }
+    const { builder } = this;
+    const isSteady = (value: Value, depth = DEEPEST_INDEX): boolean =>
+      !varying.has(value) ||
+      (value.kind === 'operation' && depth > 0 && value.args.every((one) => isSteady(one, depth - 1)));
+    const ahead = (value: Value): Value =>
+      varying.has(value) && value.kind === 'operation'
+        ? builder.op(value.op, value.args.map(ahead), value.type, value)
+        : this.value(value);
+    for (const load of nearlyCertainIn(old)) {
+      const [index, { memory }] = [unchecked(load.args[0]), load];
+      if (moved.has(load) || written.has(memory) || memory.viewOf || index.type !== 'i32' || !isSteady(index))
+        continue;
+      // No round may reach it, so nothing says that it is in range.
+      const at = ahead(index);
+      const isInside = builder.op(
+        'lt',
+        [at, memory.length].map((one) => builder.convert(one, 'u32')),
+      );
+      const none = [zeroOf(load.type)];
+      this.bounds.set(
+        load,
+        builder.choose(
+          isInside,
+          none,
+          () => [builder.load(memory, [at], load.type)],
+          () => none,
+        )[0],
+      );
     }
     super.loop({ ...old, body: old.body.filter((one) => !moved.has(one)) }, args);
   }

@@ -19,8 +19,10 @@ import { partsOf } from '../../ir/walk.ts';
 import { Choices } from './choice.ts';
 import { alongRows } from './crossings.ts';
 import { findCuts, LONG_PERIOD, periodOf } from './cuts.ts';
+import { guess } from './estimate.ts';
 import { distance, extentOf, registersInFlight } from './flight.ts';
 import { jam } from './jam.ts';
+import { inLockstep } from './lockstep.ts';
 import { asNest, mergeNest } from './nests.ts';
 import { Serialiser } from './serial.ts';
 import { tile, tileHeight, turned } from './tiles.ts';
@@ -83,7 +85,10 @@ class Scheduler extends Serialiser {
   /** An outermost loop whose index is divided by what only the kernel knows is written twice: in pieces, and whole. */
   private byPeriod(old: Parallel): void {
     const { builder } = this;
-    const { along } = this.choices.of(old);
+    const { along, cost } = this.choices.of(old);
+    const stepped = inLockstep(this.program, old);
+    const other = stepped && this.choices.of(stepped);
+    if (other?.along === 0 && guess(other.cost) < guess(cost)) return this.scheduled(stepped!, 0);
     const period = along === 0 && this.depth === 0 && periodOf(old);
     if (!period) return this.scheduled(old, along);
     const run = (long?: Value) => (): void => {

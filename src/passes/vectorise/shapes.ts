@@ -180,6 +180,7 @@ export class Shapes {
   }
 
   private operation(node: Operation, strides: readonly number[]): number {
+    if (node.op === 'lowest') return 0;
     if (this.hopeful) return likelyStride(node, strides);
     const certain = certainStride(node, strides);
     if (!node.args.every((one) => this.isRegular(one))) return certain;

@@ -40,7 +40,7 @@ import { findRows, type Row, type RowLoop } from './rows.ts';
 import { isVarying, type Shapes, shapesOf } from './shapes.ts';
 import { STRIP } from './strips.ts';
 import { Tile } from './tile.ts';
-import { splat } from './totals.ts';
+import { foldLanes, splat } from './totals.ts';
 import { findTurns } from './turns.ts';
 import { findUpdates } from './updates.ts';
 import { findWords } from './words.ts';
@@ -413,6 +413,12 @@ export class Vectoriser extends Rewriter {
   private operation(old: Operation): Value {
     const { builder, lanes } = this;
     if (this.placed.has(old)) return this.placed.get(old)!;
+    if (old.op === 'lowest') {
+      const active = builder.math('select', this.mask, this.vector(old.args[0]), 2 ** 31 - 1);
+      return foldLanes(builder, [active], 1, this.around.machine.lanes, ([a], [b]) => [
+        builder.op('min', [a, b]),
+      ])[0];
+    }
     const addition = this.everyone.kind === 'constant' && this.additions?.get(old);
     if (addition) {
       const terms = addition.terms.map((one) => this.vector(one));
