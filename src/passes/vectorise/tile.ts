@@ -9,16 +9,20 @@ import { STRIP } from './strips.ts';
 
 const word = (value: number): Value => constant(value, 'i32');
 
-/** Transposes a square of vectors. */
-function transposed(builder: Builder, square: readonly Value[]): Value[] {
-  const half = square.length / 2;
+/** The first `count` columns of a square of vectors. */
+function columnsOf(builder: Builder, square: readonly Value[], count: number): Value[] {
   let rows = [...square];
   for (let done = 1; done < square.length; done *= 2)
-    rows = rows.map((_, n, all) =>
-      builder.op(n % 2 === 0 ? 'interleaveLow' : 'interleaveHigh', [all[n >> 1], all[(n >> 1) + half]]),
-    );
+    rows = rows.slice(0, rows.length / 2).flatMap((row, n) => {
+      const pair = [row, rows[n + rows.length / 2]];
+      const low = builder.op('interleaveLow', pair);
+      return rows.length > count ? low : [low, builder.op('interleaveHigh', pair)];
+    });
   return rows;
 }
+
+/** Where the vectors of a square lie. */
+type Square = readonly [memory: Memory, start: Value, step: number];
 
 export class Tile {
   private readonly builder: Builder;
@@ -39,7 +43,8 @@ export class Tile {
         id: newId(),
         name: `${memory.name}_tile`,
         element: memory.element,
-        length: constant(length * lanes, 'i32'),
+        // The second half of a square is read as whole vectors too.
+        length: constant(length * lanes + side, 'i32'),
       };
       builder.emit({ kind: 'allocate', memory: made, bare: true, args: [] });
       return made;
@@ -75,6 +80,25 @@ export class Tile {
     );
   }
 
+  /** A square of 64-bit elements would fill every register and be slow to compile, so it goes a half at a time. */
+  private transpose([from, source, across]: Square, [to, target, down]: Square): void {
+    const { builder, side } = this;
+    const [all, count] = [everyLane(side), ELEMENTS[from.element].bytes === 8 ? side / 2 : side];
+    const part = (first: Value): Value[] => {
+      const start = builder.op('add', [source, first]);
+      const end = builder.op('add', [target, builder.math('mul', first, down)]);
+      const square = Array.from({ length: side }, (_, n) =>
+        this.read(from, builder.math('add', start, n * across), all),
+      );
+      columnsOf(builder, square, count).forEach((value, n) =>
+        builder.store(to, [builder.math('add', end, n * down), value, all], 1),
+      );
+      return [];
+    };
+    if (count === side) part(word(0));
+    else builder.forRange(word(0), word(side), count, [], part);
+  }
+
   /** Moves `count` elements of each active lane's row, from `index` on, into the tile or out of it. */
   private move(index: Value, count: Value, mask: Value, isInward: boolean): void {
     const { builder, lanes, side } = this;
@@ -93,17 +117,12 @@ export class Tile {
         });
       if (isInward) copy();
       builder.forRange(word(0), word(lanes), side, [], (lane) => {
-        const places = (memory: Memory, start: Value, step: number): [Memory, Value][] =>
-          Array.from({ length: side }, (_, n) => [memory, builder.math('add', start, n * step)]);
-        const sides = [
-          places(this.rows, builder.math('mul', lane, side), side),
-          places(this.columns, builder.op('add', [builder.math('mul', first, lanes), lane]), lanes),
+        const sides: Square[] = [
+          [this.rows, builder.math('mul', lane, side), side],
+          [this.columns, builder.op('add', [builder.math('mul', first, lanes), lane]), lanes],
         ];
         const [from, to] = isInward ? sides : sides.toReversed();
-        transposed(
-          builder,
-          from.map(([memory, at]) => this.read(memory, at, all)),
-        ).forEach((value, n) => builder.store(to[n][0], [to[n][1], value, all], 1));
+        this.transpose(from, to);
         return [];
       });
       if (!isInward) copy();
