@@ -19,6 +19,7 @@ import { type Precision } from '../ir/types.ts';
 import { walk } from '../ir/walk.ts';
 import { lowerBigints } from '../passes/bigints.ts';
 import { hasBigints } from '../passes/bigints/presence.ts';
+import { trimBorders } from '../passes/borders.ts';
 import { pairChannels } from '../passes/channels.ts';
 import { countCursors } from '../passes/cursors.ts';
 import { deferExits } from '../passes/exits.ts';
@@ -129,7 +130,7 @@ function toMachine(source: Program, machine: Machine, precision: Precision, unch
 }
 
 function toVectors(source: Program, machine: Machine, canNarrow: () => boolean): Program {
-  let program = unflatten(source);
+  let program = trimBorders(unflatten(source));
   program = unrollShortRows(program);
   program = carryRecurrences(program);
   if (machine.interleaves) program = makeTables(narrowTotals(program));

@@ -88,3 +88,7 @@ export const isFixed = (value: Value): value is Value & { kind: 'constant' | 'in
 /** A fixed number, as the host knows it. */
 export const expressionOf = (host: HostScope, fixed: Value): HostExpression =>
   fixed.kind === 'input' ? fixed.expression : host.constant(numberOf(fixed) ?? NaN);
+
+/** The reverse. */
+export const fixedOf = (host: HostScope, expression: HostExpression, type: Type): Value =>
+  expression.kind === 'constant' ? constant(expression.sample, type) : host.input(expression, type);

@@ -2,7 +2,7 @@
  * Turns a loop that takes its index apart, as in `y = Math.floor(i / width)` and `x = i % width`, into one over rows and
  * columns, if the launch's rows are long and whole. It then divides nothing, and can be run in bands or tiles.
  */
-import { constant, expressionOf, isFixed, isOp, numberOf } from '../ir/constants.ts';
+import { fixedOf, expressionOf, isFixed, isOp, numberOf } from '../ir/constants.ts';
 import type { HostExpression, HostScope } from '../ir/host.ts';
 import {
   type Operation,
@@ -81,19 +81,18 @@ class Unflattener extends Rewriter {
     const grid = this.grids.get(old);
     if (!grid) return super.parallel(old, args);
     const { builder } = this;
-    const fixed = (value: HostExpression, type: 'i32' | 'i64'): Value =>
-      value.kind === 'constant' ? constant(value.sample, type) : builder.host.input(value, type);
+    const { host } = builder;
     const [row, column] = [parameter('i32', 'row'), parameter('i32', 'column')];
     for (const part of grid.parts) this.parts.set(part, isOp(part as Value, 'div') ? row : column);
     const parameters = this.declare(old.parameters);
     const body = builder.repeated(() => {
       this.values.set(
         old.indices[0],
-        builder.op('add', [builder.op('mul', [row, fixed(grid.width, 'i32')]), column]),
+        builder.op('add', [builder.op('mul', [row, fixedOf(host, grid.width, 'i32')]), column]),
       );
       this.body(old.body);
     });
-    const extents = [args[0], args[0], fixed(grid.height, 'i64'), fixed(grid.width, 'i64')];
+    const extents = [args[0], args[0], fixedOf(host, grid.height, 'i64'), fixedOf(host, grid.width, 'i64')];
     builder.emit({
       ...old,
       args: [...extents, ...args.slice(2)],

@@ -218,3 +218,29 @@ test('rounds that store to both halves of a matrix take lanes, and the last stor
   for (const step of [75, 2, 1, 0]) check(table, new Float64Array(75 * 75), 7, 75, step);
   expect(kernel(fn).source('ir:cpu', table, new Float64Array(75 * 75), 7, 75, 75)).toMatch(/lanes /);
 });
+
+test('iterations that only skip a border are left out, at any size', () => {
+  const fn = (u, v, depth, height, width, margin) => {
+    for (const [z, y, x] of parallel(depth, height, width)) {
+      if (x === 0 || z === 0 || x === width - 1 || y >= height - margin) continue;
+      if (margin > y || z === 1) continue;
+      v[(z * height + y) * width + x] += u[x - 1] + u[x + 1];
+    }
+    let count = 0;
+    for (const [y, x] of parallel(height, width)) {
+      if (x > margin && x <= width - 3 && y !== height - 1 && margin <= y) count += u[x] + y;
+    }
+    v[0] = count;
+    for (const x of parallel(width)) if (x !== height - 1 && x !== 1) v[x + 1] -= 1;
+  };
+  const [check, u, v] = [checker(fn), ints(Float64Array, 70, -9, 9, 1), new Float64Array(9 * 70 * 70)];
+  for (const sizes of [
+    [9, 70, 70, 2],
+    [9, 13, 70, -4],
+    [3, 5, 4, 9],
+    [1, 1, 1, 0],
+    [0, 0, 0, 1],
+  ])
+    check(u, v, ...sizes);
+  expect(kernel(fn).source('ir:cpu', u, v, 9, 70, 70, 2)).not.toMatch(/= either /);
+});

@@ -1,6 +1,6 @@
 /** Comparisons of numbers, in the narrowest type that gives JavaScript's answer. */
 import type { Builder } from '../../ir/builder.ts';
-import { constant, expressionOf, FALSE, isFixed, isOp, numberOf } from '../../ir/constants.ts';
+import { constant, expressionOf, fixedOf, FALSE, isFixed, isOp, numberOf } from '../../ir/constants.ts';
 import type { HostScope } from '../../ir/host.ts';
 import { EXACT, FLOAT, type Kinds } from '../../ir/kinds.ts';
 import type { Operation, Value } from '../../ir/nodes.ts';
@@ -34,7 +34,7 @@ function roundedBound(host: HostScope, old: Operation, position: number): Value 
           host.apply('add', finite, host.apply('mul', gap, sign)),
           nearest,
         );
-  return bound.kind === 'constant' ? constant(bound.sample, 'f32') : host.input(bound, 'f32');
+  return fixedOf(host, bound, 'f32');
 }
 
 /** A whole bound that stands for a float one in a comparison with a 32-bit integer, if that is what this is. */

@@ -309,22 +309,37 @@ class Loops extends Rewriter {
       const [top, bottom] = [first, builder.math('sub', end, 1)].map((one) =>
         builder.op('div', [one, perRow]),
       );
-      builder.forRange(top, builder.math('add', bottom, 1), 1, [], (row) => {
-        others.reduceRight((rest, n) => {
-          const count = builder.op('sub', [to[n], from[n]]);
-          const offset = n === others[0] ? rest : builder.op('rem', [rest, count]);
+      const counts = others.map((n) => builder.op('sub', [to[n], from[n]]));
+      const offsets: Value[] = [];
+      counts.reduceRight((rest, count, k) => {
+        offsets[k] = k === 0 ? rest : builder.op('rem', [rest, count]);
+        return builder.op('div', [rest, count]);
+      }, top);
+      builder.forRange(top, builder.math('add', bottom, 1), 1, offsets, (row, carried) => {
+        const places = others.length === 1 ? [row] : carried;
+        others.forEach((n, k) =>
           this.values.set(
             loop.indices[n],
-            builder.convert(builder.op('add', [from[n], offset]), loop.indices[n].type),
-          );
-          return builder.op('div', [rest, count]);
-        }, row);
+            builder.convert(builder.op('add', [from[n], places[k]]), loop.indices[n].type),
+          ),
+        );
         const before = builder.op('mul', [row, perRow]);
         columns(
           builder.math('max', builder.op('sub', [first, before]), 0),
           builder.op('min', [builder.op('sub', [end, before]), perRow]),
         );
-        return [];
+        // Counting on spares each row a division.
+        const next: Value[] = [];
+        carried.reduceRight(
+          (step, place, k) => {
+            const moved = builder.op('add', [place, step]);
+            const isWithin = k === 0 ? TRUE : builder.op('lt', [moved, counts[k]]);
+            next[k] = builder.math('select', isWithin, moved, 0);
+            return builder.math('select', isWithin, constant(0, 'i64'), 1);
+          },
+          constant(1, 'i64'),
+        );
+        return next;
       });
     }
     return totals.finish();
