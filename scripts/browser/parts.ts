@@ -186,6 +186,7 @@ export const PARTS: Record<string, Part> = {
       'ir/print.ts',
       'ir/verify.ts',
       // Only for a `Machine` with `interleaves`.
+      'passes/cells.ts',
       'passes/cursors.ts',
       'passes/narrow/totals.ts',
       'passes/tables.ts',

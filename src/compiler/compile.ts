@@ -20,6 +20,7 @@ import { walk } from '../ir/walk.ts';
 import { lowerBigints } from '../passes/bigints.ts';
 import { hasBigints } from '../passes/bigints/presence.ts';
 import { trimBorders } from '../passes/borders.ts';
+import { holdCells } from '../passes/cells.ts';
 import { pairChannels } from '../passes/channels.ts';
 import { countCursors } from '../passes/cursors.ts';
 import { deferExits } from '../passes/exits.ts';
@@ -53,6 +54,7 @@ import { mergeStores } from '../passes/stores.ts';
 import { compensateSums } from '../passes/sums.ts';
 import { makeTables } from '../passes/tables.ts';
 import { unflatten } from '../passes/unflatten.ts';
+import { countUpward } from '../passes/upward.ts';
 import { lowerLoops } from '../passes/vectorise/loops.ts';
 import { makeWholesExact } from '../passes/wholes.ts';
 import type { Callable } from '../reflect/locate.ts';
@@ -132,8 +134,9 @@ function toMachine(source: Program, machine: Machine, precision: Precision, unch
 function toVectors(source: Program, machine: Machine, canNarrow: () => boolean): Program {
   let program = trimBorders(unflatten(source));
   program = unrollShortRows(program);
+  program = countUpward(program);
   program = carryRecurrences(program);
-  if (machine.interleaves) program = makeTables(narrowTotals(program));
+  if (machine.interleaves) program = makeTables(narrowTotals(holdCells(program)));
   program = expandMath(program, libraryFor(machine), machine);
   program = hoistInvariants(program);
   program = deferExits(program);

@@ -11,7 +11,7 @@ import type { Plan } from './plan.ts';
 export type Site = { readonly types: readonly Type[]; readonly span?: Whereabouts | undefined } & (
   | { readonly kind: 'return' | 'log'; readonly shape: Shape }
   /** Values: the index, the length, the iteration, and the term that `CheckIndex.wrapped` describes. */
-  | { readonly kind: 'index'; readonly name: string; readonly wrapped?: 1 | -1 | undefined }
+  | { readonly kind: 'index'; readonly name: string; readonly wrapped?: 1 | -1 | 'row' | undefined }
   /** Values: the holes, then the iteration. */
   | { readonly kind: 'fail'; readonly parts: Template; readonly hint?: string | undefined }
 );

@@ -3,7 +3,11 @@ import { isOp } from './constants.ts';
 import type { Operation, Value } from './nodes.ts';
 
 /** The operations that make a value from the counter and from what is outside, if nothing else goes into it. */
-export function stepsTo(value: Value, counter: Value, inside: ReadonlySet<Value>): Operation[] | undefined {
+export function stepsTo(
+  value: Value,
+  counter: Value | undefined,
+  inside: ReadonlySet<Value>,
+): Operation[] | undefined {
   const needed = new Set([value]);
   for (const one of needed) {
     if (one === counter || !inside.has(one)) continue;

@@ -126,9 +126,10 @@ export interface CheckIndex extends ValueBase, StatementBase {
   readonly whole?: boolean | undefined;
   /**
    * Machine level: the value is only the low 32 bits of a sum. A last argument is then one of its terms, and this is that
-   * term's sign. The rest fits an `i32`, so a fault can name the whole.
+   * term's sign. The rest fits an `i32`, so a fault can name the whole. With `row`, that term is a float, and went into the
+   * value as `convert` gives it.
    */
-  readonly wrapped?: 1 | -1 | undefined;
+  readonly wrapped?: 1 | -1 | 'row' | undefined;
   /** The array as the user named it. */
   readonly name: string;
 }

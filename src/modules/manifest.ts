@@ -189,7 +189,7 @@ export type StoredShape =
 
 export type StoredSite = { readonly types: readonly Type[]; readonly place?: StoredPlace | undefined } & (
   | { readonly kind: 'return' | 'log'; readonly shape: StoredShape }
-  | { readonly kind: 'index'; readonly name: string; readonly wrapped?: 1 | -1 | undefined }
+  | { readonly kind: 'index'; readonly name: string; readonly wrapped?: 1 | -1 | 'row' | undefined }
   | { readonly kind: 'fail'; readonly parts: readonly string[]; readonly hint?: string | undefined }
 );
 

@@ -58,7 +58,8 @@ export class Outcomes implements Sites {
   faultAt(number: number, values: readonly Scalar[]): KernelError {
     const site = this.sites[number] as Extract<Site, { kind: 'index' | 'fail' }>;
     const iteration = values.slice(site.kind === 'index' ? 2 : site.parts.length - 1).map(Number);
-    const near = site.kind === 'index' && site.wrapped ? site.wrapped * iteration.pop()! : undefined;
+    const wrapped = site.kind === 'index' && site.wrapped;
+    const near = wrapped ? iteration.pop()! * (wrapped === -1 ? -1 : 1) : 0;
     const when =
       iteration.length === 0
         ? ''
@@ -71,7 +72,8 @@ export class Outcomes implements Sites {
       });
     }
     const [given, length] = values.map(Number);
-    const index = near === undefined ? given : near + ((given - near) | 0);
+    const added = wrapped === 'row' && near !== (near | 0) ? -(2 ** 31) : near;
+    const index = wrapped ? near + ((given - added) | 0) : given;
     const isWhole = Number.isInteger(index);
     const what = isWhole
       ? `is outside \`${site.name}\`, which has ${length} element${length === 1 ? '' : 's'}`

@@ -114,6 +114,22 @@ export const faults = {
     error: { array: 'x', index: 2 ** 31 + 32, iteration: [33] },
   },
 
+  'a load in a row that data puts past 2^32': {
+    fn: (rows, x, y, width) => {
+      for (const i of parallel(y.length)) {
+        y[i] = x[rows[i] * width + i + 1];
+      }
+    },
+    args: (guarded) => [
+      oneAt(40, 33, 2 ** 26),
+      guarded(new Float32Array(64)),
+      guarded(new Float32Array(40)),
+      64,
+    ],
+    at: 'x[rows[i] * width + i + 1]',
+    error: { array: 'x', index: 2 ** 32 + 34, iteration: [33] },
+  },
+
   'a load at a difference that passes 2^31': {
     fn: (steps, x, y) => {
       for (const i of parallel(y.length)) {

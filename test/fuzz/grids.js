@@ -33,6 +33,7 @@ function coordinate(choices, at, size) {
     [1, () => `(${at} === 0 ? ${size} - 1 : ${at} - 1)`],
     [1, () => `(${at} < ${size} - 1 ? ${at} + 1 : ${choices.pick([0, at])})`],
     [1, () => `Math.max(${size} - 2 - ${at}, 0)`],
+    [1.5, () => `(${size} - 1 - ${at})`],
     [0.5, () => `Math.min(2 * ${at}, ${size} - 1)`],
     [0.5, () => `(${at} & ${choices.pick([63, 127, `(${size} - 1)`])})`],
     [0.3, () => `(${at} >> ${choices.pick([1, 6, 7])})`],
@@ -60,6 +61,7 @@ function tap(choices) {
     ],
     [0.3, () => `${array}[[x * h + y]]`],
     [0.2, () => `${array}[[y]]`],
+    [0.3, () => `${array}[[(b[y] % h) * ${choices.pick(['w', 'w', 'w * k * k * k'])} + x]]`],
   ]);
 }
 
@@ -119,11 +121,20 @@ function alongRow(choices) {
     'out[y * w + j] = s; s = Math.min(a[[y * w + j]], out[y * w + j] + 1);',
     'out[j * h + y] = a[[y * w + j]] + c;',
     's ^= a[[y * w + j + (k & 1)]];',
+    's += a[[y * w + w - 1 - j]] & b[[j]] & 15;',
+    'out[y * w] += a[[y * w + j]] & 7;',
+    'if (a[[y * w + j]] > c) out[y * w] = Math.max(out[y * w], j); else s++;',
+    'if (b[[j]] & 1) continue; out[y & 1] += j & 1; out[(c + j) % h] -= 1;',
     ...(from === 0 ? [] : RECURRENCES),
     'if (2 * j < w) out[y * w + j] = (out[y * w + j + (((k * c + 1) & 255) % ((w >> 1) + 1))] + a[[y * w + j]]) & 127;',
     'out[y * w + j] = (out[y * w + Math.min(c, w - 1)] + 1) & 127;',
   ]);
-  const row = `let s = 0; for (let j = ${from}; j < w; j++) { ${step} } best = Math.max(best, s);`;
+  const head = choices.weighted([
+    [4, () => `let j = ${from}; j < w; j++`],
+    [1, () => `let j = w - 1; j >= ${from}; j--`],
+    [1, () => `let j = w - 1; j > ${from}; j -= ${choices.between(1, 3)}`],
+  ]);
+  const row = `let s = 0; for (${head}) { ${step} } best = Math.max(best, s);`;
   const rows = choices.chance(0.5)
     ? `for (let c = 0; c < (${rounds}); c++) { ${row} }`
     : `const c = 0; ${row}`;
@@ -139,13 +150,17 @@ function forBands(choices) {
     'for (let j = 1; j < Math.min(h, k); j += 2) { if (j === 5) continue; s = Math.max(s, b[[j * w + x]] - y); }',
     `for (let dy = -1; dy <= 1; dy++) for (let dx = -1; dx <= 1; dx++) s += a[[Math.min(Math.max(y + dy, 0), h - 1) * w + (x + dx + w) % w]];`,
   ]);
+  if (choices.chance(0.2))
+    return 'for (let j = 0; j < Math.min(h, w, k); j++) out[y * w + x] += (a[[y * w + j]] ^ b[[j * w + x]]) & 7;';
   return `let s = ${start}; ${sum} out[y * w + x] = s${choices.pick(['', ' >> 3', ' === 3 ? 1 : 0', ' < 254 ? 7 : 0'])};`;
 }
 
 function overCells(choices, isWhole) {
   const value = () => expression(choices, choices.between(1, 3), isWhole);
   const test = () => condition(choices, () => expression(choices, choices.between(0, 1), isWhole));
-  const cell = choices.chance(0.1) ? 'out[x * h + y]' : 'out[y * w + x]';
+  const cell = choices.chance(0.2)
+    ? choices.pick(['out[x * h + y]', 'out[y * w + w - 1 - x]'])
+    : 'out[y * w + x]';
   const body = choices.weighted([
     [6, () => `${cell} = ${value()};`],
     [1, () => `${cell} = ${tap(choices)};`],

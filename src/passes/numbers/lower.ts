@@ -3,7 +3,7 @@
  * the ranges prove are dropped. The maths functions are left for `expandMath`.
  */
 import { fromElement, leadingZeros, reinterpret, toElement, toInt32 } from '../../ir/arithmetic.ts';
-import { constant, isFixed, isOp, numberOf, TRUE } from '../../ir/constants.ts';
+import { constant, isFixed, isOp, numberOf, TRUE, zeroOf } from '../../ir/constants.ts';
 import type { HostExpression } from '../../ir/host.ts';
 import { EXACT, inferKinds, type Kinds } from '../../ir/kinds.ts';
 import type { Machine } from '../../ir/machine.ts';
@@ -335,12 +335,36 @@ class Numbers extends Rewriter {
     }
   }
 
+  /**
+   * Checks `row + column` in 32 bits, where only the row needs a float, as when data picks it. The column is natural, so a
+   * row that converts to -2^31 fails as it should.
+   */
+  private inRow(old: CheckIndex): Value | undefined {
+    const { builder, ranges, widths } = this;
+    let [row, span, column]: [Value, Interval, Value] = [old.args[0], ranges.math.of(0, 0), zeroOf('i32')];
+    while (isOp(row, 'add') && widths.isWhole(row)) {
+      const sum = row;
+      const side = sum.args.findIndex((one) => isFixed(one) || !isFloat(this.value(one).type));
+      const wider = side >= 0 && ranges.math.add(span, ranges.at(sum, side));
+      if (!wider || isFixed(sum.args[1 - side]) || !ranges.fits(wider, [0, I32[1]])) break;
+      [row, span, column] = [sum.args[1 - side], wider, builder.op('add', [column, this.bits(sum, side)])];
+    }
+    if (row === old.args[0] || !isFloat(this.value(row).type)) return undefined;
+    const index = builder.op('add', [builder.convert(this.value(row), 'i32'), column]);
+    const others = [...old.args.slice(2), row].map((one) => this.natural(one));
+    return builder.checkIndex(old.name, [index, this.as(old.args[1], 'i32'), ...others], 'i32', {
+      wrapped: 'row',
+    });
+  }
+
   private index(old: CheckIndex): Value {
     const { builder, widths } = this;
     const [value, length, ...iteration] = old.args;
     if (widths.isProved(old)) return this.bits(old, 0);
     const type = widths.indexBits(old);
     const term = widths.termOf(old);
+    const inRow = !type && this.options.machine.lanes > 1 && this.inRow(old);
+    if (inRow) return inRow;
     const index = type ? this.operand(old, 0, type) : this.natural(value);
     // A loop along a view, or a ragged row, has just compared its index with the length.
     const isBelow = (note: Operation['note']): boolean =>

@@ -85,9 +85,9 @@ function accessCost(machine: Machine, shapes: Shapes, node: Load | Store | Updat
   if (
     !isOwn &&
     !isVarying(stride) &&
-    machine.strided(element, stride, false, node.kind === 'store' ? access : 'load')
+    machine.strided(element, Math.abs(stride), false, node.kind === 'store' ? access : 'load')
   )
-    return 2 * stride * width * times;
+    return (2 * Math.abs(stride) + Number(stride < 0)) * width * times;
   const isPacked =
     node.kind === 'store' && isSlot(unchecked(node.args[0]), shapes) && canPack(machine, node.memory);
   const together = (isPacked || machine.scattered(element, access)) && node.kind !== 'update';

@@ -42,6 +42,9 @@ const PLAIN = new Set<Statement['kind']>([
   'next',
 ]);
 
+const isPlain = (one: Statement): boolean =>
+  PLAIN.has(one.kind) || (one.kind === 'update' && !!one.owned && !one.atomic);
+
 /** Copies the statements that compute, for one row. */
 class Row extends Rewriter {
   copy(statements: readonly Statement[]): void {
@@ -134,7 +137,7 @@ class Jammer {
 function isCandidate(loop: Parallel, byRow: Shapes, byLane: Shapes): boolean {
   if (
     size(loop.body) > LARGEST.body ||
-    some(loop.body, (one) => !PLAIN.has(one.kind) || (one.kind === 'if' && byRow.of(one.args[0]) !== 0))
+    some(loop.body, (one) => !isPlain(one) || (one.kind === 'if' && byRow.of(one.args[0]) !== 0))
   )
     return false;
   const loads: Value[] = [];
@@ -175,7 +178,7 @@ export function jam(program: Program, machine: Machine, loop: Parallel): Paralle
   if (size(body) > LARGEST.jammed || costOf(jammed) > WORTH * ROWS * costOf(loop)) return undefined;
   // Rows that two bands share are run twice, which changes nothing unless they read what they write.
   const isRepeatable = [...accessesIn(loop.body).values()].every((all) =>
-    all.every(({ kind }) => kind === all[0].kind),
+    all.every(({ kind }) => kind === all[0].kind && kind !== 'update'),
   );
   const divides = isRepeatable ? host.constant(true) : host.apply('eq', host.apply('rem', height, ROWS), 0);
   const fits = host.apply('both', host.apply('le', FEWEST_ROWS, height), host.apply('le', height, 2 ** 30));

@@ -153,6 +153,13 @@ export function onBases(builder: Builder, node: Operation, bases: readonly Value
 export const laneNumbers = (builder: Builder, lanes: number): Value =>
   builder.op('iota', [], 'i32', { lanes });
 
+/** Lane n takes lane `n ^ bits`. */
+export function swapLanes(builder: Builder, value: Value, bits: number): Value {
+  if (value.type !== 'bool') return builder.op('butterfly', [value, constant(bits, 'i32')], value.type);
+  const words = builder.op('select', [value, ...[1, 0].map((one) => constant(one, 'i32', value.lanes))]);
+  return builder.math('eq', swapLanes(builder, words, bits), 1);
+}
+
 type Scan = [before: Value, total: Value];
 
 /** It takes more operations than sliding does, but half of its moves stay within a part of a register, and are quick. */

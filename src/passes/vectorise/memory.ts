@@ -5,7 +5,7 @@ import type { Machine } from '../../ir/machine.ts';
 import { type CheckIndex, type Memory, parameter, type Value } from '../../ir/nodes.ts';
 import { packedFrom } from '../../ir/packed.ts';
 import { ELEMENTS, isFloat, type Type } from '../../ir/types.ts';
-import { allOf, lastLane, type Spacing } from './lanes.ts';
+import { allOf, everyLane, lastLane, type Spacing, swapLanes } from './lanes.ts';
 import { splat } from './totals.ts';
 
 /** A value in every lane. At least one of the two forms is cheap. */
@@ -58,7 +58,14 @@ export function firstActive(builder: Builder, mask: Value): Value {
     : builder.op('firstActive', [mask], 'i32', { lanes: 1 });
 }
 
-/** The condition under which the lanes can be reached as one stretch of memory; undefined if they never can. */
+/** A stretch of memory that holds the lanes while `when` does. It starts at the last lane if they go backwards. */
+interface Stretch extends Spacing {
+  readonly mask: Value;
+  /** Turns lanes from the order of memory to their own, or back. */
+  ordered(value: Value): Value;
+}
+
+/** Undefined if the lanes can never be reached as one stretch. */
 function together(
   builder: Builder,
   machine: Machine,
@@ -66,14 +73,19 @@ function together(
   spacing: Spacing | undefined,
   mask: Value,
   access: 'load' | 'store',
-): [when: Value, mask: Value] | undefined {
+): Stretch | undefined {
   if (!spacing || spacing.stride === 0) return undefined;
-  if (machine.strided(element, spacing.stride, mask.kind !== 'constant', access)) return [spacing.when, mask];
-  if (!machine.strided(element, spacing.stride, false, access)) return undefined;
-  return [
-    allOf(builder, spacing.when, builder.op('all', [mask], 'bool', { lanes: 1 })),
-    constant(true, 'bool', mask.lanes),
-  ];
+  const [stride, { lanes }, isBackward] = [Math.abs(spacing.stride), mask, spacing.stride < 0];
+  const takesMask = machine.strided(element, stride, mask.kind !== 'constant', access);
+  if (!takesMask && !machine.strided(element, stride, false, access)) return undefined;
+  const ordered = (value: Value): Value => (isBackward ? swapLanes(builder, value, lanes - 1) : value);
+  return {
+    base: isBackward ? lastLane(builder, spacing, lanes)[0] : spacing.base,
+    stride,
+    when: allOf(builder, spacing.when, takesMask ? TRUE : builder.op('all', [mask], 'bool', { lanes: 1 })),
+    mask: takesMask ? ordered(mask) : everyLane(lanes),
+    ordered,
+  };
 }
 
 export function loadLanes(
@@ -103,9 +115,9 @@ export function loadLanes(
   return (
     plan
       ? builder.choose(
-          plan[0],
+          plan.when,
           like,
-          () => [builder.load(memory, [spacing!.base, plan[1]], register, spacing!.stride)],
+          () => [plan.ordered(builder.load(memory, [plan.base, plan.mask], register, plan.stride))],
           apart,
           true,
         )
@@ -139,8 +151,8 @@ export function storeLanes(
   const plan = together(builder, machine, memory, spacing, mask, 'store');
   if (plan)
     builder.if(
-      plan[0],
-      () => builder.store(memory, [spacing!.base, value.vector(), plan[1]], spacing!.stride),
+      plan.when,
+      () => builder.store(memory, [plan.base, plan.ordered(value.vector()), plan.mask], plan.stride),
       apart,
       true,
     );

@@ -48,7 +48,7 @@ export function findRows(machine: Machine, parallel: Parallel, along: number): [
       if (!isRead && (indices.size > 1 || !all.every(isPlain))) return [];
       return [...indices].flatMap((index): Row[] => {
         const accesses = all.filter((one) => one.args[0] === index && isPlain(one));
-        const stride = likely.of(index);
+        const stride = Math.abs(likely.of(index));
         const isApart = isVarying(stride) || (stride !== 0 && !machine.strided(root.element, stride, false));
         const steps = isApart && accesses.length > 0 && stepsTo(index, counter, inside);
         if (!steps || !risesByOne(index, steps, counter)) return [];

@@ -5,6 +5,7 @@ import { constant } from '../../ir/constants.ts';
 import type { Combiner, Parallel, Value, Variable } from '../../ir/nodes.ts';
 import { isFloat } from '../../ir/types.ts';
 import { isFloatSum } from '../sums.ts';
+import { swapLanes } from './lanes.ts';
 
 type Merge = (a: readonly Value[], b: readonly Value[]) => Value[];
 
@@ -27,18 +28,10 @@ export function foldLanes(
     values = merge(half('lowHalf'), half('highHalf'));
   }
   if (values[0].lanes === lanes) return values;
-  const swap = (value: Value, distance: number): Value => {
-    if (value.type !== 'bool') return builder.op('butterfly', [value, constant(distance, 'i32')], value.type);
-    return builder.math(
-      'eq',
-      swap(builder.op('select', [value, constant(1, 'i32', width), constant(0, 'i32', width)]), distance),
-      1,
-    );
-  };
   for (let distance = width / 2; distance >= 1; distance /= 2)
     values = merge(
       values,
-      values.map((one) => swap(one, distance)),
+      values.map((one) => swapLanes(builder, one, distance)),
     );
   return values.map((one) => builder.op('extract', [one, constant(0, 'i32')], one.type, { lanes: 1 }));
 }

@@ -33,6 +33,7 @@ import { cases as stages } from './stages.js';
 import { cases as tables } from './tables.js';
 import { cases as trees } from './trees.js';
 import { cases as vectors } from './vectors.js';
+import { cases as walks } from './walks.js';
 import { cases as workgroups } from './workgroups.js';
 
 /** Real programs, by field. */
@@ -57,6 +58,7 @@ const programs = {
   tables,
   trees,
   vectors,
+  walks,
   workgroups,
 };
 

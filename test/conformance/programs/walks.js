@@ -1,0 +1,106 @@
+/** Ways of walking through arrays other than forwards one element at a time. */
+import { parallel } from 'isokernel';
+import { dyadic, ints } from '../inputs.js';
+
+export const cases = {
+  'rows mirrored, whole and under a test': {
+    fn: (bytes, words, outBytes, outWords, height, width) => {
+      for (const [y, x] of parallel(height, width)) {
+        outBytes[y * width + x] = bytes[y * width + width - 1 - x];
+        if (bytes[y * width + x] > 99) outWords[y * width + width - 1 - x] += words[2 * (width - 1 - x) + 1];
+      }
+    },
+    args: () => [
+      ints(Uint8Array, 3 * 203, 0, 255, 1),
+      ints(Int32Array, 2 * 203, -99, 99, 2),
+      new Uint8Array(3 * 203),
+      ints(Int32Array, 3 * 203, 0, 9, 3),
+      3,
+      203,
+    ],
+  },
+
+  'a product of polynomials': {
+    fn: (a, b, product) => {
+      for (const k of parallel(product.length)) {
+        let sum = 0;
+        for (let i = Math.max(0, k - b.length + 1); i <= Math.min(k, a.length - 1); i++)
+          sum += a[i] * b[k - i];
+        product[k] = sum;
+      }
+    },
+    args: () => [
+      dyadic(Float32Array, 150, -4, 4, 4, 1),
+      dyadic(Float32Array, 91, -4, 4, 4, 2),
+      new Float32Array(240),
+    ],
+  },
+
+  'loops that count down': {
+    fn: (x, out, height, width, lowest) => {
+      for (const y of parallel(height)) {
+        let [j, most, after] = [width - 1, -1, 0];
+        for (; j > 2; j -= 3) if (x[y * width + j] > most) most = x[y * width + j];
+        for (let k = width - 1; k >= 0; k--) out[y * width + k] = after += x[y * width + k];
+        for (let k = lowest + 40; k > lowest; k--) after ^= k;
+        out[y * width] = after + 1000 * j + most;
+      }
+    },
+    args: () => [ints(Int32Array, 5 * 301, 0, 999, 1), new Int32Array(5 * 301), 5, 301, -(2 ** 31) + 1],
+  },
+
+  'a product of matrices that accumulates in place': {
+    fn: (a, b, c, height, depth, width) => {
+      for (const [i, j] of parallel(height, width))
+        for (let k = 0; k < depth; k++) c[i * width + j] += a[i * depth + k] * b[k * width + j];
+    },
+    args: () => [
+      dyadic(Float32Array, 68 * 21, -4, 4, 4, 1),
+      dyadic(Float32Array, 21 * 70, -4, 4, 4, 2),
+      dyadic(Float32Array, 68 * 70, -4, 4, 4, 3),
+      68,
+      21,
+      70,
+    ],
+  },
+
+  'elements that only some rounds update, and that do not exist where none does': {
+    fn: (x, ends, counts, peaks, shared, width) => {
+      for (const i of parallel(ends.length))
+        for (let pass = 0; pass < ends[i] % 3; pass++)
+          for (let j = 0; j < ends[i]; j++) {
+            const value = x[i * width + j];
+            if (value % 5 === pass || i >= counts.length) continue;
+            if (value > 50) counts[i] += 3;
+            else counts[i]--;
+            peaks[i] = Math.max(peaks[i], value - j);
+            shared[i & 3] ^= value;
+          }
+    },
+    args: () => [
+      ints(Uint8Array, 45 * 90, 0, 99, 1),
+      ints(Uint8Array, 45, 0, 90, 2),
+      new Int8Array(40),
+      new Int32Array(40).fill(-7),
+      new Int32Array(4),
+      90,
+    ],
+  },
+
+  'rows that data picks': {
+    fn: (table, rows, out, bag, width) => {
+      for (const i of parallel(rows.length / bag))
+        for (let k = 0; k < bag; k++)
+          for (let j = 0; j < width - 1; j++)
+            if (j > 0 || rows[i * bag + k] >= 0)
+              out[i * width + j] += table[rows[i * bag + k] * width + j + width - 1];
+    },
+    args: () => [
+      ints(Int32Array, 31 * 70, 0, 99, 1),
+      ints(Int32Array, 60, -1, 29, 2),
+      new Int32Array(1400),
+      3,
+      70,
+    ],
+  },
+};
