@@ -178,7 +178,7 @@ class Hoister extends Rewriter {
       if (!this.builder.reachable) return;
       this.body(late);
       for (const one of late) moved.add(one);
-    }
+    } else for (const one of late) varying.add(one as Value);
     const { builder } = this;
     const isSteady = (value: Value, depth = DEEPEST_INDEX): boolean =>
       !varying.has(value) ||

@@ -87,6 +87,26 @@ export const cases = {
     ],
   },
 
+  'lists of neighbours, with a load of the centre after the check of each': {
+    fn: (points, neighbours, counts, out) => {
+      for (const i of parallel(out.length)) {
+        let sum = 0;
+        for (let k = 0; k < counts[i]; k++) {
+          const j = neighbours[8 * i + k];
+          const [dx, dy] = [points[2 * i] - points[2 * j], points[2 * i + 1] - points[2 * j + 1]];
+          if (dx * dx + dy * dy < 50) sum += dx;
+        }
+        out[i] = sum;
+      }
+    },
+    args: () => [
+      ints(Float32Array, 140, 0, 9, 1),
+      ints(Int32Array, 560, 0, 69, 2),
+      ints(Int32Array, 70, 0, 8, 3),
+      new Float32Array(70),
+    ],
+  },
+
   'rows that data picks': {
     fn: (table, rows, out, bag, width) => {
       for (const i of parallel(rows.length / bag))
