@@ -18,7 +18,7 @@ const ENTRIES = {
   'browser/targets': 'targets.ts',
 };
 
-/** Text that no user's bundler could shrink: the parser, the thread pool, and the keys of the thunks of `Math`. */
+/** Text that no user's bundler could shrink: the parser, the thread pool, and the keys of some thunks. */
 const trimming: Plugin = {
   name: 'trimming',
   generateBundle() {
@@ -30,7 +30,7 @@ const trimming: Plugin = {
     if (file === 'drivers/wasm/pool-source.ts')
       return `export const poolSource = () => ${JSON.stringify(minifySync('pool.js', poolSource(), { module: false }).code)};`;
     // A thunk's keys serve only to tell its entries apart.
-    if (file.startsWith('std/math/'))
+    if (/^std\/(math\/|buffers)/.test(file))
       return textOf(file).replace(/(?<=^library\(\(\) => \(\{)[\w\s,]+(?=\})/m, (list) =>
         String(list.match(/\w+/g)!.map((name, n) => `${n}: ${name}`)),
       );

@@ -90,8 +90,8 @@ export class Paths {
     if (route.kind === 'derived')
       this.refuse(
         path,
-        'comes from a list of image handles or from one that is stored',
-        'Pass each handle as an argument of its own.',
+        'comes from a `DataView`, a list of image handles or a handle that is stored',
+        'Pass a typed array, or each handle as an argument of its own.',
       );
     return this.refuse(
       path,

@@ -267,6 +267,9 @@ class Printer {
 const PRIMITIVES: Partial<Record<Operation['op'], (...args: string[]) => string>> = {
   floatBits: (x) => `new Int32Array(new Float32Array([${x}]).buffer)[0]`,
   fromFloatBits: (x) => `new Float32Array(new Int32Array([${x}]).buffer)[0]`,
+  lowWord: (x) => `new Int32Array(new Float64Array([${x}]).buffer)[0]`,
+  highWord: (x) => `new Int32Array(new Float64Array([${x}]).buffer)[1]`,
+  fromWords: (high, low) => `new Float64Array(new Int32Array([${low}, ${high}]).buffer)[0]`,
   roundEven: (x) => `Math.abs(${x} % 1) === 0.5 ? 2 * Math.round(${x} / 2) : Math.round(${x})`,
   toInt: (x) => `${x} | 0`,
   mixed: (isWhole, whole, float) => `${isWhole} ? ${whole} : ${float}`,

@@ -1,12 +1,15 @@
 /** Arrays, which live in memory. */
 import { sourceTypeOf } from '../ir/builder.ts';
-import { constant, numberOf } from '../ir/constants.ts';
+import { constant, isFixed, numberOf } from '../ir/constants.ts';
 import { type Memory, newId, type Update, type Value } from '../ir/nodes.ts';
-import { type Element, isBig } from '../ir/types.ts';
+import { type Element, ELEMENTS, isBig } from '../ir/types.ts';
+import { access } from '../std/buffers.ts';
+import { CONVERSIONS } from '../std/conversions.ts';
 import { noteWrite, store, type Stored } from './accumulations.ts';
+import { callLibrary } from './calls.ts';
 import type { Context } from './context.ts';
 import { countOf } from './growth.ts';
-import { START_AGAIN } from './lessons.ts';
+import { type Pool, START_AGAIN } from './lessons.ts';
 import { LIMITS } from './limits.ts';
 import { decodeLink, encodeLink, isLink } from './links.ts';
 import { toBigInt, toNumber } from './operators.ts';
@@ -14,9 +17,11 @@ import { noteItemUse } from './records.ts';
 import {
   type ArrayValue,
   describe,
+  elementIn,
   isInMemory,
   type Known,
   listLength,
+  literal,
   optionsOf,
   type Rows,
   scalar,
@@ -49,10 +54,17 @@ export function stopIfNoItem(context: Context, item: Single): void {
 /** A length that must be known now. One that comes from the launch is fixed for this variant. */
 export function fixedLength(context: Context, length: Value, limit: number, what: string): number {
   const { host } = context.builder;
+  const width = !isFixed(length) && context.widths.get(length);
+  if (width) {
+    context.require(context.builder.op('eq', [length, width]), [
+      'A subarray that is copied or spread must not pass the end of its array.',
+    ]);
+    return fixedLength(context, width, limit, what);
+  }
   if (length.kind !== 'constant' && length.kind !== 'input') {
     context.refuse(
       `The length of ${what} must not depend on the iteration or on array contents.`,
-      'Give it a fixed length that is large enough.',
+      'Give it a fixed length that is large enough. For part of an array, use `subarray`.',
     );
   }
   const count = Number(length.kind === 'input' ? length.expression.sample : length.value);
@@ -70,9 +82,13 @@ export function fixedLength(context: Context, length: Value, limit: number, what
 }
 
 /** Zeroed room for an array: the next stretch of its pool if there is one, else a new memory. */
-function reserve(context: Context, element: Element, count: number): { memory: Memory; offset: number } {
+function reserve(
+  context: Context,
+  element: Element,
+  count: number,
+  pool: Pool | undefined,
+): { memory: Memory; offset: number } {
   const { pools, state } = context;
-  const { pool } = context.site;
   const open = pool && pools.get(pool);
   if (open?.memory.element === element && open.used + count <= pool!.length && state.follows(open.birth)) {
     open.used += count;
@@ -89,9 +105,9 @@ function reserve(context: Context, element: Element, count: number): { memory: M
   return { memory, offset: 0 };
 }
 
-export function allocate(context: Context, element: Element, count: number): ArrayValue {
-  const { memory, offset } = reserve(context, element, count);
+export function allocate(context: Context, element: Element, count: number, mayPool = true): ArrayValue {
   const { site } = context;
+  const { memory, offset } = reserve(context, element, count, mayPool ? site.pool : undefined);
   const plain = element === 'number';
   return {
     kind: 'array',
@@ -120,6 +136,19 @@ function address(context: Context, array: ArrayValue, index: Value, name: string
   return numberOf(array.offset) === 0 ? checked : builder.op('add', [array.offset, checked]);
 }
 
+/** `count` elements of a typed array, all within its length. */
+export function windowOf({ builder }: Context, array: ArrayValue, from: Value, count: Value): ArrayValue {
+  const index = (value: Value): Value => builder.math('and', value, 2 ** 31 - 1);
+  return { ...array, offset: index(builder.op('add', [array.offset, from])), length: index(count) };
+}
+
+/** Reads or writes an element of a view of a buffer. */
+function accessCast(context: Context, { memory, cast }: ArrayValue, ...args: Value[]): Known {
+  const words = { kind: 'array', memory, offset: constant(0), length: memory.length, plain: false } as const;
+  const wrap = context.hostValues.fixed(CONVERSIONS[cast!]);
+  return callLibrary(context, access, [words, literal(ELEMENTS[cast!].bytes), wrap, ...args.map(scalar)]);
+}
+
 export function loadElement(
   context: Context,
   array: ArrayValue,
@@ -127,11 +156,9 @@ export function loadElement(
   name = array.memory.name,
 ): Known {
   const { builder } = context;
-  const value = builder.load(
-    array.memory,
-    [address(context, array, index, name)],
-    sourceTypeOf(array.memory),
-  );
+  const at = address(context, array, index, name);
+  if (array.cast) return accessCast(context, array, at);
+  const value = builder.load(array.memory, [at], sourceTypeOf(array.memory));
   if (array.links) return decodeLink(context, array, value);
   const item = scalar(array.booleans ? builder.math('eq', value, 1) : value);
   if (!array.holes) return item;
@@ -167,7 +194,7 @@ export function toElement(context: Context, array: ArrayValue, value: Known): Va
   if (array.links) return encodeLink(context, array, value);
   if (array.plain) requireFit(context, array, value);
   if (value.kind === 'undefined' && array.plain && array.site) return constant(NaN);
-  return isBig(array.memory.element) ? toBigInt(context, value) : toNumber(context, value);
+  return isBig(elementIn(array)) ? toBigInt(context, value) : toNumber(context, value);
 }
 
 export function storeElement(
@@ -179,7 +206,14 @@ export function storeElement(
 ): Stored | undefined {
   context.aliases.noteStore(array, context.span);
   const value = toElement(context, array, known);
-  return store(context, array.memory, address(context, array, index, name), value);
+  const at = address(context, array, index, name);
+  if (!array.cast) return store(context, array.memory, at, value);
+  if (array.birth!.time < (context.iteration?.start ?? 0))
+    context.refuse(
+      'The iterations of a parallel loop cannot share a buffer that they write.',
+      'Declare it inside the loop.',
+    );
+  accessCast(context, array, at, value);
 }
 
 /** `Atomics.*`. */

@@ -16,7 +16,7 @@ import type { AnyObject } from './objects.ts';
 import { checkReplacements, Replacements } from './replacements.ts';
 import type { Scope } from './scope.ts';
 import { type Birth, type Cell, isLive, State } from './state.ts';
-import { ABSENT, type Known, type LocalObject, type Range } from './values.ts';
+import { ABSENT, type Known, type LocalObject, type Range, type Single } from './values.ts';
 
 /** Thrown when control has left for good, and caught by the region that was being built. */
 export const UNREACHABLE = Symbol('unreachable');
@@ -85,6 +85,10 @@ export class Context {
   readonly writes = new Map<Memory, { readonly id: number; readonly index: Value }[]>();
   /** The memory that each pool is filling. */
   readonly pools = new Map<Pool, { readonly memory: Memory; readonly birth: Birth; used: number }>();
+  /** The `ArrayBuffer` of each memory that has one. */
+  readonly buffers = new Map<Memory, Single>();
+  /** For the length of a `subarray`, what it is unless the array ends first. */
+  readonly widths = new Map<Value, Value>();
   /** Lists that the next reading will hold in memory. */
   readonly dropped = new Set<AnyObject>();
   /** When each range was looped over. */

@@ -117,9 +117,11 @@ function evaluateAll(
   context: Context,
   nodes: readonly (Expression | SpreadElement | null)[],
   scope: Scope,
+  callee?: Known,
 ): Known[] {
   return nodes.flatMap((node) => {
-    if (node?.type === 'SpreadElement') return spread(context, evaluate(context, node.argument, scope));
+    if (node?.type === 'SpreadElement')
+      return spread(context, evaluate(context, node.argument, scope), callee);
     return node ? evaluate(context, node, scope) : ABSENT;
   });
 }
@@ -172,7 +174,7 @@ function evaluateCall(context: Context, node: CallExpression, scope: Scope, chai
   const { callee } = node;
   const invoke = (fn: Known, self: Known): Known => {
     const target = present(context, fn, node.optional, chain);
-    const args = evaluateAll(context, node.arguments, scope);
+    const args = evaluateAll(context, node.arguments, scope, target);
     context.at(node, scope);
     return call(context, target, self, args, `\`${labelOf(callee, scope)}\``);
   };

@@ -16,6 +16,8 @@ export class Site {
   storage: 'numbers' | 'booleans' | 'links' | 'fields' | undefined;
   /** Where the arrays made here lie. */
   pool: Pool | undefined;
+  /** The typed arrays made here are asked for their `buffer`. */
+  isViewed = false;
   /** Objects made here are never copied where paths meet: a variable records which one it holds. */
   byReference = false;
   /** The loop here should be unrolled, because its counter picks from a list of objects. */

@@ -81,7 +81,7 @@ function moveToMemory(context: Context, list: AnyObject, items: readonly Known[]
 function poolRows(context: Context, items: readonly Known[]): boolean {
   const { lessons } = context;
   const rows = items.flatMap((row) => {
-    if (row.kind === 'array' && row.site)
+    if (row.kind === 'array' && row.site && !row.cast)
       return { site: row.site, length: numberOf(row.length) ?? NaN, element: row.memory.element };
     if (row.kind !== 'object' || !row.site || row.site.storage || row.length === undefined) return [];
     const storage = storageFor(itemsOf(context, row));
@@ -121,6 +121,7 @@ function firstOfEvenRows(items: readonly Known[]): ArrayValue | undefined {
     row.kind === 'array' &&
     row.memory === first.memory &&
     row.length === first.length &&
+    row.cast === first.cast &&
     row.holes === first.holes &&
     row.booleans === first.booleans &&
     numberOf(row.offset) === start + n * length;

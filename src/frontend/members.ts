@@ -10,6 +10,7 @@ import { classesWith, nameIn } from '../reflect/privates.ts';
 import { ARRAY_METHODS } from '../std/arrays.ts';
 import type { Stored } from './accumulations.ts';
 import { lengthOf, loadElement, rowOf, storeElement, stopIfNoItem } from './arrays.ts';
+import { bufferOf } from './builtins/buffers.ts';
 import { call } from './calls.ts';
 import { privateMember } from './classes.ts';
 import type { Context } from './context.ts';
@@ -17,9 +18,10 @@ import { branch, dispatch } from './control.ts';
 import { extentsOf, partOf, storeVector } from './grids.ts';
 import { shorten } from './growth.ts';
 import { converted, structOfValue } from './instances.ts';
+import { LIMITS } from './limits.ts';
 import { readList, writeList } from './lists.ts';
 import { type AnyObject, exposed, isPresent, ownField, prototypeOf, publicNames } from './objects.ts';
-import { refuseString, toNumber } from './operators.ts';
+import { concatenate, equals, refuseString, toNumber } from './operators.ts';
 import { keyOn } from './privates.ts';
 import { assign } from './record-stores.ts';
 import { classOf, fieldOf, itemOf, load, loadItem } from './records.ts';
@@ -27,6 +29,7 @@ import { noteLocalChange } from './replacements.ts';
 import {
   ABSENT,
   describe,
+  elementIn,
   type HostValue,
   isInMemory,
   isNullish,
@@ -40,6 +43,7 @@ import {
   stringOf,
   text,
   typeName,
+  UNDEFINED,
   whyMissing,
 } from './values.ts';
 
@@ -108,8 +112,12 @@ function arrayMember(context: Context, array: Single, name: string, label: strin
   if (name === 'length') return scalar(lengthOf(context, array)!);
   const extents = name === 'shape' && extentsOf(context, array);
   if (extents) return extents;
-  if (name === 'BYTES_PER_ELEMENT' && array.kind === 'array' && !array.plain)
-    return literal(ELEMENTS[array.memory.element].bytes);
+  if (array.kind === 'array' && !array.plain) {
+    const { bytes } = ELEMENTS[elementIn(array)];
+    if (name === 'BYTES_PER_ELEMENT') return literal(bytes);
+    if (name === 'byteLength') return scalar(context.builder.math('mul', array.length, bytes));
+    if (name === 'buffer') return bufferOf(context, array);
+  }
   if (name === 'keys' || name === 'values' || name === 'entries')
     return context.hostValues.fixed(Array.prototype[name]);
   if (ARRAY_METHODS.has(name))
@@ -141,13 +149,32 @@ function arrayMember(context: Context, array: Single, name: string, label: strin
 
 const isIndexed = (value: Single): boolean => isInMemory(value) || listLength(value) !== undefined;
 
+const isNumeric = (name: string): boolean => String(Number(name)) === name;
+
+/** `table[key]`, for an object whose fields have these numbers as their names. */
+function lookUp(
+  context: Context,
+  table: Single,
+  [name, ...others]: string[],
+  key: Known,
+  label: string,
+): Known {
+  if (!name) return UNDEFINED;
+  return branch(
+    context,
+    equals(context, key, literal(Number(name))),
+    () => getMember(context, table, text(name), label),
+    () => lookUp(context, table, others, key, label),
+  );
+}
+
 /** A key as a name or, for an array or a list, as an index. */
 function keyFor(context: Context, target: Single, key: Single): string | Value {
   const indexed = isIndexed(target);
   if (key.kind === 'text') {
     const name = stringOf(key) ?? refuseString(context);
     if (name.startsWith('#')) return keyOn(context, objectOf(context, target), name);
-    return indexed && String(Number(name)) === name ? literal(Number(name)).value : name;
+    return indexed && isNumeric(name) ? literal(Number(name)).value : name;
   }
   if (key.kind !== 'scalar' || key.value.type === 'bool')
     context.mistake(
@@ -215,6 +242,12 @@ export function getMember(
     if (target.kind === 'scalar' && /^to[A-Z]/.test(stringOf(key) ?? '')) refuseString(context);
     checkTarget(context, target, label);
     return dispatch(context, key, (oneKey) => {
+      const isTable = (target.kind === 'object' || target.kind === 'host') && !isIndexed(target);
+      if (isTable && typeName(oneKey) === 'number' && !stringOf(concatenate(oneKey))) {
+        const names = publicNames(target).filter(isNumeric);
+        if (names.length > 0 && names.length <= LIMITS.listLength)
+          return lookUp(context, target, names, oneKey, label);
+      }
       const name = keyFor(context, target, oneKey);
       if (typeof name !== 'string') {
         if (target.kind === 'array') return loadElement(context, target, name, label);

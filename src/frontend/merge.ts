@@ -96,7 +96,7 @@ function keyOf(context: Context, value: Single, since: number): unknown {
     case 'text':
       return `"${stringOf(value)}`;
     case 'array':
-      return `array ${value.memory.id} ${value.holes || false} ${!!value.booleans}`;
+      return `array ${value.memory.id} ${value.holes || false} ${!!value.booleans} ${value.cast}`;
     case 'grid':
       return `grid ${value.memory.id} ${value.inner.length}`;
     case 'record':

@@ -8,6 +8,7 @@ import { dispatch, narrow } from './control.ts';
 import { isListed, isSameHandle } from './handles.ts';
 import { sameOutlined } from './outlined-uses.ts';
 import {
+  type ArrayValue,
   describe,
   isNullish,
   type Known,
@@ -146,7 +147,7 @@ function equalSingles(context: Context, a: Single, b: Single, loose: boolean): V
   const outlined = sameOutlined(context, a, b);
   if (outlined) return outlined;
   if ('offset' in a && 'offset' in b) {
-    if (rankOf(a) !== rankOf(b)) return false;
+    if (rankOf(a) !== rankOf(b) || (a as ArrayValue).cast !== (b as ArrayValue).cast) return false;
     if (a.memory !== b.memory) return context.hostValues.sameArray(a, b);
     return builder.op('both', [
       builder.op('eq', [a.offset, b.offset]),

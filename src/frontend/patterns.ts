@@ -1,8 +1,10 @@
 /** The left side of declarations and assignments. */
 import type { Expression, Identifier, Pattern } from 'acorn';
 import { constant } from '../ir/constants.ts';
+import { extreme } from '../std/arrays.ts';
 import type { Stored } from './accumulations.ts';
 import { fixedLength, lengthOf, stopIfNoItem } from './arrays.ts';
+import { callLibrary } from './calls.ts';
 import type { Context } from './context.ts';
 import { branch, dispatch, narrow } from './control.ts';
 import { evaluate, evaluateKey, keyName, labelOf } from './expressions.ts';
@@ -108,9 +110,15 @@ export function consume(context: Context, range: Range): void {
   context.consumed.set(range, context.state.now());
 }
 
-/** The elements of an array, whose number must be known now. */
-export function spread(context: Context, whole: Known): Known[] {
+/** The elements of an array, whose number must be known now. For a call of `Math.min` or `Math.max`, one stands for all. */
+export function spread(context: Context, whole: Known, callee?: Known): Known[] {
   const list = dispatch(context, whole, (one) => {
+    if (
+      one.kind === 'array' &&
+      callee?.kind === 'host' &&
+      (callee.sample === Math.min || callee.sample === Math.max)
+    )
+      return context.list([callLibrary(context, extreme, [callee, one])]);
     if (one.kind === 'range' && one.step) {
       consume(context, one);
       const length = fixedLength(context, one.to[0], LIMITS.listLength, 'a spread array');

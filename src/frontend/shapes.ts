@@ -9,7 +9,7 @@ import { LIMITS } from './limits.ts';
 import { itemsOf } from './lists.ts';
 import { eachEntry } from './members.ts';
 import { ownField, prototypeOf, publicNames } from './objects.ts';
-import { ABSENT, describe, type Known, listLength, stringOf } from './values.ts';
+import { ABSENT, describe, elementIn, type Known, listLength, stringOf } from './values.ts';
 
 export function shapeOf(
   context: Context,
@@ -54,7 +54,7 @@ export function shapeOf(
       }
       const count = fixedLength(context, value.length, LIMITS.resultSize, `an array that is ${use}`);
       const items = Array.from({ length: count }, (_, n) => inner(loadElement(context, value, constant(n))));
-      return { kind: 'list', items, element: value.plain ? undefined : value.memory.element };
+      return { kind: 'list', items, element: value.plain ? undefined : elementIn(value) };
     }
     case 'record':
       if (value.graph.outlined) {

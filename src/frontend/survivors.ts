@@ -57,7 +57,7 @@ export class Survivors {
       const expires = owner ? owner !== cell : (birth?.time ?? 0) > this.birth.time;
       // Two copies of one array would not see each other's changes.
       const isShared = arrays.some((other) => other.cell !== cell && other.array.memory === memory);
-      if (!expires || isShared || length.kind !== 'constant') return [];
+      if (!expires || isShared || array.cast || length.kind !== 'constant') return [];
       const home = this.homeFor(cell, array, length);
       if (!owner) return { cell, when, array, source: array, home };
       // Its owner may be about to copy over it.

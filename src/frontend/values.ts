@@ -3,6 +3,7 @@ import type { ArrowFunctionExpression, Class, FunctionDeclaration, FunctionExpre
 import { constant, TRUE } from '../ir/constants.ts';
 import type { Memory, Scalar, Template, Value } from '../ir/nodes.ts';
 import type { Path } from '../ir/signature.ts';
+import type { Element } from '../ir/types.ts';
 import type { ItemType } from '../ir/views.ts';
 import type { Place } from '../records/schema.ts';
 import type { Graph } from './graphs.ts';
@@ -47,6 +48,8 @@ export interface ArrayValue {
   readonly plain: boolean;
   /** Set if NaN stands for undefined. `unset` says that elements may never have been set, as after `new Array(n)`. */
   readonly holes?: boolean | 'unset';
+  /** For a view of a buffer: its own element, in which `offset` and `length` count. The memory holds words. */
+  readonly cast?: Element;
   /** True if it holds booleans, as 0 and 1. */
   readonly booleans?: boolean;
   /** Set if it holds views of records, as their rows. `like` is the first that was stored. */
@@ -213,6 +216,8 @@ export const isNullish = (value: Single): boolean => value.kind === 'undefined' 
 
 export const isInMemory = (value: Single): value is ArrayValue | Rows | Grid | Sequence =>
   value.kind === 'array' || value.kind === 'rows' || value.kind === 'grid' || value.kind === 'sequence';
+
+export const elementIn = (array: ArrayValue): Element => array.cast ?? array.memory.element;
 
 /** How many indices it takes to reach an element. */
 export const rankOf = (value: ArrayValue | Grid | RecordView | Sequence): number =>

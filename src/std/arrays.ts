@@ -191,6 +191,13 @@ export const bind =
   (...rest: unknown[]): unknown =>
     fn.call(self, ...first, ...rest);
 
+/** `Math.min(...items)` or `Math.max(...items)`, for any number of items. */
+export const extreme = (pick: typeof Math.min, items: number[]): number => {
+  let best = pick();
+  for (const item of items) best = pick(best, item);
+  return best;
+};
+
 /** JavaScript's methods skip an element that was never set. In memory, one looks like NaN, so these fault instead. */
 export function refuseHoles(items: Items): void {
   for (const index of items.keys())
@@ -213,6 +220,7 @@ library(() => ({
   copy,
   copyInto,
   bind,
+  extreme,
   refuseHoles,
   ...methods,
 }));

@@ -32,6 +32,8 @@ export function firstDifference(actual, expected, leniency, path) {
   if (actual.constructor !== expected.constructor) {
     return `${path} has type ${actual.constructor?.name}, and JavaScript gives ${expected.constructor.name}`;
   }
+  if (expected instanceof DataView)
+    return firstDifference(new Uint8Array(actual.buffer), new Uint8Array(expected.buffer), leniency, path);
   if (ArrayBuffer.isView(expected) || Array.isArray(expected)) {
     if (actual.length !== expected.length)
       return `${path} has ${actual.length} elements, and JavaScript gives ${expected.length}`;

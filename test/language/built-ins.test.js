@@ -1,5 +1,5 @@
 /** Corners of JavaScript's built-in objects, where a kernel must agree with it or say that it cannot. */
-import { kernel, openDevice } from 'isokernel';
+import { kernel, openDevice, parallel } from 'isokernel';
 import { expect, test } from 'vitest';
 import { compare } from '../conformance/compare.js';
 
@@ -55,6 +55,12 @@ test('`slice` gives a view of a Buffer and a copy of a Uint8Array, in launches o
     expect(await compare({ fn, args: () => [Kind.from([4, 3, 2, 1])] }, launch)).toBeUndefined();
 });
 
+test('a slice whose width was fixed only in the first launch is a fault', () => {
+  const launch = kernel((x, n, m) => x.slice(x[0] * n, x[0] * m + 2).length).on(js);
+  expect(launch.sync(new Int32Array(9).fill(1), 3, 3)).toBe(2);
+  expect(() => launch.sync(new Int32Array(9).fill(1), 3, 4)).toThrow('width of this slice varies');
+});
+
 class Doubled extends Float64Array {
   at(index) {
     return 2 * this[index];
@@ -91,6 +97,15 @@ test.each([
         .fill(1, 7)
         .reduce((a, b) => a + b),
   ],
+  ['does not fit its buffer', () => new Int32Array(new ArrayBuffer(6)).length],
+  ['Make the view before the launch', (x) => new Int32Array(x.buffer)[0]],
+  [
+    'cannot share a buffer',
+    (x, words = new Int32Array(new ArrayBuffer(4))) => {
+      for (const i of parallel(3)) words[0] += x[i];
+    },
+  ],
+  ['must not pass the end', (x) => x.subarray(x[1], x[1] + 2).map((value) => value)],
   ['only once', (x, keys = x.keys()) => [...keys, ...keys]],
   ['cannot set a prototype', () => ({ __proto__: { a: 1 } }).a],
   ['`length` of a function', () => ((a) => a).length],

@@ -1,12 +1,12 @@
 /** What makes arrays, and the parts of their methods that the kernel language cannot express. */
 import { InternalError } from '../../diagnostics/errors.ts';
-import { constant, isFixed, numberOf } from '../../ir/constants.ts';
+import { constant, expressionOf, isFixed, isOp, numberOf } from '../../ir/constants.ts';
 import type { Value } from '../../ir/nodes.ts';
-import type { Element } from '../../ir/types.ts';
+import { type Element, ELEMENTS } from '../../ir/types.ts';
 import { constructorOf, elementOfName } from '../../ir/views.ts';
 import { ARRAY_METHODS, bind, copyInto, lead, like, refuseHoles, view, stretch } from '../../std/arrays.ts';
 import { distance } from '../accumulations.ts';
-import { allocate, fixedLength, lengthOf } from '../arrays.ts';
+import { allocate, fixedLength, lengthOf, windowOf } from '../arrays.ts';
 import { callClosure, callLibrary, open } from '../calls.ts';
 import type { Context } from '../context.ts';
 import { dispatch } from '../control.ts';
@@ -18,6 +18,7 @@ import { holds, toNumber } from '../operators.ts';
 import { spread } from '../patterns.ts';
 import {
   ABSENT,
+  elementIn,
   type Known,
   listLength,
   literal,
@@ -28,6 +29,7 @@ import {
   typeName,
   UNDEFINED,
 } from '../values.ts';
+import { makeBuffer, viewOf } from './buffers.ts';
 import { type Builtin, type Entry, numbers } from './builtin.ts';
 
 /** An array of up to this many elements, if that number is fixed, is walked without a loop. */
@@ -35,6 +37,10 @@ const UNROLLED_KEYS = 16;
 
 function makeArray(context: Context, element: Element, length: Value, blank: Known = UNDEFINED): Known {
   const { host } = context.builder;
+  if (context.site.isViewed && element !== 'number') {
+    const count = fixedLength(context, length, LIMITS.localLength, 'a local array');
+    return viewOf(context, element, makeBuffer(context, constant(count * ELEMENTS[element].bytes)))!;
+  }
   const room = Math.min(host.breadth?.room ?? 0, LIMITS.localLength);
   const make = (count: number): Known =>
     element === 'number' ? makeEmptyList(context, count, blank) : allocate(context, element, count);
@@ -86,7 +92,7 @@ export const typedArray =
     dispatch(context, args[0] ?? literal(0), (first) =>
       first.kind === 'scalar'
         ? makeArray(context, element, toNumber(context, first))
-        : copyOf(element)(context, [first], UNDEFINED),
+        : (viewOf(context, element, first, args.slice(1)) ?? copyOf(element)(context, [first], UNDEFINED)),
     );
 
 function elementOfClass(type: Known): Element | undefined {
@@ -163,6 +169,35 @@ const visiting = (name: string): Entry =>
     return call(name.startsWith('reduce') ? args : [bound(context, args)]);
   });
 
+/** `to - from`, if `from` varies but that is fixed, as for `r * n` and `(r + 1) * n`. Unless `isBinding`, it is only a guess. */
+function widthOf(context: Context, [from, to]: readonly Known[], isBinding: boolean): Value | undefined {
+  if (from?.kind !== 'scalar' || to?.kind !== 'scalar' || isFixed(from.value)) return undefined;
+  const { builder } = context;
+  /** The difference with an arbitrary number in place of each value that varies. Two trials show whether those cancel. */
+  const trial = (scale: number): Value => {
+    const at = (value: Value, depth: number): Value =>
+      isFixed(value)
+        ? value
+        : depth < 8 && isOp(value, 'add', 'sub', 'mul')
+          ? builder.op(
+              value.op,
+              value.args.map((one) => at(one, depth + 1)),
+            )
+          : constant(scale * (value.id % 1021));
+    return builder.op('sub', [at(to.value, 0), at(from.value, 0)]);
+  };
+  const apart = distance(context, to.value, from.value);
+  if (apart) return apart > 0 ? constant(apart) : undefined;
+  const width = trial(0);
+  const [first, second] = [width, trial(1)].map((one) => Number(expressionOf(builder.host, one).sample));
+  if (first !== second || first <= 0) return undefined;
+  if (isBinding)
+    context.require(builder.op('eq', [builder.op('sub', [to.value, from.value]), width]), [
+      'The width of this slice varies.',
+    ]);
+  return width;
+}
+
 const TypedArray: Pick<Int8ArrayConstructor, 'from' | 'of'> = Object.getPrototypeOf(Int8Array);
 
 const unbound = (context: Context): never =>
@@ -208,7 +243,7 @@ export const arrayBuiltins = (): Entry[] => [
       dispatch(context, items, (one) =>
         makeArray(
           context,
-          one.kind === 'array' && !one.plain ? one.memory.element : 'number',
+          one.kind === 'array' && !one.plain ? elementIn(one) : 'number',
           toNumber(context, length),
         ),
       ),
@@ -218,14 +253,8 @@ export const arrayBuiltins = (): Entry[] => [
     (context: Context, [items, ...extent]) =>
       dispatch(context, items, (array) => {
         if (array.kind !== 'array' || array.plain) context.mistake('Only a typed array has `subarray`.');
-        const { builder } = context;
         const [from, count] = numbers(context, extent, 2);
-        const index = (value: Value): Value => builder.math('and', value, 2 ** 31 - 1);
-        return {
-          ...array,
-          offset: index(builder.op('add', [array.offset, from])),
-          length: index(count),
-        };
+        return windowOf(context, array, from, count);
       }),
   ],
   [
@@ -234,15 +263,21 @@ export const arrayBuiltins = (): Entry[] => [
       dispatch(context, target, (to) =>
         dispatch(context, source, (from) =>
           to.kind === 'array' && from.kind === 'array' && to.memory === from.memory
-            ? scalar(context.builder.op('sub', [to.offset, from.offset]))
+            ? to.cast === from.cast
+              ? scalar(context.builder.op('sub', [to.offset, from.offset]))
+              : context.refuse('These are views of one buffer.', 'Copy the source with `slice`.')
             : UNDEFINED,
         ),
       ),
   ],
-  around('slice', (context, array, [from, to], call) => {
-    if (from?.kind !== 'scalar' || to?.kind !== 'scalar' || isFixed(from.value)) return call();
-    const width = distance(context, to.value, from.value) ?? 0;
-    return width > 0 ? callLibrary(context, stretch, [array, from, literal(width)]) : call();
+  around('slice', (context, array, args, call) => {
+    const width = args.length > 0 ? widthOf(context, args, true) : lengthOf(context, array);
+    return width ? callLibrary(context, stretch, [array, args[0] ?? literal(0), scalar(width)]) : call();
+  }),
+  around('subarray', (context, _, args, call) => {
+    const [part, width] = [call(), widthOf(context, args, false)];
+    if (width && part.kind === 'array') context.widths.set(part.length, width);
+    return part;
   }),
   around('fill', (context, array, args, call) => {
     const setsAll = array.kind === 'array' && args.length === 1 && args[0].kind === 'scalar';
@@ -265,6 +300,6 @@ export function isArrayInstance(context: Context, value: Single, type: Known): b
   const element = elementOfClass(type);
   if (!element) return undefined;
   return value.kind === 'array' && !value.plain
-    ? value.memory.element === element
+    ? elementIn(value) === element
     : element === 'number' && !!lengthOf(context, value);
 }

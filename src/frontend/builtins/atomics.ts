@@ -20,6 +20,7 @@ const atomic =
       const array = cell || given;
       if (
         array.kind !== 'array' ||
+        array.cast ||
         array.memory.element === 'u8c' ||
         !(ELEMENTS[array.memory.element].range || isBig(array.memory.element))
       ) {

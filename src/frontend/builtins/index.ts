@@ -6,7 +6,8 @@ import { shapeOf } from '../shapes.ts';
 import { text, UNDEFINED } from '../values.ts';
 import { arrayBuiltins, plainArray, typedArray } from './arrays.ts';
 import { atomicBuiltins } from './atomics.ts';
-import type { Builtin } from './builtin.ts';
+import { bufferBuiltins, makeBuffer, makeDataView } from './buffers.ts';
+import { type Builtin, numbers } from './builtin.ts';
 import { fieldBuiltinFor } from './fields.ts';
 import { imageBuiltinFor } from './images.ts';
 import { loopBuiltins } from './loops.ts';
@@ -23,6 +24,7 @@ const makeTable = (): Map<unknown, Builtin> =>
     ...atomicBuiltins(),
     ...loopBuiltins(),
     ...arrayBuiltins(),
+    ...bufferBuiltins(),
     ...objectBuiltins(),
   ]);
 
@@ -60,6 +62,8 @@ export function builtinFor(fn: object): Builtin | undefined {
 
 export function builtinConstructorFor(fn: object): Builtin | undefined {
   if (fn === Array) return plainArray;
+  if (fn === ArrayBuffer) return (context, args) => makeBuffer(context, numbers(context, args, 1)[0]);
+  if (fn === DataView) return makeDataView;
   const element = elementOfName(Reflect.get(fn, 'name'));
   return element && fn === constructorOf(element)
     ? typedArray(element)

@@ -28,7 +28,7 @@ const overEntries =
 export const objectBuiltins = (): Entry[] => [
   [
     Function.prototype.apply,
-    (context, [self = UNDEFINED, args], fn) => call(context, fn, self, args ? spread(context, args) : []),
+    (context, [self = UNDEFINED, args], fn) => call(context, fn, self, args ? spread(context, args, fn) : []),
   ],
   [Function.prototype.call, (context, [self = UNDEFINED, ...args], fn) => call(context, fn, self, args)],
   [Function.prototype.bind, (context, args, fn) => callLibrary(context, bind, [fn, ...args])],

@@ -15,6 +15,34 @@ const sumRows = (rows, out) => {
 };
 
 export const cases = {
+  'rows and windows, spread and mapped': {
+    fn: (x, n, y, peaks) => {
+      for (const r of parallel(x.length / n)) {
+        const row = x.subarray(r * n, (r + 1) * n);
+        const top = Math.max(...row);
+        y.set(
+          row.map((value) => value - top),
+          r * n,
+        );
+        y[r * n] = x.slice(r * n, r * n + n).sort()[1];
+      }
+      for (const i of parallel(x.length)) peaks[i] = Math.max(...x.subarray(Math.max(i - 2, 0), i + 3));
+      return Math.min.apply(null, x);
+    },
+    args: () => [ints(Int32Array, 315, -(2 ** 29), 2 ** 29, 1), 5, new Int32Array(315), new Int32Array(315)],
+  },
+
+  'an object as a table of numbered kinds': {
+    fn: (kinds, table, out) => {
+      for (const i of parallel(kinds.length)) out[i] = table[kinds[i]]?.weight ?? -1;
+    },
+    args: () => [
+      ints(Int32Array, 45, -1, 6, 1),
+      { 0: { weight: 3 }, 5: { weight: 8 }, [-1]: { weight: 2 } },
+      new Int32Array(45),
+    ],
+  },
+
   'a zero folded from whole numbers leaves those beside it exact': {
     options: { precision: 'f32' },
     fn: (x, out) => {

@@ -14,6 +14,7 @@ import { cases as pitfalls } from '../rules/pitfalls.js';
 import { cases as reductions } from '../rules/reductions.js';
 import { cases as statements } from '../rules/statements.js';
 import { cases as audio } from './audio.js';
+import { cases as bits } from './bits.js';
 import { cases as codecs } from './codecs.js';
 import { cases as decompositions } from './decompositions.js';
 import { cases as dynamicProgramming } from './dynamic-programming.js';
@@ -39,6 +40,7 @@ import { cases as workgroups } from './workgroups.js';
 /** Real programs, by field. */
 const programs = {
   audio,
+  bits,
   codecs,
   decompositions,
   dynamicProgramming,
