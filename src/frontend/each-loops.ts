@@ -1,5 +1,5 @@
 /** `for...of` and `for...in`, the parallel loops too. */
-import type { ForInStatement, ForOfStatement, Node } from 'acorn';
+import type { Node } from 'acorn';
 import { parameterLike } from '../ir/builder.ts';
 import { constant, numberOf } from '../ir/constants.ts';
 import { parameter, type Value } from '../ir/nodes.ts';
@@ -18,18 +18,16 @@ import { declare, runRound } from './statements.ts';
 import { UNROLLING, unroll } from './unrolling.ts';
 import {
   describe,
+  type Each,
   type Known,
   listLength,
   literal,
-  type Nest,
   type Range,
   scalar,
   type Single,
   text,
   whyMissing,
 } from './values.ts';
-
-type Each = ForOfStatement | ForInStatement;
 
 function countUp(
   context: Context,
@@ -56,7 +54,7 @@ function countUp(
   );
 }
 
-function runParallel(
+export function runParallel(
   context: Context,
   node: Each,
   scope: Scope,
@@ -111,9 +109,6 @@ function runParallel(
   }
 }
 
-/** For each loop that stands for two, the syntax by which the inner one remembers what it carries. */
-const innerLoops = new WeakMap<Each, Each>();
-
 function runRange(
   context: Context,
   node: Each,
@@ -125,13 +120,7 @@ function runRange(
   const depth = loops.length;
   const visitItem = (indices: readonly Value[]): void =>
     visit(indices.length === 1 ? scalar(indices[0]) : context.list(indices.map(scalar)));
-  const nest: Nest = (role, to, inside, isHidden) => {
-    if (!innerLoops.has(node))
-      innerLoops.set(node, { ...node, left: { ...node.left }, right: { ...node.right } });
-    const own = loops.length === depth ? node : innerLoops.get(node)!;
-    runParallel(context, own, scope, { from: to.map(() => constant(0)), to }, role, inside, isHidden);
-  };
-  if (range.walk) range.walk(nest, visitItem);
+  if (range.walk) range.walk(node, scope, visitItem);
   else runParallel(context, node, scope, range, range.role as 'parallel' | 'groups', visitItem);
   if (depth > 0) return;
   for (const chore of chores.afterLoop.values()) chore();

@@ -2,9 +2,11 @@
  * Device arrays with several extents, or of vectors. Each index is checked against its own extent, and the address is
  * the plain sum of products that a person would write for a flat array.
  */
-import { numberOf } from '../ir/constants.ts';
+import { LARGE } from '../ir/breadth.ts';
+import { constant, numberOf } from '../ir/constants.ts';
 import type { Memory, Value } from '../ir/nodes.ts';
-import type { ItemType } from '../ir/views.ts';
+import { isCaptured, type Path } from '../ir/signature.ts';
+import { type ItemType, type Resident, texelArrays } from '../ir/views.ts';
 import { store } from './accumulations.ts';
 import { callLibrary } from './calls.ts';
 import type { Context } from './context.ts';
@@ -33,6 +35,34 @@ export function gridOf(
   return inner.length === 0 && !item.vector
     ? { kind: 'array', memory, offset, length, plain: false, shaped: true }
     : { kind: 'grid', memory, offset, length, inner, item };
+}
+
+/** A device array that the kernel reaches for the first time. */
+export function bindResident(
+  { builder: { host }, hostValues }: Context,
+  path: Path,
+  sample: Resident,
+): Grid | ArrayValue {
+  const { itemType: item, shape } = sample;
+  const scalars = shape.reduce((size, extent) => size * extent, item.components);
+  const bound = hostValues.bind({ path, part: 'elements' }, item.element, scalars);
+  const shared = host.shared(bound.binding!, sample.isShared);
+  const memory = { ...bound, shared, mapped: shared, holdsTexels: texelArrays.has(sample) };
+  const large = isCaptured(path)
+    ? 0
+    : Math.floor((LARGE.length / 2 ** Math.ceil(Math.log2(item.components))) ** (1 / shape.length) / 8) * 8;
+  const extents = shape.map((extent, axis) =>
+    host.input(
+      host.enlarge(extent, large, (sample) => host.length(bound.binding!, sample, axis)),
+      'number',
+    ),
+  );
+  return gridOf(
+    memory,
+    item,
+    constant(0),
+    shape.length === 1 && item.components === 1 ? [memory.length] : extents,
+  );
 }
 
 /** The position of an item of the grid, among all the items of its level. */

@@ -6,9 +6,10 @@ import { noteWrite, store } from './accumulations.ts';
 import type { Builtin } from './builtins/builtin.ts';
 import type { Context } from './context.ts';
 import { dispatch } from './control.ts';
+import { toNumber } from './operators.ts';
 import { initialise } from './record-stores.ts';
 import { itemAfter } from './records.ts';
-import { scalar, type Sequence } from './values.ts';
+import { type Known, scalar, type Sequence } from './values.ts';
 
 const countsOf = ({ graph }: Sequence): Memory => graph.memoryOf(graph.placeOf(COUNTS).columns[0]);
 
@@ -62,11 +63,17 @@ export const push: Builtin = (context: Context, items, self) =>
     return scalar(end);
   });
 
-/** `list.length = length`. */
-export function shorten(context: Context, list: Sequence, length: Value): void {
+/** `list.length = value`. Gives false if it is no list. */
+export function setLength(context: Context, list: Sequence, value: Known): boolean {
   const { builder } = context;
-  const { row, path } = list.counter!;
-  const checked = builder.checkIndex(path.name, [length, builder.math('add', countOf(context, list), 1)]);
-  store(context, countsOf(list), row, checked);
+  if (!list.counter) {
+    const level = list.graph.cells?.listOf(list);
+    if (level) list.graph.cells!.shorten(list, level, toNumber(context, value));
+    return !!level;
+  }
+  const { row, path } = list.counter;
+  const bound = builder.math('add', countOf(context, list), 1);
+  store(context, countsOf(list), row, builder.checkIndex(path.name, [toNumber(context, value), bound]));
   context.replacements.noteReplacement({ ...list, indices: [] });
+  return true;
 }

@@ -22,7 +22,6 @@ import {
   Resident,
   sameView,
   type TypedArray,
-  texelArrays,
 } from '../ir/views.ts';
 import { plots } from '../layouts/plots.ts';
 import { Seated, structIn } from '../records/seat.ts';
@@ -35,7 +34,7 @@ import { nameIn } from '../reflect/privates.ts';
 import { isLibrary } from '../std/library.ts';
 import type { Context } from './context.ts';
 import { adoptField } from './fields/cells.ts';
-import { gridOf } from './grids.ts';
+import { bindResident } from './grids.ts';
 import { START_AGAIN } from './lessons.ts';
 import { LIMITS } from './limits.ts';
 import { holdsObjects, OutlinedList } from './outlines.ts';
@@ -353,7 +352,7 @@ export class HostValues {
     );
   }
 
-  private bind(binding: Binding, element: Element, length: number): Memory {
+  bind(binding: Binding, element: Element, length: number): Memory {
     const { name } = binding.path;
     if (length >= MAX_LENGTH)
       this.context.refuse(`\`${name}\` has ${length} elements; an array holds fewer than 2^31.`);
@@ -413,31 +412,8 @@ export class HostValues {
   }
 
   private adoptResident(path: Path, sample: Resident): Single {
-    const { itemType: item, shape } = sample;
-    path.expectation = { kind: 'resident', item, rank: shape.length };
-    return this.alias(path, sample, () => {
-      const scalars = shape.reduce((size, extent) => size * extent, item.components);
-      const { host } = this.context.builder;
-      const bound = this.bind({ path, part: 'elements' }, item.element, scalars);
-      const shared = host.shared(bound.binding!, sample.isShared);
-      const memory = { ...bound, shared, mapped: shared, holdsTexels: texelArrays.has(sample) };
-      const large = isCaptured(path)
-        ? 0
-        : Math.floor((LARGE.length / 2 ** Math.ceil(Math.log2(item.components))) ** (1 / shape.length) / 8) *
-          8;
-      const extents = shape.map((extent, axis) =>
-        host.input(
-          host.enlarge(extent, large, (sample) => host.length(bound.binding!, sample, axis)),
-          'number',
-        ),
-      );
-      return gridOf(
-        memory,
-        item,
-        constant(0),
-        shape.length === 1 && item.components === 1 ? [memory.length] : extents,
-      );
-    });
+    path.expectation = { kind: 'resident', item: sample.itemType, rank: sample.shape.length };
+    return this.alias(path, sample, () => bindResident(this.context, path, sample));
   }
 
   private adoptInstances(path: Path, sample: unknown[]): Single {

@@ -16,7 +16,7 @@ import { privateMember } from './classes.ts';
 import type { Context } from './context.ts';
 import { branch, dispatch } from './control.ts';
 import { extentsOf, partOf, storeVector } from './grids.ts';
-import { shorten } from './growth.ts';
+import { setLength } from './growth.ts';
 import { converted, structOfValue } from './instances.ts';
 import { LIMITS } from './limits.ts';
 import { readList, writeList } from './lists.ts';
@@ -294,10 +294,7 @@ export function setMember(
         return storeVector(context, target, name, value, label);
       if (target.kind === 'sequence' && target.inner.length === 0 && typeof name !== 'string')
         return void (stored = assign(context, itemOf(context, target, name, label), value));
-      if (target.kind === 'sequence' && target.counter && name === 'length')
-        return shorten(context, target, toNumber(context, value));
-      const list = target.kind === 'sequence' && name === 'length' && target.graph.cells?.listOf(target);
-      if (list) return target.graph.cells!.shorten(target, list, toNumber(context, value));
+      if (target.kind === 'sequence' && name === 'length' && setLength(context, target, value)) return;
       const place = target.kind === 'record' && fieldOf(context, target, name as string);
       if (place) return void (stored = assign(context, place, value));
       if (name === 'length' && isIndexed(target))

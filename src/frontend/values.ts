@@ -1,5 +1,12 @@
 /** What a JavaScript expression stands for while a kernel is being compiled. */
-import type { ArrowFunctionExpression, Class, FunctionDeclaration, FunctionExpression } from 'acorn';
+import type {
+  ArrowFunctionExpression,
+  Class,
+  ForInStatement,
+  ForOfStatement,
+  FunctionDeclaration,
+  FunctionExpression,
+} from 'acorn';
 import { constant, TRUE } from '../ir/constants.ts';
 import type { Memory, Scalar, Template, Value } from '../ir/nodes.ts';
 import type { Path } from '../ir/signature.ts';
@@ -139,6 +146,8 @@ export interface HostValue {
   readonly home?: object | undefined;
 }
 
+export type Each = ForOfStatement | ForInStatement;
+
 /** Runs a parallel loop from zero, which may be inside an earlier one. `isHidden` is as for `Parallel`. */
 export type Nest = (
   role: 'parallel' | 'groups',
@@ -157,7 +166,7 @@ export interface Range {
   readonly step?: (index: Known) => Known;
   readonly unrolls?: boolean;
   /** For `active`: makes its own loops. */
-  readonly walk?: (nest: Nest, visit: (indices: readonly Value[]) => void) => void;
+  readonly walk?: (node: Each, scope: Scope, visit: (indices: readonly Value[]) => void) => void;
   readonly birth: Birth;
 }
 

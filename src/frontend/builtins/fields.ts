@@ -7,6 +7,7 @@ import { appendItem, isInside } from '../../std/sparse.ts';
 import { callLibrary } from '../calls.ts';
 import type { Context } from '../context.ts';
 import { branch, dispatch } from '../control.ts';
+import { runParallel } from '../each-loops.ts';
 import { overActive } from '../fields/active.ts';
 import type { Cells } from '../fields/cells.ts';
 import { deactivate as deactivateIn } from '../fields/clearing.ts';
@@ -14,12 +15,15 @@ import { copyOf } from '../instances.ts';
 import { getMember, setMember } from '../members.ts';
 import { toNumber, truthy } from '../operators.ts';
 import { spread } from '../patterns.ts';
+import type { Scope } from '../scope.ts';
 import {
   describe,
+  type Each,
   isInMemory,
   type Known,
   listLength,
   literal,
+  type Nest,
   rankOf,
   scalar,
   type Sequence,
@@ -44,6 +48,19 @@ function requireArray(
     );
 }
 
+/** For each loop that stands for two, the syntax by which the inner one remembers what it carries. */
+const innerLoops = new WeakMap<Each, Each>();
+
+function nestAt(context: Context, node: Each, scope: Scope): Nest {
+  const depth = context.loops.length;
+  if (!innerLoops.has(node))
+    innerLoops.set(node, { ...node, left: { ...node.left }, right: { ...node.right } });
+  return (role, to, inside, isHidden) => {
+    const own = context.loops.length === depth ? node : innerLoops.get(node)!;
+    runParallel(context, own, scope, { from: to.map(() => constant(0)), to }, role, inside, isHidden);
+  };
+}
+
 const overCells: Builtin = (context, [target = UNDEFINED]) =>
   dispatch(context, target, (array) => {
     requireArray(context, 'active', array);
@@ -53,7 +70,8 @@ const overCells: Builtin = (context, [target = UNDEFINED]) =>
       birth: context.state.now(),
       from: [],
       to: [],
-      walk: (nest, visit) => overActive(context, array as Sequence, nest, visit),
+      walk: (node, scope, visit) =>
+        overActive(context, array as Sequence, nestAt(context, node, scope), visit),
     };
   });
 
