@@ -74,6 +74,8 @@ const GENERATED: Record<string, (name: string) => string> = {
     const [imports, calls] = callEach('$bind', PARTS[name].doors.map(source));
     return `${imports}\nexport function install() { ${calls} }`;
   },
+  // Esbuild makes a chunk for each set of entries that share a file, and small chunks compress badly. So each takes all the core.
+  fetched: (name) => `export { install } from 'part:${name}'; export { kernel } from 'public:${CORE}';`,
   public: (file) => `import * as all from ${source(file)};
     ${install(brought(file))}
     ${namesTaken(LISTS, file)
@@ -85,7 +87,7 @@ function fetcherOf([name, { doors, fetchedBy }]: [string, Part]): string {
   const flags = doors.map((_, n) => `${name}${n}`);
   return `${doors.map((door, n) => `import { $isSet as ${flags[n]} } from ${quote(`late:${door}`)};`).join('\n')}
     export const ${fetchedBy} = () =>
-      ${flags.join(' && ')} ? undefined : import('part:${name}').then((part) => part.install());`;
+      ${flags.join(' && ')} ? undefined : import('fetched:${name}').then((part) => part.install());`;
 }
 
 const REPLACED: Record<string, () => string> = {
