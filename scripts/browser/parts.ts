@@ -148,7 +148,7 @@ export const PARTS: Record<string, Part> = {
   narrowing: {
     comesWith: ['runtime/device.ts'],
     fetchedBy: 'fetchNarrowing',
-    doors: ['emit/wasm/narrow.ts', 'passes/narrow/narrow.ts'],
+    doors: ['emit/wasm/narrow.ts', 'passes/narrow/narrow.ts', 'passes/narrow/sums.ts'],
   },
   check: {
     comesWith: ['runtime/device.ts'],
@@ -194,6 +194,7 @@ export const PARTS: Record<string, Part> = {
       'passes/narrow/totals.ts',
       'passes/tables.ts',
       'passes/schedule/crossings.ts',
+      'passes/vectorise/alignment.ts',
       'passes/vectorise/records.ts',
       'passes/vectorise/rows.ts',
       'passes/vectorise/tile.ts',

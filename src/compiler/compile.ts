@@ -39,6 +39,7 @@ import { narrowLanes } from '../passes/narrow/narrow.ts';
 import { hasNarrowRows } from '../passes/narrow/presence.ts';
 import { narrowSums } from '../passes/narrow/sums.ts';
 import { narrowTotals } from '../passes/narrow/totals.ts';
+import { hasWideSums } from '../passes/narrow/wide-sums.ts';
 import { lowerNumbers, refuseRaces } from '../passes/numbers/lower.ts';
 import { readPixels } from '../passes/pixels.ts';
 import { expandPowers } from '../passes/powers.ts';
@@ -73,7 +74,7 @@ export interface CompileOptions {
   readonly forFamily?: boolean;
   /** Is called for a kernel with bigints. If it gives a promise, their passes are not here until that is fulfilled. */
   readonly fetchBigints?: () => Promise<void> | undefined;
-  /** Likewise for narrow lanes. They change no bit of a result, so the compile goes on without them. */
+  /** Likewise for narrow lanes and sums. They change no bit of a result, so the compile goes on without them. */
   readonly fetchNarrowing?: () => Promise<void> | undefined;
 }
 
@@ -148,7 +149,7 @@ function toVectors(source: Program, machine: Machine, canNarrow: () => boolean):
   program = lowerLoops(program, machine);
   program = simplify(program, 'none');
   if (machine.narrowLanes && hasNarrowRows(program) && canNarrow()) program = narrowLanes(program, machine);
-  program = narrowSums(program, machine);
+  if (hasWideSums(program) && canNarrow()) program = narrowSums(program, machine);
   program = fuse(program, machine);
   if (machine.alwaysFuses) program = useReciprocals(program);
   return prune(program);
