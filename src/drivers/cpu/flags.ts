@@ -34,6 +34,12 @@ export const OPTIMISATION: Readonly<Record<Family, readonly string[]>> = {
   clang: ['-O2', '-fno-vectorize', '-fno-slp-vectorize'],
 };
 
+/**
+ * Allocating registers loop by loop is a sixth of GCC's time on a large kernel. With 32 registers the most frequent loops
+ * are enough; with 16, some kernels would run a third slower.
+ */
+const FEW_REGIONS = ['--param=ira-max-loops-num=6'];
+
 /** What generated code relies on for JavaScript's results. */
 const MEANING = [
   '-ffp-contract=off',
@@ -86,7 +92,8 @@ const LIBRARY = [
 
 export function kernelFlags(family: Family, level: VectorLevel, features: readonly string[]): string[] {
   const target = [...architecture(features), ...INSTRUCTIONS[level]];
-  return [...LANGUAGE, ...LIBRARY, ...target, ...OPTIMISATION[family], ...MEANING];
+  const regions = family === 'gcc' && level === 'avx512' ? FEW_REGIONS : [];
+  return [...LANGUAGE, ...LIBRARY, ...target, ...OPTIMISATION[family], ...regions, ...MEANING];
 }
 
 /** The pool's time goes on cache misses: optimising it saves 30 ns a launch and doubles the time to compile it. */
