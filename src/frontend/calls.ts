@@ -102,9 +102,7 @@ export function inline(context: Context, node: FunctionNode, scope: Scope, args:
   }
   if (node.type !== 'ArrowFunctionExpression')
     scope.cells.set('arguments', state.cell('arguments', context.list(args)));
-  for (const name of [...summarise(node.body).hoisted, ...node.params.flatMap(namesIn)]) {
-    scope.cells.set(name, state.cell(name, UNDEFINED));
-  }
+  for (const name of node.params.flatMap(namesIn)) scope.cells.set(name, state.cell(name, UNDEFINED));
   node.params.forEach((parameter, n) =>
     parameter.type === 'RestElement'
       ? bindPattern(context, parameter.argument, scope, context.list(args.slice(n)), true)
@@ -112,9 +110,15 @@ export function inline(context: Context, node: FunctionNode, scope: Scope, args:
   );
   const { body } = node;
   if (body.type !== 'BlockStatement') return evaluate(context, body, scope);
+  // The defaults of parameters do not see these.
+  const inner = scope.child();
+  for (const name of summarise(body).hoisted) {
+    const parameter = scope.cells.get(name);
+    inner.cells.set(name, state.cell(name, parameter ? state.read(parameter) : UNDEFINED));
+  }
   return block(context, (exit) => {
     context.frame.targets.push({ kind: 'return', labels: [], bare: true, exit, loops: context.loops.length });
-    runBody(context, body.body, scope);
+    runBody(context, body.body, inner);
   });
 }
 

@@ -19,20 +19,21 @@ import {
   type HostValue,
   type Known,
   type LocalObject,
+  optionsOf,
   type Single,
   text,
   typeName,
   UNDEFINED,
 } from './values.ts';
 
-/** Adds a method, a getter or a setter. */
+/** Adds a method, a getter or a setter, and gives its name. */
 export function defineMember(
   context: Context,
   members: LocalObject['members'],
   node: MethodDefinition | Property,
   scope: Scope,
   above?: Known,
-): void {
+): string {
   const name = keyName(context, node, scope);
   const closure = { kind: 'closure', node: node.value, scope, above, birth: context.state.now() } as Closure;
   members.set(
@@ -41,6 +42,7 @@ export function defineMember(
       ? { ...members.get(name), [node.kind]: closure }
       : { value: closure },
   );
+  return name;
 }
 
 function instancesOf(context: Context, fn: Single): AnyObject | undefined {
@@ -148,7 +150,9 @@ function initialise(context: Context, fn: Known, self: LocalObject, args: readon
     type = { ...type, parent, above: instancesOf(context, parent) };
   }
   const begin = (given: readonly Known[]): Known => {
-    if (type.parent) initialise(context, type.parent, self, given);
+    const made = type.parent ? initialise(context, type.parent, self, given) : self;
+    if (optionsOf(made).some(({ value }) => value !== self && value.kind !== 'undefined'))
+      context.refuse('The constructor of a class that is extended cannot return another value.');
     defineFields(context, type, self, self, false);
     return self;
   };

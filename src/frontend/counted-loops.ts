@@ -47,18 +47,19 @@ function renew({ state }: Context, scope: Scope): Scope {
   return copy;
 }
 
-/** `head` is the scope of the loop's own variables. */
 export function runCounted(
   context: Context,
   node: Counted,
-  head: Scope,
+  outer: Scope,
   labels: readonly string[],
   end: Exit,
 ): never {
   const { init, update } = node.type === 'ForStatement' ? node : { init: undefined, update: undefined };
+  let head = outer.child();
   if (init?.type === 'VariableDeclaration') {
     declare(context, init, head);
     run(context, init, head);
+    head = renew(context, head);
   } else if (init) evaluate(context, init, head);
 
   const test = (scope: Scope): void => {

@@ -54,8 +54,10 @@ import {
   UNDEFINED,
 } from './values.ts';
 
-/** How the user wrote an expression, for messages. */
-export function labelOf(node: Node, { unit }: Scope): string {
+/** How the user wrote an expression, for messages. Where they did not choose the word, `value` may have a better name. */
+export function labelOf(node: Node, { unit }: Scope, value?: Known): string {
+  if (value?.kind === 'array' && unit.library) return value.memory.name;
+  if (value?.kind === 'host' && node.type === 'ThisExpression') return value.path.name;
   const written = textOf(unit.fn.sample as Callable).slice(node.start - unit.offset, node.end - unit.offset);
   return written.length > 40 ? `${written.slice(0, 37)}...` : written;
 }
@@ -154,7 +156,7 @@ function member(
       context,
       isSuper ? object : one,
       key,
-      labelOf(node.object, scope),
+      labelOf(node.object, scope, one),
       isSuper ? one : undefined,
     );
   };
@@ -284,8 +286,9 @@ function objectLiteral(context: Context, node: ObjectExpression, scope: Scope): 
         if (isNullish(source) || source.kind === 'scalar') return;
         eachEntry(context, source, (name, value) => context.writeField(object, name, value));
       });
-    } else if (property.kind !== 'init') defineMember(context, object.members, property, scope);
-    else {
+    } else if (property.kind !== 'init') {
+      object.fields.delete(defineMember(context, object.members, property, scope));
+    } else {
       const name = keyName(context, property, scope);
       if (name === '__proto__') context.refuse('A kernel cannot set a prototype.', 'Use a class.');
       context.writeField(object, name, evaluate(context, property.value, scope));

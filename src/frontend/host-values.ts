@@ -261,9 +261,12 @@ export class HostValues {
         data instanceof Float64Array ? 'number' : elementOf(data)!,
         data.length,
       );
+      // Whole numbers that no 32-bit type holds must not be rounded to the kernel's precision.
+      const isWide =
+        !numbers.some((one) => one % 1) && numbers.some((one) => Math.abs(Math.fround(one) - one) > 0);
       this.byKey.set(key, {
         kind: 'array',
-        memory,
+        memory: isWide ? { ...memory, isExact: true, looksWhole: () => true } : memory,
         offset: constant(0),
         length: constant(data.length),
         plain: true,

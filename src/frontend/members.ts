@@ -316,7 +316,7 @@ export function setMember(
         if (holder) context.hostValues.noteChange(holder);
         context.refuse(
           `\`${label}\` lives outside the kernel, which cannot ${isInMemory(target) && target.kind !== 'array' ? 'replace its rows' : 'change it'}.`,
-          'Only the elements of arrays can be changed. Return the new value, or keep it in a typed array.',
+          'Only the elements of arrays can be changed. Make a temporary object inside the loop, return the new value, or keep it in a typed array.',
         );
       }
       const field = typeof name === 'string' ? name : fieldAt(holder, name);

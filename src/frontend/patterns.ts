@@ -67,11 +67,8 @@ export function withPlace(
   }
   if (node.type !== 'MemberExpression' || node.object.type === 'Super')
     return context.refuse('This cannot be assigned in a kernel.');
-  const [object, key, label] = [
-    evaluate(context, node.object, scope),
-    evaluateKey(context, node, scope),
-    labelOf(node.object, scope),
-  ];
+  const [object, key] = [evaluate(context, node.object, scope), evaluateKey(context, node, scope)];
+  const label = labelOf(node.object, scope, object);
   const each = (one: Known): Known =>
     use({
       get() {

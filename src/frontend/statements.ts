@@ -214,7 +214,7 @@ export function run(context: Context, node: Statement, scope: Scope, labels: rea
     case 'WhileStatement':
     case 'DoWhileStatement':
     case 'ForStatement':
-      return breakable(context, (end) => runCounted(context, node, scope.child(), labels, end));
+      return breakable(context, (end) => runCounted(context, node, scope, labels, end));
     case 'ForInStatement':
     case 'ForOfStatement':
       return breakable(context, () => runEach(context, node, scope, labels));

@@ -85,7 +85,7 @@ export interface Memory {
   readonly looksWhole?: (() => boolean) | undefined;
   /** True for a field of ordinary objects. Like a scalar, it counts towards the precision only if it is written. */
   readonly isLoose?: boolean | undefined;
-  /** Set by `passes/wholes` for such a field if its being whole would change a result. It is then never rounded. */
+  /** Set by `passes/wholes` for such a field if its being whole would change a result, and for a table of wide whole numbers. It is then never rounded. */
   isExact?: boolean | undefined;
   /** Set if it holds fields of records. Until `passes/fields`, each field of a region is an array with its binding. */
   readonly region?: Region | undefined;

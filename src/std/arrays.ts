@@ -142,8 +142,8 @@ const methods = {
     return -1;
   },
   findLast(this: Items, test: Visitor): unknown {
-    const index = this.findLastIndex(test);
-    return index < 0 ? undefined : this[index];
+    let last: unknown;
+    return this.findLastIndex((item, index) => test((last = item), index, this)) < 0 ? undefined : last;
   },
   lastIndexOf(this: Items, wanted: unknown, from = this.length): number {
     const last = wholeOf(from) < 0 ? wholeOf(from) + this.length : wholeOf(from);
@@ -154,7 +154,10 @@ const methods = {
     return -1;
   },
   find(this: Items, test: Visitor): unknown {
-    for (const index of this.keys()) if (test(this[index], index, this)) return this[index];
+    for (const index of this.keys()) {
+      const item = this[index];
+      if (test(item, index, this)) return item;
+    }
     return undefined;
   },
   some(this: Items, test: Visitor): boolean {

@@ -22,6 +22,25 @@ test.each([
       return [x.map(scaled, { by: 3 }), Array.from(x, scaled, { by: 5 }), scaled.bind({ by: 7 }, 2)()];
     },
   ],
+  [
+    'the item that was found, though it has changed since',
+    (x) => [x.find((v, i) => x[i]++ < 0), x.findLast((v, i) => x[i]++ > 0)],
+  ],
+  [
+    'a `var` that a default does not see',
+    (x, get = () => x[0]) => {
+      var x = 5;
+      return get() + x;
+    },
+  ],
+  [
+    'a closure in the head of a loop',
+    () => {
+      let sum = 0;
+      for (let k = 0, get = () => k; k < 20; k++) sum += get();
+      return sum;
+    },
+  ],
   ['an array-like source', () => Array.from({ length: 2, 0: 5, 1: 7 })],
   [
     'elements that are undefined but set',
@@ -60,6 +79,12 @@ test('a slice whose width was fixed only in the first launch is a fault', () => 
   expect(launch.sync(new Int32Array(9).fill(1), 3, 3)).toBe(2);
   expect(() => launch.sync(new Int32Array(9).fill(1), 3, 4)).toThrow('width of this slice varies');
 });
+
+const scratch = {
+  set(value) {
+    this.value = value;
+  },
+};
 
 class Doubled extends Float64Array {
   at(index) {
@@ -106,6 +131,17 @@ test.each([
     },
   ],
   ['must not pass the end', (x) => x.subarray(x[1], x[1] + 2).map((value) => value)],
+  ['Index 3 is outside `x`', (x) => x.set([1, 2], 2)],
+  ['`scratch` lives outside', (x) => scratch.set(x[0])],
+  [
+    'cannot return another value',
+    () =>
+      new (class extends class {
+        constructor() {
+          return { a: 1 };
+        }
+      } {})().a,
+  ],
   ['only once', (x, keys = x.keys()) => [...keys, ...keys]],
   ['cannot set a prototype', () => ({ __proto__: { a: 1 } }).a],
   ['`length` of a function', () => ((a) => a).length],

@@ -5,6 +5,17 @@ import { dyadic, ints, words } from '../inputs.js';
 const indices = parallel;
 
 export const cases = {
+  'a table of whole numbers that no 32-bit type holds, beside f32 data': {
+    fn: (x, y, z) => {
+      const steps = [0x428a2f99, 0xb5c0fbcf, -1, 2 ** 40 + 1, 1, 2, 3, 4, 5, 6];
+      for (const i of parallel(x.length)) {
+        y[i] = steps[i % 10] + x[i];
+        z[i] = i / 2;
+      }
+    },
+    args: () => [words(Int32Array, 45, 1), new Int32Array(45), new Float32Array(45)],
+  },
+
   'a bigint beside the number that it rounds to': {
     fn: (big, x, out) => {
       for (const i of parallel(out.length))
