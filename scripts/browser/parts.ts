@@ -193,6 +193,7 @@ export const PARTS: Record<string, Part> = {
       'passes/cursors.ts',
       'passes/narrow/totals.ts',
       'passes/tables.ts',
+      'passes/windows.ts',
       'passes/schedule/crossings.ts',
       'passes/vectorise/alignment.ts',
       'passes/vectorise/records.ts',

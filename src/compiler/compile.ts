@@ -58,6 +58,7 @@ import { unflatten } from '../passes/unflatten.ts';
 import { countUpward } from '../passes/upward.ts';
 import { lowerLoops } from '../passes/vectorise/loops.ts';
 import { makeWholesExact } from '../passes/wholes.ts';
+import { countWindows } from '../passes/windows.ts';
 import type { Callable } from '../reflect/locate.ts';
 import { compileForGpu, type GpuCode, gpuMachineOf } from './gpu.ts';
 import { libraryFor } from './library.ts';
@@ -135,11 +136,12 @@ function toMachine(source: Program, machine: Machine, precision: Precision, unch
 function toVectors(source: Program, machine: Machine, canNarrow: () => boolean): Program {
   let program = trimBorders(unflatten(source));
   program = unrollShortRows(program);
-  program = countUpward(program);
   program = carryRecurrences(program);
-  if (machine.interleaves) program = makeTables(narrowTotals(holdCells(program)));
+  if (machine.interleaves) program = makeTables(narrowTotals(program));
   program = expandMath(program, libraryFor(machine), machine);
   program = hoistInvariants(program);
+  program = countUpward(program);
+  if (machine.interleaves) program = holdCells(countWindows(program));
   program = deferExits(program);
   program = simplify(program, 'all');
   program = gatherRecordStores(program);

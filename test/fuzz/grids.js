@@ -125,12 +125,15 @@ function alongRow(choices) {
     'out[y * w] += a[[y * w + j]] & 7;',
     'if (a[[y * w + j]] > c) out[y * w] = Math.max(out[y * w], j); else s++;',
     'if (b[[j]] & 1) continue; out[y & 1] += j & 1; out[(c + j) % h] -= 1;',
+    `const q = j + ${choices.pick([1, 2, -1, -2, 'k', '(c - 2)', '(70 - y)'])}; if (q >= 0 && q < w) out[y * w + j] = (out[y * w + q] + a[[y * w + j]]) & 127;`,
+    `if (j > 1 && j < w - 2) { out[y * w + j] = j & 63; s ^= out[y * w + j + ${choices.pick([1, 2, -1, -2])}]; }`,
     ...(from === 0 ? [] : RECURRENCES),
     'if (2 * j < w) out[y * w + j] = (out[y * w + j + (((k * c + 1) & 255) % ((w >> 1) + 1))] + a[[y * w + j]]) & 127;',
     'out[y * w + j] = (out[y * w + Math.min(c, w - 1)] + 1) & 127;',
   ]);
   const head = choices.weighted([
     [4, () => `let j = ${from}; j < w; j++`],
+    [1, () => `let j = ${from}; j < w; j += 2`],
     [1, () => `let j = w - 1; j >= ${from}; j--`],
     [1, () => `let j = w - 1; j > ${from}; j -= ${choices.between(1, 3)}`],
   ]);
@@ -145,9 +148,12 @@ function alongRow(choices) {
 /** A body whose rows have loads in common. */
 function forBands(choices) {
   const start = choices.pick(['0', 'y', 'out[y * w + x]', 'b[[y * w + x]]']);
+  const reach = () => choices.pick([0, 1, 2, 9, -3, 'Math.min(k, 40)']);
   const sum = choices.pick([
     'for (let j = 0; j < Math.min(h, w, 9); j++) s += a[[y * w + j]] ^ b[[j * w + x]];',
     'for (let j = 1; j < Math.min(h, k); j += 2) { if (j === 5) continue; s = Math.max(s, b[[j * w + x]] - y); }',
+    `for (let j = Math.max(0, x - ${reach()}); j ${choices.pick(['<', '<='])} Math.min(w - 1, x + ${reach()}); j++) s += a[[y * w + j]] ^ j;`,
+    `for (let i = y - 1; i < y + ${reach()}; i++) for (let j = x; j <= x + 2; j++) if (i >= 0 && i < h && j < w) s ^= a[[i * w + j]] + i;`,
     `for (let dy = -1; dy <= 1; dy++) for (let dx = -1; dx <= 1; dx++) s += a[[Math.min(Math.max(y + dy, 0), h - 1) * w + (x + dx + w) % w]];`,
   ]);
   if (choices.chance(0.2))

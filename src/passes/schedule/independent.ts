@@ -148,13 +148,13 @@ export function asIndependent(host: HostScope, loop: Loop, mayBeOrdered = false)
   if (running) users = usersOf(parallel.body);
   // Only an inner loop is work enough to repay stores that go one by one.
   const turns = mayBeOrdered && some(body, ({ kind }) => kind === 'loop') ? findTurns(parallel) : undefined;
-  const overlaps = overlapsOf(parallel, position, users, cells, turns);
-  if (!overlaps || (overlaps.length > 0 && step !== 1)) return undefined;
+  const overlaps = overlapsOf(parallel, position, users, cells, turns, mayBeOrdered);
+  if (!overlaps) return undefined;
   let separation: Separation | undefined;
   if (overlaps.length > 0)
     before.push(
       ...builder.nested(
-        () => (separation = separate(builder, parallel, overlaps, cells, mayBeOrdered && !running)),
+        () => (separation = separate(builder, parallel, overlaps, cells, [position, from], mayBeOrdered)),
       ),
     );
   const args = exit.args

@@ -16,9 +16,18 @@ type Cells = Running['cells'];
  */
 export type Overlap = readonly [written: Value, read: Value];
 
-const MOST_OVERLAPS = 4;
+const MOST_OVERLAPS = 6;
+
+/** They divide 2^32, so an element that lies between those of two rounds does so however the index wraps. */
+const STRIDES = [1, -1, 2, -2];
 
 export const unchecked = (index: Value): Value => (index.kind === 'index' ? index.args[0] : index);
+
+/** How many rounds later the element that a round reads is written, if the two indices differ by a constant. */
+function leadOf(written: Value, read: Value, stride: number): number | undefined {
+  const [[base, offset], [other, place]] = [written, read].map((one) => splitIndex(unchecked(one)));
+  return base === other ? (place - offset) / stride : undefined;
+}
 
 /**
  * Each array that is written must be written at one index that moves with the round, or only accumulated, or stored
@@ -30,7 +39,8 @@ export function overlapsOf(
   counter: Value,
   users: ReadonlyMap<Value, readonly Statement[]>,
   cells: Cells | undefined,
-  turns?: ReadonlyMap<Statement, unknown>,
+  turns: ReadonlyMap<Statement, unknown> | undefined,
+  mayBeOrdered: boolean,
 ): Overlap[] | undefined {
   const shapes = shapesOf(loop, 0);
   const inside = definedIn([loop]);
@@ -80,9 +90,11 @@ export function overlapsOf(
       if (other === index) return true;
       if (!overlaps.some(([written, read]) => written === index && read === other))
         overlaps.push([index, other]);
-      const isNeighbour = splitIndex(unchecked(other))[0] === splitIndex(unchecked(index))[0];
-      const isAlike = stride === 1 && [0, 1].includes(shapes.of(other)) && unchecked(other).type === 'i32';
-      return kind === 'load' && isAlike && !isNeighbour && isDirect(other);
+      const isAlike = STRIDES.includes(stride) && [0, stride].includes(shapes.of(other));
+      const lead = leadOf(index, other, stride);
+      const isClear =
+        lead === undefined || lead % 1 !== 0 || (lead > 0 && mayBeOrdered && isReadFirst(loop, other));
+      return kind === 'load' && isAlike && unchecked(other).type === 'i32' && isClear && isDirect(other);
     });
   });
   const isWorthTest = overlaps.length <= MOST_OVERLAPS && !some(loop.body, ({ kind }) => kind === 'loop');
@@ -90,7 +102,7 @@ export function overlapsOf(
 }
 
 export interface Separation {
-  /** That no round reads what another of its piece writes. */
+  /** That no round reads what an earlier one of its piece writes, nor, unless they are in order, a later one. */
   readonly condition: Value;
   /** Where the second of two pieces starts, if an element that every round reads may be written by one of them. */
   readonly middle: Value | undefined;
@@ -110,7 +122,8 @@ export function separate(
   loop: Parallel,
   overlaps: readonly Overlap[],
   cells: Cells | undefined,
-  mayPart: boolean,
+  [counter, first]: readonly Value[],
+  mayBeOrdered: boolean,
 ): Separation {
   const [shapes, inside] = [shapesOf(loop, 0), definedIn([loop])];
   const {
@@ -118,7 +131,7 @@ export function separate(
     to: [to],
   } = partsOf(loop);
   const atFirst = (old: Value): Value => {
-    if (old === loop.indices[0]) return builder.convert(from, 'i32');
+    if (old === counter) return first;
     if (!inside.has(old)) return old;
     return old.kind === 'operation'
       ? builder.op(old.op, old.args.map(atFirst), old.type, old)
@@ -127,17 +140,21 @@ export function separate(
   const count = builder.op('sub', [to, from]);
   const gap = (start: Value, other: Value): Value =>
     builder.convert(builder.convert(builder.op('sub', [other, start]), 'u32'), 'i64');
-  const isPast = (start: Value, other: Value): Value => builder.op('le', [count, gap(start, other)]);
   let middle: Value | undefined;
   const conditions = overlaps.map(([written, read]) => {
     if (written.kind === 'update') return builder.op('le', [cells!.get(written.memory)!, atFirst(read)]);
-    const [a, b] = [atFirst(written), atFirst(read)];
+    const stride = shapes.of(written);
+    if (leadOf(written, read, stride) !== undefined) return TRUE;
+    const isPast = (start: Value, other: Value): Value =>
+      builder.op('le', [builder.math('mul', count, Math.abs(stride)), gap(start, other)]);
+    const [a, b] = (stride > 0 ? [written, read] : [read, written]).map(atFirst);
+    const isInOrder = mayBeOrdered && isReadFirst(loop, read);
     if (shapes.of(read) !== 0)
       return builder.op('either', [
         builder.op('eq', [a, b]),
-        builder.op('both', [isPast(a, b), isPast(b, a)]),
+        builder.op('both', [isInOrder ? TRUE : isPast(a, b), isPast(b, a)]),
       ]);
-    if (!mayPart || middle || loop.parameters.length > 0 || !isReadFirst(loop, read)) return isPast(a, b);
+    if (!isInOrder || cells || middle || loop.parameters.length > 0 || stride !== 1) return isPast(a, b);
     middle = builder.op('min', [builder.op('add', [from, builder.math('add', gap(a, b), 1)]), to]);
     return TRUE;
   });

@@ -107,6 +107,39 @@ export const cases = {
     ],
   },
 
+  'rows updated in place from ahead, from behind and from between': {
+    fn: (x, height, width, lag) => {
+      for (const y of parallel(height)) {
+        const row = y * width;
+        for (let j = 0; j < width - 1; j++) x[row + j] = (x[row + j] + 3 * x[row + j + 1]) & 1023;
+        for (let j = width - 1; j > 0; j--) x[row + j] -= x[row + j - 1];
+        for (let j = width - 1; j >= lag + y; j--) x[row + j] ^= x[row + j - lag - y];
+        for (let j = width - 1 - lag; j >= 0; j--) x[row + j] += x[row + j + lag] & 7;
+        for (let j = 2 + (y & 1); j < width - lag - 2; j += 2)
+          x[row + j] = x[row + j - 1] + x[row + j + 1] - (x[row + j + lag - y] & 15);
+      }
+    },
+    args: () => [ints(Int32Array, 5 * 301, 0, 999, 1), 5, 301, 2],
+  },
+
+  'windows, whole and clamped': {
+    fn: (x, out, height, width, radius) => {
+      for (const [y, at] of parallel([1, height - 1], width)) {
+        let [sum, count] = [0, 0];
+        for (let row = y - 1; row <= y + 1; row++)
+          for (let j = Math.max(0, at - radius); j < Math.min(width, at + radius); j++) {
+            if (x[row * width + j] === 3) continue;
+            sum += x[row * width + j] * (j - at);
+            count++;
+          }
+        let last = at - 2;
+        for (; last <= at + radius; last += 2) sum ^= last;
+        out[y * width + at] = 100 * sum + count + last;
+      }
+    },
+    args: () => [ints(Uint8Array, 5 * 131, 0, 9, 1), new Int32Array(5 * 131), 5, 131, 5],
+  },
+
   'rows that data picks': {
     fn: (table, rows, out, bag, width) => {
       for (const i of parallel(rows.length / bag))
