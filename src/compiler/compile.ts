@@ -22,6 +22,7 @@ import { hasBigints } from '../passes/bigints/presence.ts';
 import { trimBorders } from '../passes/borders.ts';
 import { holdCells } from '../passes/cells.ts';
 import { pairChannels } from '../passes/channels.ts';
+import { totalColumns } from '../passes/columns.ts';
 import { countCursors } from '../passes/cursors.ts';
 import { deferExits } from '../passes/exits.ts';
 import { joinFields } from '../passes/fields.ts';
@@ -137,7 +138,7 @@ function toVectors(source: Program, machine: Machine, canNarrow: () => boolean):
   let program = trimBorders(unflatten(source));
   program = unrollShortRows(program);
   program = carryRecurrences(program);
-  if (machine.interleaves) program = makeTables(narrowTotals(program));
+  if (machine.interleaves) program = makeTables(narrowTotals(totalColumns(program)));
   program = expandMath(program, libraryFor(machine), machine);
   program = hoistInvariants(program);
   program = countUpward(program);

@@ -244,3 +244,25 @@ test('iterations that only skip a border are left out, at any size', () => {
     check(u, v, ...sizes);
   expect(kernel(fn).source('ir:cpu', u, v, 9, 70, 70, 2)).not.toMatch(/= either /);
 });
+
+test('the columns of a narrow table are totalled in bands, whatever is left over', () => {
+  const fn = (table, sums, most, counts, first, rows, width) => {
+    for (const row of parallel([first, rows])) {
+      for (let column = 0; column < width; column++) {
+        const value = table[row * width + column];
+        sums[column] += value;
+        if (value % 2 === 0) most[column] = Math.max(most[column], value + row);
+      }
+    }
+    for (const [row, column] of parallel(rows, [1, width])) counts[column] += table[row * width + column] > 0;
+  };
+  const [check, table] = [checker(fn), ints(Int32Array, 30_000, -99, 99, 4)];
+  const totals = [new Float64Array(23), new Int32Array(23).fill(-500), new Uint8Array(23)];
+  for (const sizes of [
+    [0, 6000, 5],
+    [3, 131, 23],
+    [9, 9, 7],
+  ])
+    check(table, ...totals, ...sizes);
+  expect(() => check(table, ...totals, 0, 6001, 5)).toThrow(/30000/);
+});

@@ -121,6 +121,7 @@ export class Choices {
     const count = distance(this.host, from, to);
     const isInPlace = (one: Statement): boolean =>
       one.kind === 'update' && unchecked(one.args[0]) === indices[0];
+    if (some(body, ({ kind }) => kind === 'loop')) return false;
     return !!count && some(body, isInPlace) && this.host.decide(this.host.apply('lt', count, STALLING));
   }
 
