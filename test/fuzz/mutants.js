@@ -110,8 +110,11 @@ function expectationOf(mutant, js) {
         .sync(...args()),
     );
   } catch (error) {
-    if (error instanceof KernelError)
+    if (error instanceof KernelError) {
+      // A GPU's host learns of a fault only when it waits, so a loop that JavaScript never leaves would not end there either.
+      limited(() => fn(...passed));
       return Number.isInteger(error.index) && !error.reason.startsWith('Race') ? { fault: error } : undefined;
+    }
     if (error instanceof CompileError || error.code) return undefined;
     return { crash: error };
   }
