@@ -266,3 +266,19 @@ test('the columns of a narrow table are totalled in bands, whatever is left over
     check(table, ...totals, ...sizes);
   expect(() => check(table, ...totals, 0, 6001, 5)).toThrow(/30000/);
 });
+
+test.each(named(Int32Array, Float32Array))(
+  'a row of a %s is cut at its pivot only if that changes',
+  (_, Type) => {
+    const check = checker((d, n) => {
+      for (let k = 0; k < 5; k++) {
+        for (let i = 0; i < n; i++) {
+          for (let j = 0; j < n; j++)
+            d[i * n + j] = Math.min(d[i * n + j], d[i * n + 9 * k] + d[9 * k * n + j]);
+        }
+      }
+    });
+    // A negative diagonal lowers the pivot itself.
+    for (const least of [1, -9]) check(ints(Type, 70 * 70, least, 9, 5), 70);
+  },
+);

@@ -24,6 +24,7 @@ import { distance, extentOf, registersInFlight } from './flight.ts';
 import { jam } from './jam.ts';
 import { inLockstep } from './lockstep.ts';
 import { asNest, mergeNest } from './nests.ts';
+import { cutOf } from './pivots.ts';
 import { Serialiser } from './serial.ts';
 import { tile, tileHeight, turned } from './tiles.ts';
 
@@ -101,7 +102,9 @@ class Scheduler extends Serialiser {
   /** Runs a found loop up to `middle`, and then from there. */
   private inPieces(loop: Parallel, middle: Value, counted: Counted | undefined): void {
     const { builder } = this;
-    const [from, at, to] = [loop.args[0], middle, loop.args[1]].map((one) => this.value(one));
+    const outer = (one: Value): Value => this.value(one);
+    const [from, to] = loop.args.map(outer);
+    const at = cutOf(this.program, builder, loop, outer(middle), to, outer);
     const ends = [parameter('i64'), parameter('i64')];
     const count = counted && distance(builder.host, counted.from, counted.to);
     const average = count && builder.host.input(builder.host.apply('div', count, 2), 'f64');
