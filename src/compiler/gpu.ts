@@ -32,6 +32,7 @@ import { hoistInvariants } from '../passes/hoist.ts';
 import { type Placed, placeRegions } from '../passes/legalise/blocks.ts';
 import { countMappings } from '../passes/legalise/bundle.ts';
 import { type Legal, legalise } from '../passes/legalise/legalise.ts';
+import { DEEPEST, depthOf } from '../passes/legalise/nesting.ts';
 import { expandMath } from '../passes/math.ts';
 import { prune, simplify } from '../passes/simplify.ts';
 import { compensateSums } from '../passes/sums.ts';
@@ -102,8 +103,17 @@ function requireBindings(program: ThreadProgram, gpu: Gpu, whole: Span): void {
   );
 }
 
-function legalised(source: ThreadProgram, { language, gpu }: GpuTarget): Legal {
+function legalised(source: ThreadProgram, { language, gpu }: GpuTarget, whole: Span): Legal {
   const program = legalise(source, gpu, LANGUAGES[language]);
+  if (gpu.isProcessor && !LANGUAGES[language].goto && depthOf(program.body) > DEEPEST) {
+    throw new CompileError(
+      `This kernel's branches nest deeper than the ${DEEPEST} levels that a software GPU can follow.`,
+      {
+        span: whole,
+        hint: 'Write the nest as a loop, or leave it early with `continue` or `break`.',
+      },
+    );
+  }
   if (isVerifying()) verifyThreads(program, 'before printing');
   return program;
 }
@@ -157,7 +167,7 @@ export function compileForGpu(source: Program, target: GpuTarget, whole: Span): 
     );
   }
   for (const one of finished) requireBindings(one, gpu, whole);
-  const threads = finished.map((one) => legalised(one, target));
+  const threads = finished.map((one) => legalised(one, target, whole));
   // A launch that has a mapping in the place of one of these needs other code. A module has none, and its launch says so.
   const { host } = program;
   for (const { mapped } of host.breadth ? [] : threads.flatMap(({ bundled }) => bundled))

@@ -7,6 +7,7 @@ import { emulateDoubles } from './doubles.ts';
 import { correctEstimates } from './estimates.ts';
 import { legaliseExits } from './exits.ts';
 import { emulateLongs } from './longs.ts';
+import { limitNesting } from './nesting.ts';
 import { legaliseStorage } from './storage.ts';
 
 export interface Language {
@@ -27,6 +28,6 @@ export function legalise(source: ThreadProgram, gpu: Gpu, language: Language): L
   program = correctEstimates(program, language.estimated ?? []);
   if (!gpu.f64) program = emulateDoubles(program);
   if (!gpu.int64) program = emulateLongs(program);
-  if (!language.goto) program = legaliseExits(program);
+  if (!language.goto) program = legaliseExits(limitNesting(program));
   return { ...program, bundled };
 }
