@@ -1,6 +1,6 @@
 /**
  * What a long-lived program does again and again. Each chore has a `count`, a `start` that gives one round of it,
- * and perhaps what a device is documented to keep.
+ * and perhaps what a device is documented to keep, or the bytes of the C heap that it `loses` each round.
  */
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
@@ -72,10 +72,10 @@ export const CHORES = {
     },
   },
 
-  /** Each device is closed with an array and a graph that were never freed. Intel's runtime keeps a part of each program and queue. */
+  /** Each device is closed with an array and a graph that were never freed. Intel's runtime and Dawn lose this much by themselves. */
   devices: {
     count: 1000,
-    keeps: (name) => (name.startsWith('sycl') ? ['malloc'] : []),
+    loses: (name) => ({ sycl: 70_000, webgpu: 5000 })[name],
     start: (_, name) => async () => {
       const device = await openDevice(name);
       const x = device.array(i32, LONG);

@@ -32,8 +32,12 @@ for (const name of positionals.length > 0 ? positionals : Object.keys(CHORES)) {
   await device.close();
   const growth = Object.keys(ALLOWANCES).map((what) => [what, held[1][what] - held[0][what]]);
   const kept = CHORES[name].keeps?.(values.device) ?? [];
+  const allowed = {
+    ...ALLOWANCES,
+    malloc: ALLOWANCES.malloc + half * (CHORES[name].loses?.(values.device) ?? 0),
+  };
   const leaks = growth
-    .filter(([what, grown]) => grown > ALLOWANCES[what] && !kept.includes(what))
+    .filter(([what, grown]) => grown > allowed[what] && !kept.includes(what))
     .map(([what]) => what);
   const verdict =
     leaks.length > 0
