@@ -2,12 +2,13 @@
  * A loop whose rounds all read one element, which one of them may write, is cut after that round. Often the round changes
  * nothing, as in a search for shortest paths. Trying it first, without its stores, then saves a row two ragged ends.
  */
-import { reinterpret } from '../../ir/arithmetic.ts';
+import { reinterpret, updated } from '../../ir/arithmetic.ts';
 import type { Builder } from '../../ir/builder.ts';
 import { FALSE, TRUE } from '../../ir/constants.ts';
-import type { Label, Parallel, Program, Statement, Value } from '../../ir/nodes.ts';
+import type { Combiner, Label, Parallel, Program, Statement, Value } from '../../ir/nodes.ts';
 import { Rewriter } from '../../ir/rewriter.ts';
 import { is64, isFloat } from '../../ir/types.ts';
+import { isCombiner } from '../../ir/updates.ts';
 import { some } from '../../ir/walk.ts';
 
 const PLAIN = new Set<Statement['kind']>(['operation', 'load', 'store', 'if', 'block', 'jump', 'next']);
@@ -36,10 +37,12 @@ class Trial extends Rewriter {
   }
 
   protected override statement(old: Statement): Value | void {
-    if (old.kind !== 'store') return super.statement(old);
+    if (old.kind !== 'store' && old.kind !== 'update') return super.statement(old);
     const { builder } = this;
-    const [index, value] = this.args(old);
+    const [index, given] = this.args(old);
     const before = builder.load(old.memory, [index]);
+    const value =
+      old.kind === 'store' ? given : updated(builder, old.memory, old.op as Combiner, before, given);
     const bits = (one: Value): Value =>
       isFloat(one.type) ? reinterpret(builder, one, is64(one.type) ? 'i64' : 'i32') : one;
     const isSame = before.type === value.type ? builder.op('eq', [before, value].map(bits)) : FALSE;
@@ -48,6 +51,7 @@ class Trial extends Rewriter {
       () => {},
       () => builder.jump(this.end, [TRUE]),
     );
+    return before;
   }
 }
 
@@ -60,7 +64,8 @@ export function cutOf(
   to: Value,
   outer: (old: Value) => Value,
 ): Value {
-  if (some(loop.body, ({ kind }) => !PLAIN.has(kind))) return middle;
+  if (some(loop.body, (one) => (one.kind === 'update' ? !isCombiner(one.op) : !PLAIN.has(one.kind))))
+    return middle;
   const tried = (): Value[] => {
     const changes = new Trial(program, builder, outer).changes(loop, builder.math('sub', middle, 1));
     return [builder.op('select', [changes, middle, to])];
