@@ -15,6 +15,9 @@ import { isVarying, type Shapes, shapesOf } from '../vectorise/shapes.ts';
 /** The most weight that a body may have to run four, or two, registers at once, on a machine with 32 of them. */
 const HEAVIEST = { straight: [24, 200], looping: [110, 500] };
 
+/** One that only streams 32-bit values waits on memory, which comes faster in longer runs. It may be this much heavier. */
+const STREAMING = 1.5;
+
 /**
  * Where code compiles quickly, a looping body may be this much heavier. A straight one with this much weight for each
  * live value is a few long chains, whose latency costs more than spilling does.
@@ -120,8 +123,21 @@ export function registersInFlight(
     !some(one.body, (statement) => 'memory' in statement);
   const isLean =
     inner.length > 0 && certain.divergent.size === 0 && weight <= four / 2 && inner.every(isChain);
+  const isStream =
+    inner.length === 0 &&
+    wide === 0 &&
+    !some(
+      loop.body,
+      (one) => (one.kind === 'load' || one.kind === 'store') && isVarying(certain.of(one.args[0])),
+    );
   // A wrong guess at the indices costs a gather for every register, so such a body stays narrow.
-  let registers = isLean ? 8 : weight <= four && !isGuessed ? 4 : weight <= two ? 2 : 1;
+  let registers = isLean
+    ? 8
+    : weight <= (isStream ? STREAMING : 1) * four && !isGuessed
+      ? 4
+      : weight <= two
+        ? 2
+        : 1;
   // A 64-bit value already takes two registers.
   if (inner.length > 0 && 2 * wide > weight && weight > four / 4 && registers > 2) registers /= 2;
 
