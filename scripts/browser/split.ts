@@ -1,7 +1,7 @@
 /** Cuts the browser build along the lines of `parts.ts`, so that a user's bundler can leave out whole files. */
 import type { Plugin } from 'rolldown';
 import { CORE, type Part, PARTS, RUNTIME, RUNTIME_DATA, RUNTIME_DRIVERS } from './parts.ts';
-import { fileAt, type Import, importsOf, pathOf, reach, resolveFrom } from './sources.ts';
+import { fileAt, type Import, importsOf, pathOf, reach, resolveFrom, textOf } from './sources.ts';
 
 const MAIN = 'index.ts';
 /** The files that only list what the main entry exports. */
@@ -32,11 +32,17 @@ const namesTaken = (importers: Iterable<string>, file: string): string[] => [
   ),
 ];
 
-const lateNames = (door: string): string[] =>
-  namesTaken(
-    [...core, ...runtime, ...partAt.keys()].filter((one) => isLate(one, door)),
-    door,
-  );
+const lateImporters = (door: string): string[] =>
+  [...core, ...runtime, ...partAt.keys()].filter((one) => isLate(one, door));
+
+const lateNames = (door: string): string[] => namesTaken(lateImporters(door), door);
+
+/** True if a file has the name once to import it, and then only to call it. So it keeps no stand-in, and asks nothing of one. */
+function onlyCalls(importer: string, name: string): boolean {
+  const count = (pattern: string): number => textOf(importer).match(new RegExp(pattern, 'g'))?.length ?? 0;
+  const calls = count(`(?<!new )\\b${name}\\(`);
+  return calls > 0 && count(`\\b${name}\\b`) === calls + 1;
+}
 
 function brought(file: string): [string, Part][] {
   const reached = reach([file], follows);
@@ -65,8 +71,12 @@ const GENERATED: Record<string, (name: string) => string> = {
     const { answers = {} } = part;
     const otherwise = (name: string): string =>
       name in answers ? `() => (${quote(answers[name])})` : isFetched(part) ? 'unfetched' : 'unimported';
+    const standIn = (name: string): string =>
+      lateImporters(door).every((one) => !namesTaken([one], door).includes(name) || onlyCalls(one, name))
+        ? otherwise(name)
+        : `/* @__PURE__ */ $late(() => ${name}, ${otherwise(name)})`;
     return `import { late as $late, unfetched, unimported } from ${source(LATE)};
-      ${names.map((name) => `export let ${name} = /* @__PURE__ */ $late(() => ${name}, ${otherwise(name)});`).join('\n')}
+      ${names.map((name) => `export let ${name} = ${standIn(name)};`).join('\n')}
       export let $isSet = false;
       export function $set(...values) { [${names}] = values; $isSet = true; }`;
   },
