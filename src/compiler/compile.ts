@@ -135,7 +135,8 @@ function toMachine(source: Program, machine: Machine, precision: Precision, unch
 }
 
 function toVectors(source: Program, machine: Machine, canNarrow: () => boolean): Program {
-  let program = trimBorders(unflatten(source));
+  let program = unflatten(source);
+  if (machine.interleaves) program = trimBorders(program);
   program = unrollShortRows(program);
   program = carryRecurrences(program);
   if (machine.interleaves) program = makeTables(narrowTotals(totalColumns(program)));

@@ -87,7 +87,7 @@ class Scheduler extends Serialiser {
   private byPeriod(old: Parallel): void {
     const { builder } = this;
     const { along, cost } = this.choices.of(old);
-    const stepped = inLockstep(this.program, old);
+    const stepped = this.machine.interleaves ? inLockstep(this.program, old) : undefined;
     const other = stepped && this.choices.of(stepped);
     if (other?.along === 0 && guess(other.cost) < guess(cost)) return this.scheduled(stepped!, 0);
     const period = along === 0 && this.depth === 0 && periodOf(old);
