@@ -135,7 +135,7 @@ function toMachine(source: Program, machine: Machine, precision: Precision, unch
 }
 
 function toVectors(source: Program, machine: Machine, canNarrow: () => boolean): Program {
-  let program = unflatten(source);
+  let program = unflatten(source, machine);
   if (machine.interleaves) program = trimBorders(program);
   program = unrollShortRows(program);
   program = carryRecurrences(program);

@@ -22,6 +22,7 @@ import { fuse } from '../passes/fuse.ts';
 import { batchBlocks } from '../passes/gpu/batches.ts';
 import { findDemands } from '../passes/gpu/demands.ts';
 import { narrowExtents } from '../passes/gpu/extents.ts';
+import { joinNeighbours } from '../passes/gpu/neighbours.ts';
 import { findThreads, flattenNests } from '../passes/gpu/nests.ts';
 import { findOverwritten } from '../passes/gpu/overwritten.ts';
 import { plan, type Planned, type Split } from '../passes/gpu/plan.ts';
@@ -62,7 +63,8 @@ export function gpuMachineOf({ language, gpu }: GpuTarget): Machine {
 }
 
 function arrangeLoops(source: Program, gpu: Gpu): Program {
-  let program = flattenNests(mergeTiles(gpu.isProcessor ? batchBlocks(source) : source), gpu);
+  let program = joinNeighbours(source);
+  program = flattenNests(mergeTiles(gpu.isProcessor ? batchBlocks(program) : program), gpu);
   program = simplify(program, 'all');
   program = findThreads(program);
   program = simplify(program, 'all');

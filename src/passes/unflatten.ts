@@ -4,6 +4,7 @@
  */
 import { fixedOf, expressionOf, isFixed, isOp, numberOf } from '../ir/constants.ts';
 import type { HostExpression, HostScope } from '../ir/host.ts';
+import type { Machine } from '../ir/machine.ts';
 import {
   type Operation,
   type Parallel,
@@ -62,6 +63,24 @@ function gridOf(host: HostScope, loop: Parallel): Grid | undefined {
   return { width: bounded(width), height: bounded(host.apply('div', count, width)), parts };
 }
 
+/** The rows of a field's tile, which come as shifts and masks. A short vector lies within one, and so needs fewer masks. */
+function rowsOfTile(host: HostScope, loop: Parallel, { lanes }: Machine): Grid | undefined {
+  const [[index, other], count] = [loop.indices, numberOf(loop.args[1])];
+  if (!loop.isHidden || other || index.type !== 'i32' || !count) return undefined;
+  const parts: Operation[] = [];
+  walk(loop.body, (one) => one.kind === 'operation' && one.args[0] === index && parts.push(one));
+  const width = 1 + (numberOf(parts.find((one) => one.op === 'and')?.args[1] ?? index) ?? 0);
+  if (width <= lanes || count <= width || count % width !== 0 || (width & (width - 1)) !== 0)
+    return undefined;
+  const isPart = ({ op, args }: Operation): boolean =>
+    op === 'and' ? numberOf(args[1]) === width - 1 : op === 'shr' && numberOf(args[1]) === Math.log2(width);
+  return {
+    width: host.constant(width),
+    height: host.constant(count / width),
+    parts: new Set(parts.filter(isPart)),
+  };
+}
+
 class Unflattener extends Rewriter {
   private readonly grids: ReadonlyMap<Parallel, Grid>;
   private readonly parts = new Map<Statement, Value>();
@@ -83,7 +102,7 @@ class Unflattener extends Rewriter {
     const { builder } = this;
     const { host } = builder;
     const [row, column] = [parameter('i32', 'row'), parameter('i32', 'column')];
-    for (const part of grid.parts) this.parts.set(part, isOp(part as Value, 'div') ? row : column);
+    for (const part of grid.parts) this.parts.set(part, isOp(part as Value, 'div', 'shr') ? row : column);
     const parameters = this.declare(old.parameters);
     const body = builder.repeated(() => {
       this.values.set(
@@ -104,10 +123,11 @@ class Unflattener extends Rewriter {
   }
 }
 
-export function unflatten(program: Program): Program {
+export function unflatten(program: Program, machine: Machine): Program {
   const grids = new Map<Parallel, Grid>();
   walk(program.body, (loop) => {
-    const grid = loop.kind === 'parallel' && gridOf(program.host, loop);
+    const grid =
+      loop.kind === 'parallel' && (gridOf(program.host, loop) ?? rowsOfTile(program.host, loop, machine));
     if (grid) grids.set(loop, grid);
   });
   return grids.size > 0 ? new Unflattener(program, grids).run() : program;

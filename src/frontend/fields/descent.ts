@@ -212,7 +212,9 @@ export class Descent {
         if (level.kind === 'pointer') {
           const id = naturals.of(builder.math('add', naturals.join(at.ordinal, level.cells, cell), 1));
           const [owners, step] = [buffer.ownersOf(level), scalar(buffer.stepOf(level))];
-          return void callLibrary(context, claimBlock, [arrayAt(word), literal(0), scalar(id), owners, step]);
+          callLibrary(context, claimBlock, [arrayAt(word), literal(0), scalar(id), owners, step]);
+          const parts = [`\`${this.name}\` needs more than the `, ' blocks that its `capacity` allows.'];
+          return builder.require(test(), parts, [buffer.capacityOf(level)], FULL_POOL_HINT);
         }
         const isList = level.kind === 'dynamic';
         const operand = isList ? builder.math('add', indices[level.axis], 1) : bitOf(buffer, cell);
@@ -232,9 +234,7 @@ export class Descent {
         );
       };
       builder.if(test(), () => {}, turnOn, true);
-      if (level.kind !== 'pointer') return builder.learn(test(), true);
-      const parts = [`\`${this.name}\` needs more than the `, ' blocks that its `capacity` allows.'];
-      builder.require(test(), parts, [buffer.capacityOf(level)], FULL_POOL_HINT);
+      builder.learn(test(), true);
     };
     return meet;
   }

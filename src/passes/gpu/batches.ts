@@ -4,10 +4,17 @@
  * of blocks: they set a bit for each that is active, and then share the cells of only those.
  */
 import { leadingZeros } from '../../ir/arithmetic.ts';
-import { constant, numberOf } from '../../ir/constants.ts';
-import { type Parallel, parameter, type Program, type Statement, type Value } from '../../ir/nodes.ts';
+import { constant, isOp, numberOf } from '../../ir/constants.ts';
+import {
+  type Input,
+  type Parallel,
+  parameter,
+  type Program,
+  type Statement,
+  type Value,
+} from '../../ir/nodes.ts';
 import { Rewriter } from '../../ir/rewriter.ts';
-import { partsOf, some } from '../../ir/walk.ts';
+import { accessesIn, definedIn, partsOf, some, walkUsual } from '../../ir/walk.ts';
 import { cellsIn, type PoolLoop, poolLoopOf } from './tiles.ts';
 
 const MOST_BLOCKS = 32;
@@ -29,13 +36,39 @@ class Batcher extends Rewriter {
   /** The loop over the cells of a tile, and the first of those that this thread takes. */
   private share: { readonly cells: Parallel; readonly thread: Value } | undefined;
 
+  private readonly slots = new Map<Statement, Value>();
+
+  /** Loads once the slots that are the same for all the cells of a tile. One that no cell needs may lie outside the table. */
+  private loadSlots(cells: Parallel): void {
+    const { builder } = this;
+    const [varying, accesses] = [definedIn([cells]), accessesIn(this.program.body)];
+    const isOfTile = (one: Value): boolean =>
+      !varying.has(one) || (isOp(one, 'add', 'sub', 'mul', 'shl', 'shr', 'and') && one.args.every(isOfTile));
+    const early = (one: Value): Value =>
+      varying.has(one) && one.kind === 'operation'
+        ? builder.op(one.op, one.args.map(early), one.type)
+        : this.value(one);
+    walkUsual(cells.body, (one) => {
+      if (one.kind !== 'load' || !one.memory.region?.isUnwatched || !isOfTile(one.args[0])) return;
+      if (accesses.get(one.memory)!.some(({ kind }) => kind !== 'load')) return;
+      const last = builder.math(
+        'sub',
+        this.program.host.input((one.memory.length as Input).expression, 'i32'),
+        1,
+      );
+      const index = builder.op('min', [builder.math('max', early(one.args[0]), 0), last]);
+      this.slots.set(one, builder.load(one.memory, [index], one.type));
+    });
+  }
+
   private setIndex({ indices: [index] }: Parallel, to: Value): void {
     this.values.set(index, this.builder.convert(to, index.type));
   }
 
   protected override statement(old: Statement): Value | void {
-    if (old !== this.share?.cells) return super.statement(old);
+    if (old !== this.share?.cells) return this.slots.get(old) ?? super.statement(old);
     const { to, initial } = partsOf(old);
+    this.loadSlots(old);
     const start = initial.map((one) => this.value(one));
     const round = (cell: Value, carried: Value[]): Value[] => (
       this.setIndex(old, cell),

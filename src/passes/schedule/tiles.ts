@@ -8,7 +8,7 @@ import { constant } from '../../ir/constants.ts';
 import { exitsOf } from '../../ir/counted.ts';
 import type { HostScope } from '../../ir/host.ts';
 import { label, type Parallel, parameter, type Statement, type Value } from '../../ir/nodes.ts';
-import { nextOf, partsOf, some } from '../../ir/walk.ts';
+import { nextOf, partsOf, some, walkUsual } from '../../ir/walk.ts';
 import { extentOf } from './flight.ts';
 import { isVarying, shapesOf } from '../vectorise/shapes.ts';
 
@@ -61,12 +61,10 @@ export function tileHeight(
         host.apply('eq', host.apply('rem', rows, CLASHING_STRIDE), 0),
       ),
     );
+  let usuallyDiverges = false;
+  walkUsual(loop.body, (one) => (usuallyDiverges ||= diverges(one)));
   const height =
-    some(loop.body, crosses) && thrashes()
-      ? width
-      : registers > 1 && some(loop.body, diverges)
-        ? registers
-        : undefined;
+    some(loop.body, crosses) && thrashes() ? width : registers > 1 && usuallyDiverges ? registers : undefined;
   // A band's cells are counted in 32 bits, and a few rows would leave most of a tile empty.
   const fits =
     height &&

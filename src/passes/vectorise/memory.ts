@@ -69,7 +69,7 @@ interface Stretch extends Spacing {
 function together(
   builder: Builder,
   machine: Machine,
-  { element }: Memory,
+  { element, length, region }: Memory,
   spacing: Spacing | undefined,
   mask: Value,
   access: 'load' | 'store',
@@ -79,10 +79,17 @@ function together(
   const takesMask = machine.strided(element, stride, mask.kind !== 'constant', access);
   if (!takesMask && !machine.strided(element, stride, false, access)) return undefined;
   const ordered = (value: Value): Value => (isBackward ? swapLanes(builder, value, lanes - 1) : value);
+  const mayIgnoreMask = (): Value => {
+    if (access === 'store' || spacing.stride !== 1 || !region?.isMixed || length.kind !== 'input')
+      return builder.op('all', [mask], 'bool', { lanes: 1 });
+    // A tile's neighbours are always read by some lanes only. The others can do no harm within the tree's own array.
+    const last = builder.math('sub', builder.host.input(length.expression, 'i32'), lanes);
+    return builder.op('both', [builder.math('le', 0, spacing.base), builder.op('le', [spacing.base, last])]);
+  };
   return {
     base: isBackward ? lastLane(builder, spacing, lanes)[0] : spacing.base,
     stride,
-    when: allOf(builder, spacing.when, takesMask ? TRUE : builder.op('all', [mask], 'bool', { lanes: 1 })),
+    when: allOf(builder, spacing.when, takesMask ? TRUE : mayIgnoreMask()),
     mask: takesMask ? ordered(mask) : everyLane(lanes),
     ordered,
   };
