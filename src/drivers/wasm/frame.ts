@@ -21,7 +21,7 @@ const fill =
   globalThis.process?.versions?.node && !('Deno' in globalThis) && globalThis.Buffer.prototype.fill;
 
 /** V8 copies shared memory a word at a time. Node's `fill`, with a pattern as long as the range, is a `memcpy`. */
-function copy(from: Uint8Array, to: Uint8Array, at: number): void {
+export function copy(from: Uint8Array, to: Uint8Array, at: number): void {
   if (from.length < CALL_BYTES || !fill) to.set(from, at);
   else fill.call(to.subarray(at, at + from.length), from);
 }

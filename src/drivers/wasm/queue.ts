@@ -1,7 +1,8 @@
-/** The host's queue, but with large fills and copies done in WebAssembly, as typed arrays do them slowly on shared memory. */
+/** The host's queue, but with its own large fills and copies, as typed arrays do them slowly on shared memory. */
 import type { Block, Queue } from '../../device/queue.ts';
 import { assemble } from './assemble.ts';
 import { instantiate } from './engine.ts';
+import { copy as copyBytes } from './frame.ts';
 import type { Heap } from './heap.ts';
 
 const LARGE_BYTES = 2 ** 14;
@@ -24,6 +25,8 @@ export function bulkQueue(heap: Heap, plain: Queue): Queue {
     (exports ??= instantiate<Bulk>(assemble(BULK, heap.isShared), { memory: heap.memory }));
   return {
     ...plain,
+    write: ({ view }, offset, bytes) => copyBytes(bytes, view!, offset),
+    read: ({ view }, offset, into) => copyBytes(view!.subarray(offset, offset + into.length), into, 0),
     copy(to, toOffset, from, fromOffset, bytes) {
       if (bytes < LARGE_BYTES) plain.copy(to, toOffset, from, fromOffset, bytes);
       else bulk().copy(addressOf(to, toOffset), addressOf(from, fromOffset), bytes);

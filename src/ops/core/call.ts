@@ -23,6 +23,20 @@ type Body<Args extends unknown[], Result> =
 type Use = 'read' | 'update' | 'write';
 type AnyKernel = Kernel<unknown[], unknown>;
 
+/** On a processor that copies typed arrays, so few bytes cost less to copy at each launch than device arrays cost to make. */
+const FEW_BYTES = 2 ** 18;
+
+/** Of the typed arrays among some values and their fields. A long plain list counts as large. */
+function bytesIn(value: unknown, depth = 3): number {
+  if (ArrayBuffer.isView(value)) return value.byteLength;
+  if (typeof value !== 'object' || value === null || depth === 0) return 0;
+  let bytes = 0;
+  if (!Array.isArray(value)) for (const key in value) bytes += bytesIn(value[key as never], depth - 1);
+  else if (value.length > 16) return Infinity;
+  else for (const item of value) bytes += bytesIn(item, depth - 1);
+  return bytes;
+}
+
 const kernels = new WeakMap<object, AnyKernel>();
 
 /** What every call on one device shares. */
@@ -71,6 +85,8 @@ export class Call extends Checks {
   /** True if the device is a GPU, real or not. Else it has `device.threads` cores with vector units. */
   readonly isGpu: boolean;
   readonly #site: Site;
+  /** True if its kernels are given typed arrays as they are, and are waited for one by one. */
+  readonly #isDirect: boolean;
   /** The kind of array that results come as. */
   #kind: 'device' | 'shaped' | 'flat' | undefined;
   /** Device arrays to free at the end, and those to free only if the call fails. */
@@ -86,12 +102,15 @@ export class Call extends Checks {
   #queued: DeviceArray | undefined;
   #latest: DeviceArray | undefined;
 
-  constructor(name: string, device: Device, mode: Mode, hasDeviceArrays: boolean) {
+  constructor(name: string, device: Device, mode: Mode, hasDeviceArrays: boolean, args: readonly unknown[]) {
     super(name);
     this.device = device;
     this.mode = mode;
     this.#site = siteOf(device);
     this.isGpu = this.#site.isGpu;
+    this.#isDirect =
+      mode !== 'enqueue' &&
+      (this.#site.isDirect || (!this.isGpu && !hasDeviceArrays && bytesIn(args) <= FEW_BYTES));
     if (hasDeviceArrays) this.#kind = 'device';
   }
 
@@ -128,8 +147,7 @@ export class Call extends Checks {
 
   /** Memory with any contents, until the call's work has run, or for as long as its graph lives. */
   scratch(type: ScalarType, length: number): Tensor {
-    const borrowed =
-      this.#site.isDirect && this.mode !== 'enqueue' && (this.#arena ??= new Arena()).take(type, length);
+    const borrowed = this.#isDirect && (this.#arena ??= new Arena()).take(type, length);
     return new Tensor('scratch', type, [length], borrowed || this.#spare(type, length));
   }
 
@@ -143,7 +161,7 @@ export class Call extends Checks {
   /** Launches a kernel, or a function that `library` has listed. */
   launch<Args extends unknown[]>(body: Body<Args, unknown>, ...args: NoInfer<Args>): void {
     const pinned = this.#site.kernelOf(body);
-    if (!this.#site.isDirect || this.mode === 'enqueue') {
+    if (!this.#isDirect) {
       pinned.enqueue(...args);
       this.#queued = this.#latest;
       return;
@@ -224,7 +242,7 @@ export class Call extends Checks {
   }
 
   #take(name: string, value: unknown, given: readonly number[] | undefined, use: Use): Tensor {
-    const type = this.#site.isDirect && this.mode !== 'enqueue' && typeOfArray(value);
+    const type = this.#isDirect && typeOfArray(value);
     if (!type) return this.#takeAny(name, value, given, use);
     const own = [(value as Typed).length];
     const shape = given ?? own;
@@ -275,7 +293,7 @@ export class Call extends Checks {
   }
 
   #place(data: Typed, type: ScalarType, use: Use): Typed | DeviceArray {
-    if (this.#site.isDirect) return data;
+    if (this.#site.isDirect || this.#isDirect) return data;
     const copies = (this.#copies ??= new Map());
     if (!copies.has(data)) {
       const array =

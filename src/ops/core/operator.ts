@@ -58,7 +58,7 @@ function pin(name: string, plan: Plan, pins: WeakMap<Device, object>, pinned?: D
   function start(mode: Mode, args: readonly unknown[]): unknown {
     const found = deviceAmong(args, 2);
     const device = pinned ?? found ?? defaultDevice();
-    if (!(device instanceof Promise)) return run(new Call(name, device, mode, !!found), plan, args);
+    if (!(device instanceof Promise)) return run(new Call(name, device, mode, !!found, args), plan, args);
     if (mode === 'await') return device.then(() => start(mode, args));
     device.catch(() => {});
     throw new DeviceError(`The default device cannot block. Write \`await ${name}(...)\`.`);
