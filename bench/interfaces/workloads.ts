@@ -149,7 +149,20 @@ const particlesOf = (array: Float32Array): Particle[] =>
     return new Particle({ x, y, vx, vy });
   });
 
-const numbersOf = (ps: Particle[]): NumberArray =>
+type Literal = Record<'x' | 'y' | 'vx' | 'vy', number>;
+
+/** A function of its own, so that JavaScript's loop meets one kind of object. */
+function driftLiterals(ps: Literal[], dt: number): void {
+  for (const i of parallel(ps.length)) {
+    ps[i].x += dt * ps[i].vx;
+    ps[i].y += dt * ps[i].vy;
+  }
+}
+
+const literalsOf = (array: Float32Array): Literal[] =>
+  particlesOf(array).map(({ x, y, vx, vy }) => ({ x, y, vx, vy }));
+
+const numbersOf = (ps: Literal[]): NumberArray =>
   Float64Array.from(ps.flatMap(({ x, y, vx, vy }) => [x, y, vx, vy]));
 
 function mirrorFlat(from: Float32Array, to: Float32Array, h: number, w: number): void {
@@ -221,6 +234,7 @@ export const WORKLOADS: readonly Workload[] = [
         ),
       },
       { name: 'objects', fn: drift, most: MOST.objects, hold: holding(particlesOf, numbersOf) },
+      { name: 'literals', fn: driftLiterals, most: MOST.objects, hold: holding(literalsOf, numbersOf) },
     ],
   },
   {

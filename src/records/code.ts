@@ -7,7 +7,17 @@ import type { Column, Place } from './schema.ts';
 /** A user's name as a property access. It stays text. */
 export const member = (key: string): string => `[${JSON.stringify(key)}]`;
 
+/** Some regions of a schema. */
+export type Regions = ReadonlySet<number>;
+
+const columnsIn = ({ columns, children }: Place): Column[] => [
+  ...columns,
+  ...[...children.values()].flatMap(columnsIn),
+];
+
 export class Code {
+  /** If set, `eachPart` passes over the fields that have no column in these. */
+  only: Regions | undefined;
   private readonly values = new Map<unknown, string>();
   private count = 0;
 
@@ -40,6 +50,7 @@ export function eachPart(
 ): string {
   if (type.kind !== 'array')
     return [...children]
+      .filter(([, child]) => columnsIn(child).some(({ region }) => code.only?.has(region) ?? true))
       .map(([name, child]) => visit(code, child, holder + member(name), indices))
       .join('\n');
   const n = code.fresh();
@@ -47,14 +58,25 @@ export function eachPart(
   return `for (let ${n} = 0; ${n} < ${type.length}; ${n}++) { ${item} }`;
 }
 
-/** Writes and evaluates an expression once for each key. */
+/** Code that names each array of a list that a place has a column in, so that a loop need not look it up. */
+export const namingViews = (place: Place, list: string): string =>
+  [...new Set(columnsIn(place).map(({ region }) => region))]
+    .map((region) => `const ${list}${region} = ${list}[${region}];`)
+    .join(' ');
+
+const EVERY_REGION = {};
+
+/** Writes and evaluates an expression once for each key, and for each set of regions that it is limited to. */
 export function generated<Key extends object, Result>(
   write: (key: Key, code: Code) => string,
-): (key: Key) => Result {
-  const made = new WeakMap<Key, Result>();
-  return (key) => {
+): (key: Key, only?: Regions) => Result {
+  const byRegions = new WeakMap<object, WeakMap<Key, Result>>();
+  return (key, only) => {
+    let made = byRegions.get(only ?? EVERY_REGION);
+    if (!made) byRegions.set(only ?? EVERY_REGION, (made = new WeakMap()));
     if (!made.has(key)) {
       const code = new Code();
+      code.only = only;
       made.set(key, code.evaluate(write(key, code)));
     }
     return made.get(key)!;

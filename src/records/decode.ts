@@ -1,6 +1,6 @@
 /** Makes objects of rows, or brings existing ones up to date, without recursing along references. */
 import { constructorOf, type TypedArray } from '../ir/views.ts';
-import { type Code, eachPart, generated, indexIn } from './code.ts';
+import { type Code, eachPart, generated, indexIn, namingViews, type Regions } from './code.ts';
 import type { Census } from './encode.ts';
 import { type Layout, unlistedPosition } from './layout.ts';
 import type { Place } from './schema.ts';
@@ -9,7 +9,7 @@ import type { StructType } from './types.ts';
 
 /** Code for the scalars that a place holds itself. */
 const scalarsAt = ({ columns }: Place, indices: readonly string[], views = 'views'): string[] =>
-  columns.map((column) => `${views}[${column.region}][${indexIn(column, indices)}]`);
+  columns.map((column) => `${views}${column.region}[${indexIn(column, indices)}]`);
 
 /** Code that sets `target` to a new value with what is at a place. */
 function reading(code: Code, place: Place, target: string, indices: readonly string[]): string {
@@ -59,14 +59,20 @@ type Readers = Record<
 > & { updateAll(decoder: Decoder, values: readonly unknown[], row: number, step: number): void };
 
 const readersOf = generated<Place, Readers>((place, code) => {
-  const method = (body: string): string =>
-    `(decoder, row, value) { const { views, earlier } = decoder; ${body} return value; }`;
+  const start = `const { views, earlier = views } = decoder; ${namingViews(place, 'views')} ${namingViews(place, 'earlier')}`;
+  const method = (body: string): string => `(decoder, row, value) { ${start} ${body} return value; }`;
+  const [read, fill] = [
+    reading(code, place, 'value', ['row']),
+    eachPart(code, place, 'value', ['row'], reading),
+  ];
+  const update = updating(code, place, 'value', ['row']);
   return `{
-    read${method(reading(code, place, 'value', ['row']))},
-    fill${method(eachPart(code, place, 'value', ['row'], reading))},
-    update${method(updating(code, place, 'value', ['row']))},
+    read${method(read)},
+    fill${method(fill)},
+    update${method(update)},
     updateAll(decoder, values, row, step) {
-      for (let n = 0; n < values.length; n++, row += step) this.update(decoder, row, values[n]);
+      ${start}
+      for (let n = 0; n < values.length; n++, row += step) { let value = values[n]; ${update} }
     } }`;
 });
 
@@ -107,9 +113,10 @@ export class Decoder {
     return items;
   }
 
-  /** Gives the objects of a census what has changed since they were encoded as `before`, which is the same at each call. */
-  update(census: Census, before: Uint8Array): void {
+  /** Gives the objects of a census what has changed in some regions since they were encoded as `before`, which is the same at each call. */
+  update(census: Census, before: Uint8Array, only: Regions): void {
     const { firsts, schema } = this.layout;
+    const updaters = schema.tables.map(({ place }) => readersOf(place, only));
     this.earlier ??= this.layout.viewsOf(before);
     const pools = schema.tables.flatMap(({ isTarget }, table) =>
       isTarget
@@ -124,12 +131,12 @@ export class Decoder {
     }
     schema.tables.forEach(({ isTarget }, table) => {
       if (census.positions[table].size > 0 && !isTarget) return;
-      this.readers[table].updateAll(this, census.listed[table], firsts[table], 1);
-      this.readers[table].updateAll(this, census.unlisted[table], firsts[table] + unlistedPosition(0), -1);
+      updaters[table].updateAll(this, census.listed[table], firsts[table], 1);
+      updaters[table].updateAll(this, census.unlisted[table], firsts[table] + unlistedPosition(0), -1);
     });
     for (const { table, start, list } of pools)
       for (let n = 0; n < list.length; n++) {
-        const item = this.readers[table].update(this, start + n, list[n]);
+        const item = updaters[table].update(this, start + n, list[n]);
         if (!Object.is(item, list[n])) list[n] = item;
       }
   }

@@ -1,7 +1,7 @@
 /** Finds every object that some lists reach, and writes them as rows. Neither recurses along references. */
 import { isBig } from '../ir/types.ts';
 import type { TypedArray } from '../ir/views.ts';
-import { type Code, eachPart, generated, indexIn, member } from './code.ts';
+import { type Code, eachPart, generated, indexIn, member, namingViews, type Regions } from './code.ts';
 import { Layout, NO_ROWS, type Range, type Rows, unlistedPosition } from './layout.ts';
 import type { Place, Schema } from './schema.ts';
 import type { Fields } from './struct.ts';
@@ -38,7 +38,7 @@ function writing(code: Code, place: Place, value: string, indices: readonly stri
   const [own, here] = [code.fresh(), code.use(place)];
   const require = (test: string): string => `if (!(${test})) throw census.mismatch(${here}, ${own});`;
   const put = (n: number, scalar: string): string =>
-    `views[${columns[n].region}][${indexIn(columns[n], indices)}] = ${scalar};`;
+    `views${columns[n].region}[${indexIn(columns[n], indices)}] = ${scalar};`;
   // Once V8 has read a field, it knows the prototype with no call.
   const isOf = (prototype: object, field?: string): string =>
     `(${own} != null && (${field === undefined ? 0 : own + member(field)}, Object.getPrototypeOf(${own}) === ${code.use(prototype)}))`;
@@ -97,7 +97,7 @@ type Writer = (
 ) => void;
 
 const writerOf = generated<Place, Writer>(
-  (place, code) => `(census, views, values, row, step) => {
+  (place, code) => `(census, views, values, row, step) => { ${namingViews(place, 'views')}
     for (let n = 0; n < values.length; n++, row += step) { ${writing(code, place, 'values[n]', ['row'])} } }`,
 );
 
@@ -183,9 +183,10 @@ export class Census {
     return bytes;
   }
 
-  encodeTo({ firsts }: Layout, views: TypedArray[]): void {
+  /** With `only`, it neither checks nor writes the fields that lie in other regions. */
+  encodeTo({ firsts }: Layout, views: TypedArray[], only?: Regions): void {
     this.schema.tables.forEach(({ place }, table) => {
-      const write = writerOf(place);
+      const write = writerOf(place, only);
       write(this, views, this.listed[table], firsts[table], 1);
       write(this, views, this.unlisted[table], firsts[table] + unlistedPosition(0), -1);
     });

@@ -80,7 +80,7 @@ class HostGraph extends CheckedGraph {
 
   // oxlint-disable-next-line require-yield
   *prepare(): Steps {
-    this.field?.graph.refresh();
+    this.field?.graph.census.encode(this.last.layout, this.last.bytes);
     this.first = { ...this.last, bytes: this.last.bytes.slice() };
   }
 

@@ -1,6 +1,7 @@
 /** Copies the plain arrays of struct instances of one launch into an array for each field, and what changed back. */
 import { KernelError } from '../diagnostics/errors.ts';
 import type { TypedArray } from '../ir/views.ts';
+import type { Regions } from '../records/code.ts';
 import { Decoder } from '../records/decode.ts';
 import type { Census } from '../records/encode.ts';
 import type { Layout } from '../records/layout.ts';
@@ -19,8 +20,8 @@ export interface Demand {
   readonly tables: readonly number[];
   readonly names: readonly string[];
   /** The regions that it uses, and those that it writes. */
-  readonly used: readonly number[];
-  readonly written: readonly number[];
+  readonly used: Regions;
+  readonly written: Regions;
   /** True if its code takes f16 as bits. */
   readonly bits: boolean;
 }
@@ -28,20 +29,23 @@ export interface Demand {
 /** One field. The first that is used or written acts for them all. */
 export class StagedField extends Staged {
   readonly graph: StagedGraph;
-  readonly region: number;
+  private readonly loads: boolean;
+  private readonly stores: boolean;
 
   constructor(graph: StagedGraph, region: number, elements: TypedArray) {
     super(EVERY_INSTANCE, elements);
     this.graph = graph;
-    this.region = region;
+    const [[firstUsed], [firstWritten]] = [graph.demand.used, graph.demand.written];
+    this.loads = region === firstUsed;
+    this.stores = region === firstWritten;
   }
 
   refresh(): void {
-    if (this.region === this.graph.demand.used[0]) this.graph.refresh();
+    if (this.loads) this.graph.refresh();
   }
 
   restore(): void {
-    if (this.region === this.graph.demand.written[0]) this.graph.restore();
+    if (this.stores) this.graph.restore();
   }
 
   override release(): void {
@@ -61,6 +65,8 @@ export class StagedGraph {
   isIdle = false;
   private readonly views: TypedArray[];
   private readonly before: Uint8Array | undefined;
+  /** For each written region, where it is in `before` and in `bytes`. */
+  private readonly kept: readonly (readonly Float64Array[])[];
   private decoder: Decoder | undefined;
 
   constructor(demand: Demand, lists: readonly unknown[][], census: Census) {
@@ -70,20 +76,27 @@ export class StagedGraph {
     this.census = census;
     this.bytes = new Uint8Array(layout.bytes);
     this.views = layout.viewsOf(this.bytes);
-    if (demand.written.length > 0) this.before = new Uint8Array(layout.bytes);
+    if (demand.written.size > 0) this.before = new Uint8Array(layout.bytes);
+    const earlier = this.before && layout.viewsOf(this.before, true);
+    const bits = layout.viewsOf(this.bytes, true);
+    this.kept = [...demand.written].map((region) => [earlier![region], bits[region]] as Float64Array[]);
     this.parts = layout.viewsOf(this.bytes, demand.bits).map((view, n) => new StagedField(this, n, view));
     this.extents = census.ranges.map((range) => ({ shape: layout.extentsOf(range) }));
     this.refresh();
   }
 
   refresh(): void {
-    this.census.encodeTo(this.layout, this.views);
-    this.before?.set(this.bytes);
+    this.census.encodeTo(this.layout, this.views, this.demand.used);
+    for (const [before, now] of this.kept) before.set(now);
   }
 
   restore(): void {
     try {
-      (this.decoder ??= new Decoder(this.layout, this.bytes)).update(this.census, this.before!);
+      (this.decoder ??= new Decoder(this.layout, this.bytes)).update(
+        this.census,
+        this.before!,
+        this.demand.written,
+      );
     } catch (error) {
       // An object may have been frozen since the census.
       requireWritable(this.demand, this.census);
@@ -106,7 +119,9 @@ export class StagedGraph {
 
 /** Each place gets a copy, so an object that is listed twice would lose writes. */
 function requireWritable({ schema, tables, names, written }: Demand, { listed }: Census): void {
-  for (const table of new Set(written.map((region) => schema.bands[schema.regions[region].band].table))) {
+  for (const table of new Set(
+    [...written].map((region) => schema.bands[schema.regions[region].band].table),
+  )) {
     const name = [...new Set(names.filter((_, n) => tables[n] === table))].join('` and `');
     if (!name) continue;
     if (new Set(listed[table]).size < listed[table].length)

@@ -98,8 +98,8 @@ export function writeGraphs(writer: Writer, runner: Runner, used: readonly Use[]
     schema: lists[0].schema,
     tables: lists.map(({ table }) => table),
     names: lists.map(({ name }) => name),
-    used: fields.map(({ part }) => part as number),
-    written: fields.flatMap(({ part, written }) => (written ? (part as number) : [])),
+    used: new Set(fields.map(({ part }) => part as number)),
+    written: new Set(fields.flatMap(({ part, written }) => (written ? (part as number) : []))),
     bits: (runner as Partial<DeviceRunner>).engine?.driver.target.language !== 'js',
   };
   const values = lists.map(({ id }) => `path${id}`).join(', ');
