@@ -93,7 +93,7 @@ export const PARTS: Record<string, Part> = {
       areLinks: false,
       checkReplacements: undefined,
       graphsOf: [],
-      holdsObjects: false,
+      suitsColumns: false,
       isBase: false,
       isFieldGetter: false,
       isLink: false,

@@ -37,7 +37,7 @@ import { adoptField } from './fields/cells.ts';
 import { bindResident } from './grids.ts';
 import { START_AGAIN } from './lessons.ts';
 import { LIMITS } from './limits.ts';
-import { holdsObjects, OutlinedList } from './outlines.ts';
+import { suitsColumns, OutlinedList } from './outlines.ts';
 import {
   type ArrayValue,
   type HostValue,
@@ -470,7 +470,7 @@ export class HostValues {
         return { kind: 'rows', elements, starts, length, width, plain: element === 'plain' };
       });
     }
-    if (holdsObjects(sample) && this.takesColumns(path, sample)) {
+    if (suitsColumns(sample) && this.takesColumns(path, sample)) {
       path.expectation = { kind: 'typeof', type: 'object' };
       return this.alias(path, sample, () => {
         this.outlined.push(new OutlinedList(this.context, path, sample));
@@ -480,7 +480,7 @@ export class HostValues {
     if (sample.length > LIMITS.listLength) {
       const odd = sample.findIndex((item) => typeof item !== 'number');
       const reason = `\`${path.name}\` is not an array of numbers: element ${odd} is of type ${typeof sample[odd]}.`;
-      const hint = `A list of more than ${LIMITS.listLength} holds only numbers, only arrays, or only objects. In a page, objects need \`import 'isokernel/targets'\`.`;
+      const hint = `A list of more than ${LIMITS.listLength} holds only numbers, only booleans, only arrays or only objects. In a page, some of those need \`import 'isokernel/targets'\`.`;
       return { kind: 'invalid', reason, hint };
     }
     path.expectation = { kind: 'list', length: sample.length };

@@ -8,6 +8,7 @@ import type { Context } from './context.ts';
 import { dispatch } from './control.ts';
 import { START_AGAIN } from './lessons.ts';
 import { ownField, prototypeOf, publicNames } from './objects.ts';
+import { toBigInt } from './operators.ts';
 import { addressOf } from './records.ts';
 import {
   ABSENT,
@@ -58,6 +59,7 @@ export function encoded(context: Context, at: Anchor, value: Known): Known {
       'A kernel cannot change the type of a field in a list of objects.',
     );
   if (outline.kind === 'value') return value;
+  const isInTypedArray = place.parent && (list.outlineAt(place.parent) as ListOutline).element;
   if (outline.kind === 'string')
     return dispatch(context, value, (one) => {
       const string = stringOf(one) ?? mismatch(describe(one));
@@ -79,6 +81,14 @@ export function encoded(context: Context, at: Anchor, value: Known): Known {
       );
     const fault = outline.kind === 'object' ? faultOfObject(context, at, one) : faultOfList(outline, one);
     if (fault) mismatch(fault);
+  }
+  if (outline.kind === 'bigint' && !isInTypedArray) {
+    const { builder } = context;
+    const big = toBigInt(context, value);
+    const fits = builder.op('eq', [builder.op('asIntN', [constant(64), big]), big]);
+    context.require(fits, [
+      `A bigint that is stored in ${list.labelOf(place)} must fit 64 bits with a sign.`,
+    ]);
   }
   if (outline.kind === 'object' || outline.kind === 'list') {
     const column = list.markOf(place, 'fresh');

@@ -31,9 +31,12 @@ const isOrdinary = (value: unknown): value is object =>
   !(value instanceof Resident || value instanceof Seated || plots.has(value as object)) &&
   (typeOfValue(value)?.kind ?? 'value') === 'value';
 
-/** True if its first item is an ordinary object, a vector, or a list of those. */
-export const holdsObjects = ([first]: readonly unknown[], depth = 0): boolean =>
-  Array.isArray(first) ? depth < LIMITS.objectDepth && holdsObjects(first, depth + 1) : isOrdinary(first);
+/** Goes by the first item. Lists of numbers, and of rows of them, have quicker ways in. */
+export function suitsColumns([first]: readonly unknown[], depth = 0): boolean {
+  if (Array.isArray(first)) return depth < LIMITS.objectDepth && suitsColumns(first, depth + 1);
+  if (typeof first === 'number') return depth > 1;
+  return elementOf(first) ? depth > 0 : /boolean|bigint/.test(typeof first) || isOrdinary(first);
+}
 
 /** Where a place is. `strides` has one for its row, and one for each list of a fixed length around it. */
 interface Position extends Pick<Place, 'table' | 'label' | 'parent'> {
@@ -223,6 +226,13 @@ export class OutlinedList implements Graph {
         { kind: isBig(element) ? 'bigint' : 'number', column },
       ];
     }
+    if (typeof sample === 'bigint' && !of) {
+      add('i64');
+      return [
+        { kind: 'scalar', name: 'a bigint', element: 'i64' },
+        { kind: 'bigint', column },
+      ];
+    }
     if (typeof sample === 'boolean') {
       add('i32');
       return [
@@ -246,7 +256,7 @@ export class OutlinedList implements Graph {
     }
     return this.refuse(
       `${this.labelOf(position)} is ${describe(sample ?? values[0])}, which a kernel cannot use in a list of objects.`,
-      'Their fields can be numbers, booleans, strings, vectors, matrices, and objects and arrays of those.',
+      'Their fields can be numbers, bigints, booleans, strings, vectors, matrices, and objects and arrays of those.',
     );
   }
 
@@ -274,7 +284,10 @@ export class OutlinedList implements Graph {
   ): [DataType, Outline] {
     const { lessons, builder } = this.context;
     // Those of a short list are better used in place.
-    if (element === 'f16' || (element && lessons.maySpellOut.has(this.path.key)))
+    if (
+      element === 'f16' ||
+      (element && !builder.host.breadth?.lists && lessons.maySpellOut.has(this.path.key))
+    )
       this.refuse(
         `${this.labelOf(position)} is a Float16Array, which a kernel cannot use in a list of objects.`,
       );
@@ -378,7 +391,7 @@ export class OutlinedList implements Graph {
     const misfit = new Copy(new Copier(this.whole, this.path.name)).load(this.sample);
     if (misfit)
       this.refuse(
-        `The objects in \`${this.path.name}\` differ in shape: ${misfit.message}`,
+        `The items of \`${this.path.name}\` differ in shape: ${misfit.message}`,
         'Give every object each field that the kernel uses, with a value of one type.',
         this.spans.get(misfit.outline),
       );

@@ -108,7 +108,7 @@ export class Replacements {
         {
           span: use.span,
           related: span,
-          hint: 'In JavaScript it would still be the old object. Take a copy with `.clone()` where the element is read.',
+          hint: `In JavaScript it would still be the old object. Take a copy with \`${at.graph.outlined ? '{ ...p }' : '.clone()'}\` where the element is read.`,
         },
       );
     }

@@ -114,7 +114,8 @@ export class StoredVariants {
       const variant = (variants[rank] ??= following(() => soundVariant(file.json(part), home.arrays.length)));
       const signature = signatureOf(variant, args, home);
       if (typeof signature === 'string') {
-        misfit ??= signature;
+        // A variant for a list of the sample's length comes before one for any, which has more to say.
+        if (!misfit || (/a list of \d/.test(misfit) && /\[\d/.test(signature))) misfit = signature;
         continue;
       }
       hasTypes = true;

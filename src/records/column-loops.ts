@@ -19,6 +19,12 @@ let made = 0;
 
 const valueTypeOf = (name: string): ValueType => findType(valueNamed(name)) as ValueType;
 
+/** Of a prototype, or of what a module has for one. */
+const nameOfClass = (of: unknown): string =>
+  Object.hasOwn(Object(of), 'constructor')
+    ? Object(of).constructor.name
+    : (Object(of).name ?? Object(of).value);
+
 const hasKeys = (object: object, keys: readonly string[]): boolean =>
   JSON.stringify(Object.keys(object)) === JSON.stringify(keys);
 
@@ -76,6 +82,9 @@ export class Loops {
       default:
         return (
           require(`typeof value === ${JSON.stringify(outline.kind)}`) +
+          (this.outlined.columns[outline.column] === 'i64'
+            ? require('BigInt.asIntN(64, value) === value')
+            : '') +
           put(outline.kind === 'boolean' ? 'value ? 1 : 0' : 'value')
         );
     }
@@ -90,7 +99,7 @@ export class Loops {
     return [
       'class' in holder
         ? `if (Object.getPrototypeOf(one) !== known && !copy.admits((known = Object.getPrototypeOf(one)), ${code.use(holder.class)}))
-             ${fail('of the class that the kernel was compiled for', `'is ' + ${code.use(describe)}(one)`)}`
+             ${fail(`of class ${nameOfClass(holder.class)}`, `'is ' + ${code.use(describe)}(one)`)}`
         : '',
       ...lacks.map(([name, isAccessor]) => {
         const test = isAccessor

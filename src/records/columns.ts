@@ -26,6 +26,8 @@ function wantedBy(outline: Outline): string {
       return outline.options.map((option) => JSON.stringify(option)).join(' or ');
     case 'value':
       return `a ${outline.name}`;
+    case 'bigint':
+      return 'a bigint from -(2^63) to 2^63 - 1';
     case 'object':
       return 'an object';
     case 'list': {

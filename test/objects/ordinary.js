@@ -101,6 +101,18 @@ export const PROGRAMS = {
       new Int32Array(length),
     ],
   ],
+  'booleans, and lists three deep': [
+    (flags, cube) => {
+      for (const i of parallel(flags.length)) {
+        for (const row of cube[i]) for (let n = 0; n < row.length; n++) row[n] += flags[i] ? n : 7;
+        flags[i] = !flags[i];
+      }
+    },
+    (length) => [
+      listOf(length, (n) => n % 3 > 0),
+      listOf(length, (n) => [[n, 1], listOf(1 + (n % 2), () => 2)]),
+    ],
+  ],
   'a grid, and the order of fields': [
     (grid) => {
       let code = 0;

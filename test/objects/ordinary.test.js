@@ -70,6 +70,14 @@ test('a list that is only read leaves the precision to the arrays', () => {
   expect(k.source('webgpu', points(), new Float32Array(300))).toContain('f32');
 });
 
+test('a bigint has 64 bits, and never wraps', () => {
+  const [k, ps] = [on((list) => void (list[1].id *= 2n)), listOf(300, () => ({ id: 2n ** 61n }))];
+  k.sync(ps);
+  expect(ps[1].id).toBe(2n ** 62n);
+  expect(() => k.sync(ps)).toThrow('must fit 64 bits');
+  expect(() => k.sync([{ id: 2n ** 63n }, ...ps])).toThrow('`list[0].id` must be a bigint from');
+});
+
 test('a short list may hold what a long one cannot', () => {
   const k = on((shapes, chosen) => shapes.reduce((sum, one) => sum + one.area() + Number(one === chosen), 0));
   const shapes = (length) => listOf(length, () => ({ area: () => 2 }));
@@ -92,7 +100,7 @@ test.each([
 });
 
 test.each([
-  [(ps) => ps[7].isMoving, (ps) => ps.with(7, { speed: 1 }), '`ps[7]` must be of the class'],
+  [(ps) => ps[7].isMoving, (ps) => ps.with(7, { speed: 1 }), '`ps[7]` must be of class Ball'],
   [(ps) => ps[7].step(1), (ps) => ((ps[7].step = 1), ps), '`ps[0].step` must be a number'],
   [(ps) => ps[7].size ?? 0, (ps) => ((ps[7].size = 1), ps), '`ps[0].size` must be a number'],
   [(ps) => 'size' in ps[7], (ps) => ((ps[7].size = 1), ps), '`ps[7]` must be an object with just'],
@@ -150,6 +158,7 @@ describe('in a module', async () => {
     const fn = ({ shapes }) => shapes.reduce((sum, { sides }) => sum + sides.length + sides[0], 0);
     const k = await load(fn, { shapes: [{ sides: [1, 2] }] });
     expect(await k({ shapes: [{ sides: [5] }, { sides: [1, 1, 1] }] })).toBe(10);
+    await expect(k({ shapes: [{ sides: [1, 2] }, {}] })).rejects.toThrow('[1].sides` must be a list');
   });
 
   test('an odd object is named, and the declarations have the fields in use', async () => {
