@@ -161,6 +161,24 @@ function forBands(choices) {
   return `let s = ${start}; ${sum} out[y * w + x] = s${choices.pick(['', ' >> 3', ' === 3 ? 1 : 0', ' < 254 ? 7 : 0'])};`;
 }
 
+/** Records of a few elements, taken apart and put together, up to the very ends of the arrays. */
+function overRecords(choices) {
+  const [read, written] = choices.repeat(2, 2, () => choices.pick([1, 2, 2, 3, 3, 4, 6]));
+  const start = choices.pick([
+    `${read} * i`,
+    `${read} * i`,
+    `h * w - ${read} * (i + 1)`,
+    `h * w - ${read} * (n - i)`,
+  ]);
+  const field = () => `${choices.pick(['a', 'a', 'b'])}[[${start} + ${choices.between(0, read - 1)}]]`;
+  const stores = Array.from(
+    { length: written },
+    (_, n) => `out[${written} * i + ${n}] = ${field()} - ${choices.pick([0, field()])};`,
+  );
+  const guard = choices.pick(['', '', `if (${field()} !== 1)`]);
+  return `const n = Math.floor(h * w / ${Math.max(read, written)}); for (const i of parallel(n)) ${guard} { ${stores.slice(choices.pick([0, 0, 0, 1])).join(' ')} }`;
+}
+
 function overCells(choices, isWhole) {
   const value = () => expression(choices, choices.between(1, 3), isWhole);
   const test = () => condition(choices, () => expression(choices, choices.between(0, 1), isWhole));
@@ -192,6 +210,7 @@ function overCells(choices, isWhole) {
           `out[4 * i + ${n}] = ${choices.pick([`a[[4 * i + ${3 - n}]]`, `out[4 * i + 1] + 200`, tap(choices)])};`,
       )
       .join(' ')} }`,
+    overRecords(choices),
     `for (const y of parallel(h)) for (let x = 0; x < w; x++) { ${body} }`,
   ]);
 }

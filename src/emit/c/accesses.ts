@@ -77,8 +77,7 @@ export class AccessPrinter extends ValuePrinter {
   /** Stores that together fill whole records go out as contiguous vectors. Gives how many it has printed. */
   protected storeRecords(body: readonly Statement[], at: number): number {
     const first = body[at];
-    if (first.kind !== 'store' || (first.stride ?? 1) === 1 || ELEMENTS[first.memory.element].bytes < 4)
-      return 0;
+    if (first.kind !== 'store' || (first.stride ?? 1) === 1) return 0;
     const {
       memory,
       stride,
@@ -188,10 +187,18 @@ export class AccessPrinter extends ValuePrinter {
       memory,
       args: [index],
     } = first;
-    const { register } = ELEMENTS[memory.element];
+    const { register, bytes } = ELEMENTS[memory.element];
     const [start, width] = [this.vectorPointer(memory, index, true), this.set.width(register)];
     this.of(first.args[1]).forEach((_, n) => {
       const parts = fields.map((one) => this.of(one.args[1])[n]);
+      if (bytes < 4) {
+        const placed = parts.map(
+          (part, k) => `((vi32)${part} & ${2 ** (8 * bytes) - 1}) << ${8 * bytes * k}`,
+        );
+        return this.line(
+          this.set.storeBytes(`${start} + ${n * width * stride}`, bytes * stride, `(${placed.join(' | ')})`),
+        );
+      }
       for (const row of range(stride)) {
         const places = range(width).map((lane) => row * width + lane);
         const merged = parts.slice(1).reduce((so, part, k) => {

@@ -2,6 +2,7 @@
  * x86's 256-bit vectors, and what the 512-bit ones share with them. Instructions are named in inline assembly, which
  * every version of both compilers spells alike, and which needs none of the headers that take so long to read.
  */
+import { InternalError } from '../../diagnostics/errors.ts';
 import type { Machine } from '../../ir/machine.ts';
 import type { Op } from '../../ir/ops.ts';
 import {
@@ -13,7 +14,7 @@ import {
   type NarrowType,
   type Type,
 } from '../../ir/types.ts';
-import { integerOf, Portable, range } from './portable.ts';
+import { integerOf, Portable, range, type Records } from './portable.ts';
 import { storageType } from './scalars.ts';
 
 /** The immediate of a rounding instruction, with the precision exception turned off. */
@@ -24,6 +25,19 @@ export const floatSuffix = (type: Type): string => (is64(type) ? 'pd' : 'ps');
 export const integerSuffix = (type: Type): string =>
   isNarrow(type) ? (ELEMENTS[type].bytes === 1 ? 'b' : 'w') : is64(type) ? 'q' : 'd';
 
+/** In the control of `vpshufb`. */
+const ZERO_BYTE = 0x80;
+
+/**
+ * Where the registers that cover `span` elements start. The last is moved back to end with them: past that, a load could
+ * leave the array, and a store would hold up the next vector's loads even under a mask.
+ */
+export const startsOf = (span: number, width: number): number[] =>
+  range(Math.ceil(span / width)).map((n) => Math.min(n * width, span - width));
+
+/** A register with four records in each 16 bytes, and how many bytes come before those of its second 16. */
+export type RecordBytes = readonly [register: string, skipped: number];
+
 export class Avx2 extends Portable {
   static override readonly machine: Machine = {
     lanes: 8,
@@ -33,10 +47,10 @@ export class Avx2 extends Portable {
     wideConversions: false,
     narrowLanes: true,
     interleaves: true,
-    strided: (element, stride, masked, access) =>
+    strided: (element, stride, masked) =>
       stride === 1
         ? !masked || ELEMENTS[element].bytes >= 4
-        : access === 'store' && !masked && ELEMENTS[element].bytes === 4 && stride > 1 && stride <= 4,
+        : !masked && stride > 1 && stride <= (ELEMENTS[element].bytes === 2 ? 2 : 4),
     scattered: (_, access) => access === 'load',
   };
 
@@ -169,6 +183,10 @@ export class Avx2 extends Portable {
   }
 
   override load(element: Element, pointer: string, stride: number, mask: string | undefined): string {
+    if (stride > 1) {
+      const { registers, field } = this.loadRecords(element, pointer, stride, 1, mask);
+      return field(registers, 0);
+    }
     const { bytes, register } = ELEMENTS[element];
     const [stored, result] = [storageType(element), `v${register}`];
     if (bytes < 4) return this.loadWidened(element, 'i32', `m${stored}`, pointer);
@@ -183,6 +201,100 @@ export class Avx2 extends Portable {
     );
   }
 
+  /**
+   * Loads `size` bytes every `step`. Bytes move only within 16, so each 16 get their four records. The second load ends
+   * with the last of them, as the array may.
+   */
+  protected recordBytes(pointer: string, step: number, size: number, _mask: string | undefined): RecordBytes {
+    const [part, span] = [step === 2 ? 8 : 16, 7 * step + size];
+    const load = (at: number): string =>
+      `(hi32)${part === 8 ? `(pair){*(const mlong *)(a + ${at})}` : `*(const mpair *)(a + ${at})`}`;
+    const types =
+      'typedef i64 pair __attribute__((vector_size(16))), mpair __attribute__((vector_size(16), aligned(1))), mlong __attribute__((aligned(1)));';
+    const body = `${types} return JOIN(i32, ${load(0)}, ${load(span - part)});`;
+    const words = this.helpers.call(`load_records_${step}_${size}`, 'vi32', ['const char *'], body, [
+      `(const char *)(${pointer})`,
+    ]);
+    return [words, 4 * step + part - span];
+  }
+
+  /** The mask for the register of records that starts at element `start`. */
+  protected recordMask(
+    _mask: string,
+    _width: number,
+    _stride: number,
+    _size: number,
+    _start: number,
+  ): string {
+    throw new InternalError('This instruction set has no strided load under a mask.');
+  }
+
+  private loadNarrowRecords(
+    element: Element,
+    pointer: string,
+    stride: number,
+    size: number,
+    mask: string | undefined,
+  ): Records {
+    const { bytes } = ELEMENTS[element];
+    const step = stride * bytes;
+    const [words, skipped] = this.recordBytes(pointer, step, size * bytes, mask);
+    // A signed element goes to the top of its word, and a shift brings it down with its sign.
+    const below = storageType(element).startsWith('i') ? 4 - bytes : 0;
+    const field = ([placed]: readonly string[], offset: number): string => {
+      if (step === 4 && size === 1 && below === 0 && skipped === 0) return placed;
+      const source = (n: number, byte: number): number =>
+        byte >= 0 && byte < bytes
+          ? (n < 4 ? 0 : skipped) + (n % 4) * step + offset * bytes + byte
+          : ZERO_BYTE;
+      const control = this.constantLanes((n) =>
+        range(4).reduce((all, byte) => all | (source(n, byte - below) << (8 * byte)), 0),
+      );
+      const picked = this.same('vpshufb', 'i32', [placed, control]);
+      return below === 0 ? picked : `(${picked} >> ${8 * below})`;
+    };
+    return { registers: [words], field };
+  }
+
+  override loadRecords(
+    element: Element,
+    pointer: string,
+    stride: number,
+    size: number,
+    mask: string | undefined,
+  ): Records {
+    const { bytes, register } = ELEMENTS[element];
+    if (bytes < 4) return this.loadNarrowRecords(element, pointer, stride, size, mask);
+    const width = this.width(register);
+    const starts = startsOf((width - 1) * stride + size, width);
+    const registers = starts.map(
+      (start) =>
+        `(v${register})${this.load(element, `${pointer} + ${start}`, 1, mask && this.recordMask(mask, width, stride, size, start))}`,
+    );
+    const field = (parts: readonly string[], offset: number): string =>
+      parts.slice(1).reduce((merged, part, n) => {
+        const source = (lane: number): number => {
+          const at = lane * stride + offset;
+          if (Math.floor(at / width) === n + 1) return width + at - starts[n + 1];
+          return n === 0 && at < width ? at : lane;
+        };
+        return this.shuffle(register, merged, part, range(width).map(source));
+      }, parts[0]);
+    return { registers, field };
+  }
+
+  override storeBytes(pointer: string, size: number, words: string): string {
+    if (size !== 3) return this.store(size === 2 ? 'u16' : 'i32', pointer, 1, undefined, words).join(' ');
+    const control = this.constantLanes((n) =>
+      range(4).reduce((all, byte) => all | (Math.floor((4 * (4 * (n % 4) + byte)) / 3) << (8 * byte)), 0),
+    );
+    const order = range(this.lanes).map((n) => Math.floor((4 * n) / 3) % this.lanes);
+    const body = `vi32 r = ${this.same('vpshufb', 'i32', ['b', control])}; r = ${this.shuffle('i32', 'r', 'r', order)};
+  const hi32 low = ${this.half('i32', 'r', 0)}, high = ${this.half('i32', 'r', 1)};
+  __builtin_memcpy(a, &low, sizeof low); __builtin_memcpy((char *)a + sizeof low, &high, sizeof high / 2);`;
+    return `${this.helpers.call('store_triples', 'void', ['void *', 'vi32'], body, [pointer, words])};`;
+  }
+
   override store(
     element: Element,
     pointer: string,
@@ -193,7 +305,7 @@ export class Avx2 extends Portable {
     // The fields of whole records do not come here, as the printer interleaves them.
     if (stride > 1)
       return [
-        range(this.lanes)
+        range(this.width(ELEMENTS[element].register))
           .map((n) => `(${pointer})[${n * stride}] = (${value})[${n}];`)
           .join(' '),
       ];

@@ -10,8 +10,8 @@ import {
   type NarrowType,
   type Type,
 } from '../../ir/types.ts';
-import { Avx2, floatSuffix, integerSuffix } from './avx2.ts';
-import { type Comparison, integerOf, magnitudeBits, range, type Records } from './portable.ts';
+import { Avx2, floatSuffix, integerSuffix, type RecordBytes, startsOf } from './avx2.ts';
+import { type Comparison, integerOf, magnitudeBits, range } from './portable.ts';
 import { storageType } from './scalars.ts';
 
 const PREDICATES = { float: { eq: 0, lt: 17, le: 18 }, integer: { eq: 0, lt: 1, le: 2 } };
@@ -24,18 +24,8 @@ const SPECIAL: Partial<Record<Op, readonly [name: string, immediate?: number]>> 
 /** `Math.round` is two roundings, down to a half and then up to a whole number. These are their immediates. */
 const ROUND_STEPS = [0x19, 0x0a];
 
-/** In the control of `vpshufb`. */
-const ZERO_BYTE = 0x80;
-
 /** What the builtins are called after a type: `ps`, `pd`, `d` or `q`. */
 const suffixOf = (type: Type): string => (isFloat(type) ? floatSuffix(type) : integerSuffix(type));
-
-/**
- * Where the registers that cover `span` elements start. The last is moved back to end with them: past that, a load could
- * leave the array, and a store would hold up the next vector's loads even under a mask.
- */
-const startsOf = (span: number, width: number): number[] =>
-  range(Math.ceil(span / width)).map((n) => Math.min(n * width, span - width));
 
 export class Avx512 extends Avx2 {
   static override readonly machine: Machine = {
@@ -236,75 +226,38 @@ export class Avx512 extends Avx2 {
   }
 
   override load(element: Element, pointer: string, stride: number, mask: string | undefined): string {
-    if (stride > 1) {
-      const { registers, field } = this.loadRecords(element, pointer, stride, 1, mask);
-      return field(registers, 0);
-    }
-    if (!mask) return super.load(element, pointer, 1, undefined);
+    if (!mask || stride > 1) return super.load(element, pointer, stride, mask);
     const { bytes, register } = ELEMENTS[element];
     const instruction = bytes < 4 ? this.widening(element) : `vmovdqu${8 * bytes}`;
     return this.loadMasked(instruction, register, storageType(element), pointer, mask);
   }
 
-  /** Bytes move only within a quarter of a register, so each quarter is first given its four records. */
-  private loadNarrowRecords(
-    element: Element,
+  protected override recordBytes(
     pointer: string,
-    stride: number,
+    step: number,
     size: number,
     mask: string | undefined,
-  ): Records {
-    const { bytes } = ELEMENTS[element];
-    const step = stride * bytes;
+  ): RecordBytes {
     const words = this.loadMasked(
       'vmovdqu8',
       'i32',
       'i32',
       pointer,
-      this.spread(mask, 16, step, size * bytes),
+      this.spread(mask, 16, step, size),
       'u64',
     );
     const quarters = range(16).map((n) => (n >> 2) * step + (n % 4));
-    // A signed element goes to the top of its word, and a shift brings it down with its sign.
-    const below = storageType(element).startsWith('i') ? 4 - bytes : 0;
-    const field = ([placed]: readonly string[], offset: number): string => {
-      if (step === 4 && size === 1 && below === 0) return placed;
-      const source = (n: number, byte: number): number =>
-        byte >= 0 && byte < bytes ? (n % 4) * step + offset * bytes + byte : ZERO_BYTE;
-      const control = this.constantLanes((n) =>
-        range(4).reduce((all, byte) => all | (source(n, byte - below) << (8 * byte)), 0),
-      );
-      const picked = this.same('vpshufb', 'i32', [placed, control]);
-      return below === 0 ? picked : `(${picked} >> ${8 * below})`;
-    };
-    return { registers: [step === 4 ? words : this.shuffle('i32', words, '(vi32){0}', quarters)], field };
+    return [step === 4 ? words : this.shuffle('i32', words, '(vi32){0}', quarters), 0];
   }
 
-  override loadRecords(
-    element: Element,
-    pointer: string,
+  protected override recordMask(
+    mask: string,
+    width: number,
     stride: number,
     size: number,
-    mask: string | undefined,
-  ): Records {
-    const { bytes, register } = ELEMENTS[element];
-    if (bytes < 4) return this.loadNarrowRecords(element, pointer, stride, size, mask);
-    const width = this.width(register);
-    const starts = startsOf((width - 1) * stride + size, width);
-    const registers = starts.map(
-      (start) =>
-        `(v${register})${this.load(element, `${pointer} + ${start}`, 1, mask && `${this.spread(mask, width, stride, size)} >> ${start}`)}`,
-    );
-    const field = (parts: readonly string[], offset: number): string =>
-      parts.slice(1).reduce((merged, part, n) => {
-        const source = (lane: number): number => {
-          const at = lane * stride + offset;
-          if (Math.floor(at / width) === n + 1) return width + at - starts[n + 1];
-          return n === 0 && at < width ? at : lane;
-        };
-        return this.shuffle(register, merged, part, range(width).map(source));
-      }, parts[0]);
-    return { registers, field };
+    start: number,
+  ): string {
+    return `${this.spread(mask, width, stride, size)} >> ${start}`;
   }
 
   override store(

@@ -329,6 +329,11 @@ export class Portable {
     throw new InternalError('This instruction set has no strided load.');
   }
 
+  /** Stores the low `size` bytes of each lane, one after another. */
+  storeBytes(_pointer: string, _size: number, _words: string): string {
+    throw new InternalError('This instruction set has no strided store.');
+  }
+
   store(
     element: Element,
     pointer: string,

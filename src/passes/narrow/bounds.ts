@@ -83,7 +83,7 @@ export class Bounds {
       return naturals.length > 0 ? [0, Math.min(...naturals)] : undefined;
     }
     if (!a) return undefined;
-    if (op === 'splat' || op === 'convert') return a;
+    if (op === 'splat' || op === 'convert' || op === 'butterfly') return a;
     if (op === 'neg') return [-a[1], -a[0]];
     if (op === 'abs') return [0, Math.max(-a[0], a[1])];
     if (!b) return undefined;

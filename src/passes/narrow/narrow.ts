@@ -88,6 +88,8 @@ class Narrower extends Rewriter {
       );
     }
     if (old.op === 'shr') return this.shiftRight(old);
+    if (old.op === 'butterfly')
+      return builder.op(old.op, [this.narrow(old.args[0], bits), old.args[1]], type);
     if (old.op === 'splat') {
       const [scalar] = this.args(old);
       const word =

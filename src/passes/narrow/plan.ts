@@ -142,6 +142,9 @@ export class Plan {
         return [args];
       case 'convert':
         return args[0].type === 'bool' ? undefined : [args];
+      case 'butterfly':
+        // Only a reversal is the same for lanes that are unzipped.
+        return numberOf(args[1]) === value.lanes - 1 ? [[args[0]]] : undefined;
       case 'mul':
         return bits === 16 ? [args] : undefined;
       case 'shl':

@@ -68,7 +68,7 @@ export function isAllNarrow(machine: Machine, loop: Parallel, shapes: Shapes): b
   const isNarrowRow = (one: Statement): boolean =>
     (one.kind === 'load' || one.kind === 'store') &&
     ELEMENTS[one.memory.element].bytes < 4 &&
-    shapes.of(one.args[0]) === 1;
+    Math.abs(shapes.of(one.args[0])) === 1;
   const isWide = (one: Statement): boolean =>
     one.kind === 'operation'
       ? isVarying(shapes.of(one)) && (isFloat(one.type) || is64(one.type))

@@ -140,6 +140,36 @@ export const cases = {
     args: () => [ints(Uint8Array, 5 * 131, 0, 9, 1), new Int32Array(5 * 131), 5, 131, 5],
   },
 
+  'records of bytes and of 16-bit samples, taken apart and put together': {
+    fn: (rgb, bgr, digits, stereo, swapped) => {
+      for (const i of parallel(rgb.length / 3)) {
+        for (let c = 0; c < 3; c++) bgr[3 * i + c] = rgb[3 * i + 2 - c] - 100;
+        digits[2 * i] = rgb[3 * i + 1] >> 4;
+        digits[2 * i + 1] = rgb[3 * i + 1] & 15;
+        swapped[2 * i] = stereo[2 * i + 1] >> 1;
+        swapped[2 * i + 1] = -stereo[2 * i];
+      }
+    },
+    args: () => [
+      ints(Uint8Array, 3 * 203, 0, 255, 1),
+      new Int8Array(3 * 203),
+      new Uint8Array(2 * 203),
+      ints(Int16Array, 2 * 203, -32768, 32767, 2),
+      new Int16Array(2 * 203),
+    ],
+  },
+
+  'rows of six, scaled in place': {
+    fn: (x, height, width) => {
+      for (const y of parallel(height)) {
+        let sum = 0;
+        for (let j = 0; j < width; j++) sum += x[y * width + j];
+        for (let j = 0; j < width; j++) x[y * width + j] *= sum;
+      }
+    },
+    args: () => [dyadic(Float32Array, 6 * 203, -4, 4, 4, 1), 203, 6],
+  },
+
   'rows that data picks': {
     fn: (table, rows, out, bag, width) => {
       for (const i of parallel(rows.length / bag))
