@@ -1,9 +1,8 @@
-/** Resolves a name in a function's closure, and chooses the cheapest way to keep its value current. */
-import { isLibrary } from '../std/library.ts';
-import { callerGetter, globalGetter, mutabilityOf } from './engine.ts';
-import type { Closure, EngineScope } from './inspector.ts';
+/** Resolves a name that a function captures and no thunk lists. */
+import { captureIn } from './engine.ts';
+import type { Closure } from './inspector.ts';
 import type { Callable } from './locate.ts';
-import { implicit, standardGlobals, undeclared, unevaluated, uninitialised, unreadable } from './missing.ts';
+import { implicit, standardGlobals, undeclared, unreadable } from './missing.ts';
 
 export type Capture =
   /** The value can never change. */
@@ -13,49 +12,22 @@ export type Capture =
   /** The value is good for this moment only. */
   | { readonly kind: 'copied'; readonly value: unknown };
 
-const identifier = /^[$_\p{ID_Start}][$\u200c\u200d\p{ID_Continue}]*$/u;
+/** How many more are expected: `none` spares reading the script to learn whether a value can change, and `many` repays the debugger. */
+export type Reads = 'none' | 'some' | 'many';
 
-/**
- * Throws `MissingCapture`. Without a closure, only the standard globals resolve. `reads` is how many more are
- * expected: `none` spares reading the script to learn whether the value can change, and `many` repays the debugger.
- */
+/** Throws `MissingCapture`. Without a closure, only the standard globals resolve. */
 export function resolveCapture(
   fn: Callable,
   closure: Closure | undefined,
   name: string,
-  reads: 'none' | 'some' | 'many',
+  reads: Reads,
 ): Capture {
   if (name === 'this') throw implicit(name);
   if (!closure) {
     if (!standardGlobals.has(name)) throw unreadable(fn, name);
     return globalCapture(globalThis, name);
   }
-
-  const { scopes, place } = closure;
-  const global = scopes[scopes.length - 1]?.object ?? globalThis;
-  for (let depth = 0; depth < scopes.length - 1; depth++) {
-    const scope = scopes[depth];
-    if (!(name in scope.object)) continue;
-    // Any other script may assign a script's top-level variable, but any other can also read it.
-    const getter = scope.description.startsWith('Script') && globalGetter(global, name);
-    if (getter) return live(name, getter);
-
-    const value = read(scope, name);
-    if (/^(Script|With)/.test(scope.description) || !place || (reads === 'none' && value !== undefined))
-      return { kind: 'copied', value };
-    if (isOwnExport(name, value)) return { kind: 'fixed', value };
-    const mutability = mutabilityOf(fn, place, name);
-    if (mutability === 'initialised' && value === undefined) throw uninitialised(name);
-    const isFixed = mutability === 'constant' || (mutability !== 'reassignable' && value !== undefined);
-    const get = !isFixed && reads === 'many' && callerGetter(fn, place, depth, name);
-    return get ? live(name, get) : { kind: isFixed ? 'fixed' : 'copied', value };
-  }
-
-  if (name === 'arguments') throw implicit(name);
-  if (standardGlobals.has(name) || !identifier.test(name) || !(name in global))
-    return globalCapture(global, name);
-  const getter = globalGetter(global, name);
-  return getter ? live(name, getter) : globalCapture(global, name);
+  return captureIn(closure, fn, name, reads);
 }
 
 /** A property of the global object. The standard ones are taken never to be replaced. */
@@ -65,30 +37,4 @@ export function globalCapture(global: object, name: string): Capture {
     return (global as Record<string, unknown>)[name];
   };
   return standardGlobals.has(name) ? { kind: 'fixed', value: get() } : { kind: 'live', value: get(), get };
-}
-
-/** Spares most kernels the debugger. A library value under another name may be a variable that chooses among several. */
-const isOwnExport = (name: string, value: unknown): boolean =>
-  typeof value === 'function' &&
-  isLibrary(value) &&
-  (value.name === name || name === 'parallel' || name === 'groups');
-
-function live(name: string, getter: () => unknown): Capture {
-  const get = (): unknown => {
-    try {
-      return getter();
-    } catch (error) {
-      throw unevaluated(name, error);
-    }
-  };
-  return { kind: 'live', value: get(), get };
-}
-
-/** Node 20 shows a variable in its temporal dead zone as `undefined`; later engines make reading it throw. */
-function read({ object }: EngineScope, name: string): unknown {
-  try {
-    return object[name];
-  } catch {
-    throw uninitialised(name);
-  }
 }

@@ -1,7 +1,7 @@
 /** A vector of iterations' use of arrays: the shared ones, and those that each lane has its own of. */
 import { identityOf, updated } from '../../ir/arithmetic.ts';
 import type { Builder } from '../../ir/builder.ts';
-import { constant, FALSE, splitIndex, TRUE, zeroOf } from '../../ir/constants.ts';
+import { constant, TRUE, zeroOf } from '../../ir/constants.ts';
 import type { Machine } from '../../ir/machine.ts';
 import {
   type Combiner,
@@ -46,7 +46,7 @@ export interface VectorBody {
 }
 
 export class Accesses {
-  private readonly body: VectorBody;
+  readonly body: VectorBody;
 
   constructor(body: VectorBody) {
     this.body = body;
@@ -117,18 +117,6 @@ export class Accesses {
     );
   }
 
-  /** Each lane in turn stores these fields of its record. */
-  storeRecords(fields: readonly Store[]): void {
-    const { builder, mask } = this.body;
-    const [[{ memory, args }], offsets] = [fields, fields.map((one) => splitIndex(one.args[0])[1])];
-    const given = [args[0], ...fields.map((one) => one.args[1])].map((one) => this.body.lanesOf(one));
-    eachLane(builder, mask, given, ([first, ...values]) =>
-      values.forEach((value, n) =>
-        builder.store(this.body.memory(memory), [builder.math('add', first, offsets[n] - offsets[0]), value]),
-      ),
-    );
-  }
-
   /** Each lane in turn makes these stores. */
   storeInTurn(stores: readonly Store[]): void {
     const { builder, mask } = this.body;
@@ -183,19 +171,6 @@ export class Accesses {
       alone,
     );
     return before ? builder.op(op, [splat(builder, first, lanes), before]) : operand;
-  }
-
-  /** Each lane in turn makes these updates, whose results nothing uses. */
-  updateInTurn(run: readonly Update[]): void {
-    const { builder, mask, exclusive } = this.body;
-    const given = run.flatMap(({ args }) => args.map((one) => this.body.lanesOf(one)));
-    const all = (alone: Value) => (): void =>
-      void eachLane(builder, mask, given, (values) =>
-        run.forEach((one, n) =>
-          updateOnce(builder, this.body.memory(one.memory), one, values.slice(2 * n, 2 * n + 2), alone),
-        ),
-      );
-    builder.if(isAlone(run[0], exclusive), all(TRUE), all(FALSE));
   }
 
   update(old: Update): Value {

@@ -3,6 +3,8 @@ import { splitIndex } from '../../ir/constants.ts';
 import type { Machine } from '../../ir/machine.ts';
 import type { Parallel, Statement, Store } from '../../ir/nodes.ts';
 import { bodiesOf } from '../../ir/walk.ts';
+import type { VectorBody } from './accesses.ts';
+import { eachLane } from './memory.ts';
 import { isVarying, shapesOf } from './shapes.ts';
 import { findWords } from './words.ts';
 
@@ -35,4 +37,16 @@ export function findRecords(
   };
   loop.body.forEach(visit);
   return found;
+}
+
+/** Each lane in turn stores these fields of its record. */
+export function storeRecords(body: VectorBody, fields: readonly Store[]): void {
+  const { builder, mask } = body;
+  const [[{ memory, args }], offsets] = [fields, fields.map((one) => splitIndex(one.args[0])[1])];
+  const given = [args[0], ...fields.map((one) => one.args[1])].map((one) => body.lanesOf(one));
+  eachLane(builder, mask, given, ([first, ...values]) =>
+    values.forEach((value, n) =>
+      builder.store(body.memory(memory), [builder.math('add', first, offsets[n] - offsets[0]), value]),
+    ),
+  );
 }

@@ -1,7 +1,10 @@
 /** Finds the accumulations at scattered places that follow one another, so that each lane can make them all in one go. */
+import { FALSE, TRUE } from '../../ir/constants.ts';
 import type { Parallel, Statement, Update, Value } from '../../ir/nodes.ts';
-import { isAssociative } from '../../ir/updates.ts';
+import { isAlone, isAssociative, updateOnce } from '../../ir/updates.ts';
 import { accessesIn, bodiesOf } from '../../ir/walk.ts';
+import type { VectorBody } from './accesses.ts';
+import { eachLane } from './memory.ts';
 import { isVarying, shapesOf } from './shapes.ts';
 
 /** Each keeps two vectors in memory until the last. */
@@ -43,4 +46,17 @@ export function findUpdates(
   };
   visit(loop.body);
   return found;
+}
+
+/** Each lane in turn makes these updates, whose results nothing uses. */
+export function updateInTurn(body: VectorBody, run: readonly Update[]): void {
+  const { builder, mask, exclusive } = body;
+  const given = run.flatMap(({ args }) => args.map((one) => body.lanesOf(one)));
+  const all = (alone: Value) => (): void =>
+    void eachLane(builder, mask, given, (values) =>
+      run.forEach((one, n) =>
+        updateOnce(builder, body.memory(one.memory), one, values.slice(2 * n, 2 * n + 2), alone),
+      ),
+    );
+  builder.if(isAlone(run[0], exclusive), all(TRUE), all(FALSE));
 }

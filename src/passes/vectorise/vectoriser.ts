@@ -35,14 +35,14 @@ import { allOf, laneNumbers, onBases, type Spacing, spacingOf } from './lanes.ts
 import { anyLane, checkLanes, eachLane, firstActive, laneOf, type Lanes } from './memory.ts';
 import { basesAt, type Piece } from './pieces.ts';
 import { divideLanes } from './quotients.ts';
-import { findRecords } from './records.ts';
+import { findRecords, storeRecords } from './records.ts';
 import { findRows, type Row, type RowLoop } from './rows.ts';
 import { isVarying, type Shapes, shapesOf } from './shapes.ts';
 import { STRIP } from './strips.ts';
 import { Tile } from './tile.ts';
 import { foldLanes, splat } from './totals.ts';
 import { findTurns } from './turns.ts';
-import { findUpdates } from './updates.ts';
+import { findUpdates, updateInTurn } from './updates.ts';
 import { findWords } from './words.ts';
 
 /** What the code around a vector loop provides. */
@@ -503,9 +503,9 @@ export class Vectoriser extends Rewriter {
     const bytes = this.words.get(old);
     if (bytes) return old === bytes[0] ? this.accesses.storeWord(bytes) : undefined;
     const run = this.updates?.get(old);
-    if (run) return old === run.at(-1) ? this.accesses.updateInTurn(run) : undefined;
+    if (run) return old === run.at(-1) ? updateInTurn(this.accesses.body, run) : undefined;
     const fields = this.records?.get(old);
-    if (fields) return old === fields[0] ? this.accesses.storeRecords(fields) : undefined;
+    if (fields) return old === fields[0] ? storeRecords(this.accesses.body, fields) : undefined;
     switch (old.kind) {
       case 'operation':
         return this.operation(old);
