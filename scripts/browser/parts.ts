@@ -198,6 +198,7 @@ export const PARTS: Record<string, Part> = {
       'passes/windows.ts',
       'passes/schedule/crossings.ts',
       'passes/schedule/lockstep.ts',
+      'passes/schedule/pivots.ts',
       'passes/vectorise/alignment.ts',
       'passes/vectorise/records.ts',
       'passes/vectorise/rows.ts',

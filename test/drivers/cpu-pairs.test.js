@@ -14,6 +14,7 @@ test('the lanes of a triangle go in step, and each has only its own rounds', () 
       for (let j = i + skip; j < end; j++) {
         let squared = 0;
         for (let axis = 0; axis < 3; axis++) squared += (points[3 * i + axis] - points[3 * j + axis]) ** 2;
+        if (squared > 300) continue;
         if (squared < best) [best, at] = [squared, j];
         total += squared;
       }

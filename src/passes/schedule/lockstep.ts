@@ -32,14 +32,22 @@ class Lockstep extends Rewriter {
     const { counter, test } = counted;
     const [own, end] = [args[counter], old.body.indexOf(test) + 1];
     const others = (values: readonly Value[]): Value[] => values.toSpliced(counter, 1);
+    const [round, results] = [old.body.slice(end, -1), others(nextOf(old))];
+    // A round that ends with the block for its own `continue` shares that, so that its results are selected once.
+    const last = round.findLast(({ kind }) => kind !== 'operation');
+    const isShared =
+      last?.kind === 'block' &&
+      last.label.parameters.length === results.length &&
+      results.every((one, n) => one === last.label.parameters[n]);
     builder.loop(args.with(counter, builder.op('lowest', [own], 'i32')), (parameters) => {
       this.bind(old.parameters, parameters);
       this.body(old.body.slice(0, end));
       const [at, carried] = [parameters[counter], others(parameters)];
       const { label } = builder.block(carried, (next) => {
         builder.if(builder.op('lt', [at, own]), () => builder.jump(next, carried));
-        this.body(old.body.slice(end, -1));
-        if (builder.reachable) builder.jump(next, others(nextOf(old)).map(this.value, this));
+        if (isShared) this.labels.set(last.label, next);
+        this.body(isShared ? [...round.slice(0, round.indexOf(last)), ...last.body] : round);
+        if (builder.reachable) builder.jump(next, results.map(this.value, this));
       });
       return [
         ...label.parameters.slice(0, counter),

@@ -104,7 +104,9 @@ class Scheduler extends Serialiser {
     const { builder } = this;
     const outer = (one: Value): Value => this.value(one);
     const [from, to] = loop.args.map(outer);
-    const at = cutOf(this.program, builder, loop, outer(middle), to, outer);
+    const at = this.machine.interleaves
+      ? cutOf(this.program, builder, loop, outer(middle), to, outer)
+      : outer(middle);
     const ends = [parameter('i64'), parameter('i64')];
     const count = counted && distance(builder.host, counted.from, counted.to);
     const average = count && builder.host.input(builder.host.apply('div', count, 2), 'f64');
