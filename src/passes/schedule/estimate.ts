@@ -28,7 +28,7 @@ export interface Term {
 const GUESS = { counted: 64, open: 16 };
 
 /** Costs for each lane, measured against one vector instruction. */
-const LANE = { gather: 2.5, scatter: 4, oneByOne: 5, field: 2.5 };
+const LANE = { gather: 4, scatter: 8, oneByOne: 5, field: 2.5 };
 
 /** Scalar code reaches the fields of a record for less than its estimate says, so lanes count this much more for them. */
 const RECORDS = 1.75;
