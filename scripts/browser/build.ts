@@ -4,6 +4,7 @@ import type { BuildOptions, Plugin } from 'rolldown';
 import { minifySync, transformSync } from 'rolldown/utils';
 import { poolSource } from '../../src/drivers/wasm/pool-source.ts';
 import { acornLicence, trimmedAcorn } from './acorn.ts';
+import { withArrows } from './arrows.ts';
 import { remembered } from './cache.ts';
 import { findInternals } from './internals.ts';
 import { renamed, shortNames } from './renaming.ts';
@@ -31,15 +32,16 @@ const trimming: Plugin = {
       return `export const poolSource = () => ${JSON.stringify(minifySync('pool.js', poolSource(), { module: false }).code)};`;
     // A thunk's keys serve only to tell its entries apart.
     if (/^std\/(math\/|buffers)/.test(file))
-      return textOf(file).replace(/(?<=^library\(\(\) => \(\{)[\w\s,]+(?=\})/m, (list) =>
-        String(list.match(/\w+/g)!.map((name, n) => `${n}: ${name}`)),
-      );
+      return textOf(file).replace(/(?<=^library\(\(\) => \()\{([\w\s,]+)\}/m, '[$1]');
     return undefined;
   },
 };
 
-/** No one lists the fields of these folders' classes, so one that starts as `undefined` need not be declared. */
-const UNLISTED = /^(frontend|ir|passes|emit|device|runtime|modules|drivers)\//;
+/**
+ * No one lists the fields of these folders' classes, so one that starts as `undefined` need not be declared. Nor does anyone
+ * construct their functions, or read their text.
+ */
+const UNLISTED = /^(compiler|frontend|ir|passes|emit|device|runtime|modules|drivers)\//;
 
 function renaming(): Plugin {
   const files = reach(Object.values(ENTRIES), () => true);
@@ -55,7 +57,7 @@ function renaming(): Plugin {
         typescript: { onlyRemoveTypeImports: true, removeClassFieldsWithoutInitializer: isUnlisted },
       });
       if (errors.length > 0) throw errors[0];
-      return { code: renamed(code, names), moduleType: 'js' };
+      return { code: renamed(isUnlisted ? withArrows(code) : code, names), moduleType: 'js' };
     },
   };
 }

@@ -56,6 +56,9 @@ function readEntries(body: AnyNode): ReadonlyMap<string, string> {
   const object = result(body);
   // Collected by key first, because the last of two entries with one key wins.
   const spellings = new Map<string, string | undefined>();
+  // The browser build writes the library's thunks so.
+  if (object?.type === 'ArrayExpression')
+    object.elements.forEach((one, n) => spellings.set(String(n), one ? spell(one) : undefined));
   for (const property of object?.type === 'ObjectExpression' ? object.properties : []) {
     if (property.type !== 'Property') continue;
     const key = keyOf(property.key, property.computed);
