@@ -193,6 +193,7 @@ export const PARTS: Record<string, Part> = {
       'passes/cells.ts',
       'passes/columns.ts',
       'passes/cursors.ts',
+      'passes/exits.ts',
       'passes/narrow/totals.ts',
       'passes/tables.ts',
       'passes/windows.ts',
