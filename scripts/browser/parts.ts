@@ -13,7 +13,7 @@ export interface Part {
   readonly answers?: Readonly<Record<string, unknown>>;
   /** The part comes with each export of the main entry that imports one of these files. */
   readonly comesWith?: readonly string[];
-  /** The function of `src/runtime/parts.ts` that fetches it. `isokernel/targets` has these parts, those with no `comesWith`, and `structs`. */
+  /** The function of `src/runtime/parts.ts` that fetches it. `isokernel/targets` has these parts, and those with no `comesWith`. */
   readonly fetchedBy?: string;
 }
 
@@ -75,8 +75,8 @@ export const PARTS: Record<string, Part> = {
       'frontend/growth.ts',
       'frontend/instances.ts',
       'frontend/links.ts',
+      'frontend/object-lists.ts',
       'frontend/outlined-uses.ts',
-      'frontend/outlines.ts',
       'frontend/record-stores.ts',
       'frontend/records.ts',
       'frontend/replacements.ts',
@@ -91,17 +91,20 @@ export const PARTS: Record<string, Part> = {
     ],
     answers: {
       areLinks: false,
+      checkLists: undefined,
       checkReplacements: undefined,
       graphsOf: [],
-      suitsColumns: false,
+      holdListsOtherwise: false,
       isBase: false,
       isFieldGetter: false,
       isLink: false,
       listsAmong: undefined,
+      noteHostChange: undefined,
       noteLocalChange: undefined,
       sameOutlined: undefined,
       structIn: undefined,
       structOfValue: undefined,
+      takesColumns: false,
       tenancyOf: undefined,
       writeGraphs: undefined,
     },

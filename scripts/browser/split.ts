@@ -101,7 +101,7 @@ function fetcherOf([name, { doors, fetchedBy }]: [string, Part]): string {
 }
 
 const REPLACED: Record<string, () => string> = {
-  'targets.ts': () => install(parts.filter(([, part]) => isFetched(part) || part === PARTS.structs)),
+  'targets.ts': () => install(parts.filter(([, part]) => isFetched(part))),
   'runtime/parts.ts': () =>
     parts
       .filter(([, part]) => part.fetchedBy)

@@ -11,6 +11,7 @@ import { Graphs } from './graphs.ts';
 import { HostValues, type Memo } from './host-values.ts';
 import type { Lessons, Pool, Site } from './lessons.ts';
 import { LIMITS } from './limits.ts';
+import { checkLists, noteHostChange } from './object-lists.ts';
 import type { Slot } from './merge.ts';
 import type { AnyObject } from './objects.ts';
 import { checkReplacements, Replacements } from './replacements.ts';
@@ -205,8 +206,8 @@ export class Context {
   finish(): void {
     const first = this.mistakes.find(({ birth }) => isLive(birth));
     if (first) throw first.error();
-    this.aliases.check(this.lessons, (object) => this.hostValues.noteChange(object));
-    for (const list of this.hostValues.outlined) list.check();
+    this.aliases.check(this.lessons, (object) => noteHostChange(this, object));
+    checkLists(this);
     checkReplacements(this);
   }
 

@@ -37,7 +37,7 @@ import { adoptField } from './fields/cells.ts';
 import { bindResident } from './grids.ts';
 import { START_AGAIN } from './lessons.ts';
 import { LIMITS } from './limits.ts';
-import { suitsColumns, OutlinedList } from './outlines.ts';
+import { adoptColumns, takesColumns } from './object-lists.ts';
 import {
   type ArrayValue,
   type HostValue,
@@ -54,9 +54,6 @@ export type Memo = Map<string, Scalar | null>;
 /** A list of this many typed arrays or fewer is used in place; a longer one is copied into one array. */
 const FEW_ROWS = 8;
 
-/** An argument with this many objects or fewer has code for each. A longer one is copied into columns. */
-const FEW_OBJECTS = 16;
-
 const NAMESPACES = new Set<unknown>([Math, Atomics, globalThis]);
 
 const identities = new WeakMap<object, number>();
@@ -72,9 +69,6 @@ const areWhole = (values: readonly number[]): boolean => values.every(Number.isI
 
 export class HostValues {
   readonly signature: Signature = { paths: [], bindings: [], relations: [] };
-  readonly outlined: OutlinedList[] = [];
-  /** The lists of objects that are read object by object. */
-  private readonly spelledOut = new Map<Path, unknown>();
   private readonly context: Context;
   private readonly memo: Memo;
   private readonly byKey = new Map<string, Single>();
@@ -215,25 +209,6 @@ export class HostValues {
     return found && !this.context.builder.host.breadth
       ? this.member({ ...found, kind: 'host' }, name)
       : undefined;
-  }
-
-  /** If an object that the kernel changes is in a list, the kernel is read again with that list in columns. */
-  noteChange({ path }: HostValue): void {
-    const listAround = (at: Path): unknown =>
-      (at.route.kind === 'member' && listAround(at.route.of)) || this.spelledOut.get(at);
-    this.putInColumns(listAround(path));
-  }
-
-  /** After a refusal. Each way of holding a list of objects allows things that the other does not, so both are tried. */
-  holdListsOtherwise(): boolean {
-    const { lessons } = this.context;
-    if ([...lessons.maySpellOut].some((key) => lessons.spellOut(key))) return true;
-    const untried = [...this.spelledOut.keys()].filter(({ key }) => !lessons.inColumns.has(key));
-    for (const { key } of untried) {
-      lessons.inColumns.set(key, true);
-      lessons.maySpellOut.add(key);
-    }
-    return untried.length > 0;
   }
 
   /** Requires this very object of every launch. */
@@ -424,29 +399,6 @@ export class HostValues {
     return this.alias(path, sample, () => this.context.graphs.adoptInstances(path, sample));
   }
 
-  /** Decides how a list of objects is held. Every way to one list must agree. */
-  private takesColumns(path: Path, sample: unknown[]): boolean {
-    const { lessons, builder } = this.context;
-    const isLong = sample.length > LIMITS.listLength;
-    // The numbers of a captured list are constants.
-    const few = isCaptured(path) ? LIMITS.listLength : builder.host.breadth?.lists ? 0 : FEW_OBJECTS;
-    const isKnown = this.arrays.some((one) => one.sample === sample);
-    if (!isKnown && !(lessons.inColumns.get(path.key) ?? sample.length > few)) {
-      this.spelledOut.set(path, sample);
-      return false;
-    }
-    this.putInColumns(sample);
-    if (!isLong && !isKnown && !lessons.inColumns.has(path.key)) lessons.maySpellOut.add(path.key);
-    return true;
-  }
-
-  /** Reads the kernel again if it has been reading this list object by object. */
-  private putInColumns(list: unknown): void {
-    const paths = [...this.spelledOut].filter(([, other]) => other === list);
-    for (const [{ key }] of paths) this.context.lessons.inColumns.set(key, true);
-    if (paths.length > 0) throw START_AGAIN;
-  }
-
   private adoptList(path: Path, sample: unknown[]): Single {
     const element = elementOfRows(sample);
     if (element === 'plain' || (element && sample.length > FEW_ROWS)) {
@@ -470,17 +422,14 @@ export class HostValues {
         return { kind: 'rows', elements, starts, length, width, plain: element === 'plain' };
       });
     }
-    if (suitsColumns(sample) && this.takesColumns(path, sample)) {
+    if (takesColumns(this.context, path, sample)) {
       path.expectation = { kind: 'typeof', type: 'object' };
-      return this.alias(path, sample, () => {
-        this.outlined.push(new OutlinedList(this.context, path, sample));
-        return this.outlined.at(-1)!.sequence;
-      });
+      return this.alias(path, sample, () => adoptColumns(this.context, path, sample));
     }
     if (sample.length > LIMITS.listLength) {
       const odd = sample.findIndex((item) => typeof item !== 'number');
       const reason = `\`${path.name}\` is not an array of numbers: element ${odd} is of type ${typeof sample[odd]}.`;
-      const hint = `A list of more than ${LIMITS.listLength} holds only numbers, only booleans, only arrays or only objects. In a page, some of those need \`import 'isokernel/targets'\`.`;
+      const hint = `Only a list of one type holds more than ${LIMITS.listLength}. In a page, one of objects needs \`openDevice\`.`;
       return { kind: 'invalid', reason, hint };
     }
     path.expectation = { kind: 'list', length: sample.length };

@@ -55,11 +55,6 @@ export class Lessons {
   /** How many things have been learnt. A reading during which this grows is thrown away, errors and all. */
   count = 0;
 
-  /** Takes a list of objects out of columns, and gives true if it could. */
-  spellOut(key: string): boolean {
-    return this.maySpellOut.delete(key) && !!this.inColumns.set(key, false);
-  }
-
   /** Gives true if that is news. */
   learn<Key extends keyof Site>(site: Site, key: Key, value: Site[Key]): boolean {
     if (site[key] === value) return false;

@@ -9,6 +9,7 @@ import { callClosure, isClass, open } from './calls.ts';
 import { Context, UNREACHABLE } from './context.ts';
 import type { Memo } from './host-values.ts';
 import { Lessons, START_AGAIN } from './lessons.ts';
+import { holdListsOtherwise } from './object-lists.ts';
 import { startRandom } from './random.ts';
 import { namesIn } from './scope.ts';
 import { shapeOf } from './shapes.ts';
@@ -63,8 +64,7 @@ function readUntilSettled(
       if (lessons.count === learnt) return { program, context };
     } catch (thrown) {
       const isOutdated =
-        thrown instanceof CompileError &&
-        (lessons.count !== learnt || context.hostValues.holdListsOtherwise());
+        thrown instanceof CompileError && (lessons.count !== learnt || holdListsOtherwise(context));
       if (thrown !== START_AGAIN && !isOutdated) throw thrown;
     }
   }

@@ -20,6 +20,7 @@ import { setLength } from './growth.ts';
 import { converted, structOfValue } from './instances.ts';
 import { LIMITS } from './limits.ts';
 import { readList, writeList } from './lists.ts';
+import { noteHostChange } from './object-lists.ts';
 import { type AnyObject, exposed, isPresent, ownField, prototypeOf, publicNames } from './objects.ts';
 import { concatenate, equals, refuseString, toNumber } from './operators.ts';
 import { keyOn } from './privates.ts';
@@ -305,15 +306,12 @@ export function setMember(
         if (setter) return void call(context, setter, target, [value]);
       }
       if (target.kind === 'record') {
-        target.graph.outlined?.refuse(
-          `\`${label}\` has no field \`${name}\`, and a kernel cannot add one to the objects of a list.`,
-          'Give it to every object first.',
-        );
+        target.graph.outlined?.refuseToAdd(label, name as string);
         const { name: owner, fields } = target.place.type as StructType;
         context.mistake(unknownField(owner, fields, name as string));
       }
       if (holder?.kind !== 'object') {
-        if (holder) context.hostValues.noteChange(holder);
+        if (holder) noteHostChange(context, holder);
         context.refuse(
           `\`${label}\` lives outside the kernel, which cannot ${isInMemory(target) && target.kind !== 'array' ? 'replace its rows' : 'change it'}.`,
           'Only the elements of arrays can be changed. Make a temporary object inside the loop, return the new value, or keep it in a typed array.',

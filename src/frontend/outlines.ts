@@ -38,6 +38,10 @@ export function suitsColumns([first]: readonly unknown[], depth = 0): boolean {
   return elementOf(first) ? depth > 0 : /boolean|bigint/.test(typeof first) || isOrdinary(first);
 }
 
+/** Takes a list out of columns for the next reading, and gives true if it could. */
+export const spellOut = ({ lessons }: Context, key: string): boolean =>
+  lessons.maySpellOut.delete(key) && !!lessons.inColumns.set(key, false);
+
 /** Where a place is. `strides` has one for its row, and one for each list of a fixed length around it. */
 interface Position extends Pick<Place, 'table' | 'label' | 'parent'> {
   readonly strides: readonly number[];
@@ -60,7 +64,7 @@ export class OutlinedList implements Graph {
   readonly sequence: Sequence;
   private readonly context: Context;
   private readonly path: Path;
-  private readonly sample: readonly unknown[];
+  readonly sample: readonly unknown[];
   private readonly whole: Outlined;
   private readonly elements: Element[] = [];
   private readonly memories: Memory[] = [];
@@ -128,8 +132,15 @@ export class OutlinedList implements Graph {
 
   /** A short list that is not written can be read object by object instead, which any object allows. */
   refuse(reason: string, hint?: string, span?: Span): never {
-    if (this.context.lessons.spellOut(this.path.key)) throw START_AGAIN;
+    if (spellOut(this.context, this.path.key)) throw START_AGAIN;
     return this.context.refuse(reason, hint, span);
+  }
+
+  refuseToAdd(object: string, field: string): never {
+    return this.refuse(
+      `\`${object}\` has no field \`${field}\`, and a kernel cannot add one to the objects of a list.`,
+      'Give it to every object first.',
+    );
   }
 
   private bind(part: 'extents' | number): number {

@@ -41,9 +41,16 @@ export function soundVariant(variant: StoredVariant, owned: number): StoredVaria
             ? isBelow(route.array, owned)
             : isBelow(route.argument, paths.length),
       ) &&
-      bindings.every(([path, part]) =>
-        leadsTo(path, part === 'elements' ? /array|numbers|rows/ : /rows|records|instances|objects|field/),
-      ) &&
+      bindings.every(([path, part]) => {
+        if (part === 'elements' || part === 'starts')
+          return leadsTo(path, part === 'starts' ? /rows/ : /array|numbers|rows/);
+        if (!leadsTo(path, /records|instances|objects|field/)) return false;
+        const { expects } = paths[path];
+        return (
+          part === 'extents' ||
+          isBelow(part, 'outlined' in expects ? expects.outlined.columns.length : MOST_SLOTS)
+        );
+      }) &&
       expressions.every(([kind, ...rest], id) =>
         kind === 'path'
           ? leadsTo(rest[0], /./)

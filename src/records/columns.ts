@@ -60,7 +60,7 @@ export class Copier {
 export class Copy {
   readonly copier: Copier;
   readonly admits: Admits;
-  readonly columns: TypedArray[] = [];
+  readonly columns: TypedArray[];
   /** For each holder of the outline, the objects or arrays at its place. */
   readonly held: unknown[][];
   /** Set by a load that finds other objects than the last did. */
@@ -70,6 +70,7 @@ export class Copy {
   constructor(copier: Copier) {
     this.copier = copier;
     this.admits = copier.admits;
+    this.columns = copier.outlined.columns.map((element) => new (constructorOf(element))(0));
     this.held = copier.holders.map(() => []);
   }
 

@@ -32,10 +32,10 @@ async function buildSubject(target) {
     bytes.fill(0);
     cells.fill(0);
   };
-  const { saxpy, gather, push, deposit } = SAMPLES;
+  const { saxpy, gather, push, fall, deposit } = SAMPLES;
   return buildModule({
     targets: [target],
-    kernels: { saxpy, gather, push, deposit, tally: [tally, new Int32Array(3)] },
+    kernels: { saxpy, gather, push, fall, deposit, tally: [tally, new Int32Array(3)] },
     layouts: LAYOUTS,
     graphs: { ...GRAPHS, reset: [reset] },
     aliasings: 0,
@@ -67,6 +67,11 @@ function usesOf({ kernels, graphs, layouts }, device) {
     () => kernels.saxpy?.(2, some(), some()),
     () => kernels.gather?.({ step: 2, loud: false }, some()),
     () => kernels.push?.([new Particle({ mass: 1 })], vec3(1)),
+    () =>
+      kernels.fall?.(
+        [0, 1].map((y) => ({ isFree: true, at: { y } })),
+        1,
+      ),
     () => kernels.tally?.(new Int32Array(3)),
     () => {
       const { mass, total } = device.fields(LAYOUTS.grid);

@@ -7,7 +7,7 @@ beforeAll(async () => {
 });
 
 test('the undamaged module gets to the code of its five kernels and its graph', async () => {
-  expect(await entriesOf(subject)).toEqual(Array(6).fill(true));
+  expect(await entriesOf(subject)).toEqual(Array(7).fill(true));
 });
 
 test('a damaged module works or gives a clear error', async () => {

@@ -87,6 +87,14 @@ export const CHECKS = {
     });
   },
 
+  fall(loaded) {
+    test('takes a list of ordinary objects of any length', async () => {
+      const bodies = Array.from({ length: 300 }, (_, y) => ({ name: 'a', at: { y }, isFree: y > 0 }));
+      await loaded().kernels.fall(bodies, 2);
+      expect([bodies[0].at.y, bodies[299].at.y]).toEqual([0, 297]);
+    });
+  },
+
   deposit(loaded) {
     test("takes the fields of the module's layout", async () => {
       const { device, kernels, layouts } = loaded();

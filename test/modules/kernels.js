@@ -53,6 +53,10 @@ export const deposit = kernel((at, mass, total) => {
 
 export const shade = kernel((one, table) => one.sample(vec2(0.5, 0.5)).x + table[0].sample(vec2(0.5, 0.5)).x);
 
+export const fall = kernel((bodies, by) => {
+  for (const i of parallel(bodies.length)) if (bodies[i].isFree) bodies[i].at.y -= by;
+});
+
 const device = await openDevice('js');
 const fields = device.fields(LAYOUTS.grid);
 const handle = device.image({ width: 1, height: 1, format: 'r32float' }).sampled();
@@ -64,6 +68,7 @@ export const SAMPLES = {
   gather: [gather, { step: 1, loud: false }, one()],
   deposit: [deposit, new Int32Array(1), fields.mass, fields.total],
   shade: [shade, handle, device.from([handle])],
+  fall: [fall, [{ isFree: true, at: { y: 1 } }], 1],
   push: [push, [new Particle({ mass: 1 })], vec3(0, 0, 0)],
 };
 

@@ -83,6 +83,7 @@ test('a short list may hold what a long one cannot', () => {
   const shapes = (length) => listOf(length, () => ({ area: () => 2 }));
   const some = shapes(40);
   expect(k.sync(some, some[3])).toBe(81);
+  expect(on((a, b) => a[20].area() + b[30].area()).sync(some, some)).toBe(4);
   expect(() => k.sync(shapes(300), null)).toThrow('`shapes[].area` is a function');
 });
 
