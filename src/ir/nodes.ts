@@ -341,6 +341,8 @@ export interface EachLane extends StatementBase {
 export interface Tasks extends StatementBase {
   readonly kind: 'tasks';
   readonly task: Parameter;
+  /** If it is there, the body runs all the tasks from `task` up to this, however many a thread has taken. */
+  readonly until?: Parameter | undefined;
   /** False when `nanoseconds` is only a lower bound, because the body loops for as long as its data says. */
   readonly bounded: boolean;
   /** Arrays that each thread may accumulate into a copy of, to be merged afterwards. */

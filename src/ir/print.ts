@@ -235,7 +235,7 @@ class Printer {
       case 'tasks': {
         const copies = one.copies.map(({ memory, op }) => `copies ${this.memory(memory)} to ${op}`);
         const cost = `${one.bounded ? '' : 'at least '}${args[1]} ns`;
-        const head = `tasks ${this.typed(one.task)} in 0..${args[0]} (${this.typed(one.exclusive, 'exclusive')})`;
+        const head = `tasks ${this.typed(one.task)}${one.until ? ` until ${this.typed(one.until)}` : ''} in 0..${args[0]} (${this.typed(one.exclusive, 'exclusive')})`;
         return head + notes(cost, `${args[2]} updates`, ...copies, one.contended && 'contended');
       }
       case 'barrier':

@@ -151,8 +151,9 @@ export class Rewriter {
       }
       case 'tasks': {
         const [args, [task, exclusive]] = [this.args(old), this.declare([old.task, old.exclusive])];
+        const until = old.until && this.declare([old.until])[0];
         const body = builder.task(() => this.body(old.body));
-        return void builder.emit({ ...old, args, task, exclusive, body });
+        return void builder.emit({ ...old, args, task, until, exclusive, body });
       }
     }
   }

@@ -92,7 +92,7 @@ export function definedBy(statement: Statement): readonly Value[] {
     case 'lanes':
       return [statement.lane];
     case 'tasks':
-      return [statement.task, statement.exclusive];
+      return [statement.task, statement.exclusive, ...(statement.until ? [statement.until] : [])];
     default:
       return NONE;
   }

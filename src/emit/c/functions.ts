@@ -233,8 +233,11 @@ export class FunctionPrinter extends AccessPrinter {
       task.line(`u32 ${task.guards.get(guard)} = 0;`);
     }
     task.bind(node.exclusive, ['exclusive']);
-    task.bind(node.task, ['task']);
-    task.braces('for (i64 task = from; task < to; task++) ', () => task.body(node.body));
+    task.bind(node.task, [node.until ? 'from' : 'task']);
+    if (node.until) task.bind(node.until, ['to']);
+    task.braces(node.until ? 'if (from < to) ' : 'for (i64 task = from; task < to; task++) ', () =>
+      task.body(node.body),
+    );
     this.unit.functions.push(`typedef struct { ${fields.join(' ')} } ${name}_shared;
 
 static __attribute__((noinline)) int ${name}(const void *context, i64 from, i64 to, const iso_thread *thread) {

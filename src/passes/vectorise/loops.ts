@@ -373,10 +373,15 @@ class Loops extends Rewriter {
     });
     for (const memory of parts) builder.emit({ kind: 'allocate', memory, bare: true, args: [] });
     const [task, exclusive] = [parameter('i64', 'task'), parameter('bool', 'exclusive')];
+    // With no result to keep for each, a thread's tasks are one sweep, which has one ragged start and end.
+    const until = parts.length === 0 && this.machine.interleaves ? parameter('i64', 'until') : undefined;
     const sharing = sharingOf(loop);
     const body = builder.task(() => {
       const first = builder.op('mul', [task, perTask]);
-      const end = builder.op('min', [builder.op('add', [first, perTask]), vectors]);
+      const end = builder.op('min', [
+        until ? builder.op('mul', [until, perTask]) : builder.op('add', [first, perTask]),
+        vectors,
+      ]);
       const run = (isExclusive: Value) => (): void => {
         this.exclusive = isExclusive;
         this.stretch(loop, from, to, perRow, first, end, reducer).forEach((value, n) => {
@@ -400,6 +405,7 @@ class Loops extends Rewriter {
     builder.emit({
       kind: 'tasks',
       task,
+      until,
       exclusive,
       bounded,
       ...sharing,
