@@ -163,7 +163,7 @@ function forBands(choices) {
 
 /** Records of a few elements, taken apart and put together, up to the very ends of the arrays. */
 function overRecords(choices) {
-  const [read, written] = choices.repeat(2, 2, () => choices.pick([1, 2, 2, 3, 3, 4, 6]));
+  const [read, written] = choices.repeat(2, 2, () => choices.pick([1, 2, 2, 3, 3, 4, 6, 9]));
   const start = choices.pick([
     `${read} * i`,
     `${read} * i`,

@@ -1,5 +1,5 @@
 /** What can be told of a vector of indices from where it comes. */
-import { isOp, numberOf } from '../../ir/constants.ts';
+import { isOp, numberOf, splitIndex } from '../../ir/constants.ts';
 import type { Statement, Value, Variable } from '../../ir/nodes.ts';
 import { sourcesOf, walk } from '../../ir/walk.ts';
 
@@ -15,7 +15,7 @@ const SPREAD = 5;
 
 /** True for indices that are evenly spaced, and too widely to lie close together or in a small table. */
 export function isSpread(index: Value, elementBytes: number): boolean {
-  const columns = inRow(index)?.[1];
+  const columns = inRow(splitIndex(index)[0])?.[1];
   return (
     !!columns &&
     isOp(columns, 'mul') &&

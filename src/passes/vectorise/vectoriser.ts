@@ -6,7 +6,7 @@
  * Code that could fault never runs with an empty mask, so whatever is uniform is as safe as it was for one iteration.
  */
 import { type Builder, parameterLike } from '../../ir/builder.ts';
-import { constant, isFixed, isOp, numberOf, TRUE, zeroOf } from '../../ir/constants.ts';
+import { constant, isFixed, isOp, numberOf, splitIndex, TRUE, zeroOf } from '../../ir/constants.ts';
 import { exitsOf } from '../../ir/counted.ts';
 import type { Machine } from '../../ir/machine.ts';
 import {
@@ -155,6 +155,9 @@ export class Vectoriser extends Rewriter {
 
   private spread(base: Value, stride: number): Value {
     const { builder, lanes } = this;
+    // With its constant term outermost, a field's index shows which others are of the same record.
+    const [record, field] = splitIndex(base);
+    if (stride > 1 && field !== 0) return builder.math('add', this.spread(record, stride), field);
     const all = splat(builder, base, lanes);
     return stride === 0
       ? all

@@ -170,6 +170,17 @@ export const cases = {
     args: () => [dyadic(Float32Array, 6 * 203, -4, 4, 4, 1), 203, 6],
   },
 
+  'records of nine numbers, to the end of their array': {
+    fn: (records, out) => {
+      for (const i of parallel(out.length)) {
+        let sum = 0;
+        for (let field = 0; field < 9; field++) sum += records[9 * i + ((field + 2) % 9)] * (field + 1);
+        out[i] = sum;
+      }
+    },
+    args: () => [dyadic(Float32Array, 9 * 128, -4, 4, 4, 1), new Float32Array(128)],
+  },
+
   'rows that data picks': {
     fn: (table, rows, out, bag, width) => {
       for (const i of parallel(rows.length / bag))
