@@ -85,9 +85,13 @@ export const CHORES = {
     },
   },
 
-  /** The parser keeps the latest 2,048 functions, so only a run that is past twice that is flat. */
+  /**
+   * The parser keeps the latest 2,048 functions, so only a run that is past twice that is flat. WebGPU's pipelines wait for the
+   * collector, which does not know their size, so the resident peak there is a matter of when it runs.
+   */
   kernels: {
     count: 4400,
+    keeps: (name) => (name === 'webgpu' ? ['resident'] : []),
     start: (device) => async (round) => {
       const text = `return (x) => { for (const i of parallel(x.length)) x[i] = ${round}; }`;
       const x = new Int32Array(8);

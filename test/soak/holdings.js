@@ -30,8 +30,8 @@ const threads = () => readdirSync('/proc/self/task').length;
 /** `before` is an earlier result. Threads that were told to stop get five seconds to come down to it. */
 export async function holdings(device, before) {
   for (let look = 0; look < 100 && threads() > before?.threads; look++) await setTimeout(50);
-  // A finaliser may queue a release, and that may drop more.
-  for (let round = 0; round < 3; round++) {
+  // A finaliser may queue a release, and that may drop more. Dawn frees what was collected some rounds later still.
+  for (let round = 0; round < (device.name === 'webgpu' ? 8 : 3); round++) {
     await collect();
     await device.sync();
   }
