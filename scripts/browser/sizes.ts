@@ -81,7 +81,7 @@ export async function sizesOf(
   const later = first
     .flatMap((chunk) => chunk.later)
     .map((name) => [
-      name.replace(/^part-|(-[A-Z\d]{8})?\.js$/g, ''),
+      name.replace(/^fetched-|(-[A-Z\d]{8})?\.js$/g, ''),
       total(loadedBy(name).filter((chunk) => !first.includes(chunk))),
     ]);
   return { first: total(first), later: Object.fromEntries(later) };
