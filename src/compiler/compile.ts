@@ -213,7 +213,7 @@ export function compile(
   let program = simplify(simplify(source, 'none'), 'none');
   program = findReductions(program);
   program = simplify(program, 'logic');
-  program = makeWholesExact(program);
+  program = makeWholesExact(program, precision);
   let superseded: Compiled['superseded'];
   const canNarrow = (): boolean =>
     !(superseded = options.fetchNarrowing?.()?.then(

@@ -9,7 +9,7 @@ import { EXACT, inferKinds, type Kinds, WHOLE } from '../ir/kinds.ts';
 import type { Input, Operation, Program, Statement, Value } from '../ir/nodes.ts';
 import { BITWISE, type Op, ROUNDINGS } from '../ir/ops.ts';
 import { Rewriter } from '../ir/rewriter.ts';
-import { ELEMENTS } from '../ir/types.ts';
+import { ELEMENTS, type Precision } from '../ir/types.ts';
 import { sourcesOf, walk } from '../ir/walk.ts';
 
 const TRUNCATING: readonly Op[] = BITWISE;
@@ -36,8 +36,15 @@ export function wholeArguments(statement: Statement): readonly Value[] {
   }
 }
 
-/** The inputs whose being whole would change a result. Fields of ordinary objects that are so are marked exact. */
-function findClassed(program: Program): Set<Value> {
+function markExact(values: readonly Value[]): void {
+  for (const one of values) if (one.kind === 'load' && one.memory.isLoose) one.memory.isExact = true;
+}
+
+/**
+ * The inputs whose being whole would change a result. Fields of ordinary objects that are so are marked exact.
+ * `offsets` are the parts of sums with whole data that an f32 may not hold, as in `times[i] - start`.
+ */
+function findClassed(program: Program, precision: Precision): { classed: Set<Value>; offsets: Value[] } {
   const hopeful = inferKinds(
     program.body,
     () => ({ whole: true }),
@@ -49,14 +56,14 @@ function findClassed(program: Program): Set<Value> {
     if (one.kind === 'store' || one.kind === 'update')
       stored.set(one.memory, [...(stored.get(one.memory) ?? []), ...one.args.slice(1)]);
   });
-  const reached = { exactly: new Set<Value>(), bySums: new Set<Value>() };
+  const reached = { exactly: new Set<Value>(), bySums: new Set<Value>(), offsets: new Set<Value>() };
   const reach = (start: Value, seen: Set<Value>): void => {
     const pending = [start];
     for (let value = pending.pop(); value; value = pending.pop()) {
       if (value.type !== 'number' || seen.has(value) || hopeful.of(value) > EXACT) continue;
       seen.add(value);
       // A product that is only compared or returned is far more often a float's, and classing it would cost compiles.
-      if (value.kind === 'operation' && (seen === reached.exactly || !isOp(value, 'mul', 'pow')))
+      if (value.kind === 'operation' && (seen !== reached.bySums || !isOp(value, 'mul', 'pow')))
         pending.push(...value.args);
       else if (value.kind === 'load' && value.memory.element === 'number')
         pending.push(...(stored.get(value.memory) ?? []));
@@ -77,11 +84,37 @@ function findClassed(program: Program): Set<Value> {
       if (!isFixed(value) || isOp(statement as Value, 'eq')) reach(value, reached.bySums);
   });
   const all = [...reached.exactly, ...reached.bySums];
-  for (const one of all) if (one.kind === 'load' && one.memory.isLoose) one.memory.isExact = true;
-  return withRelatives(
+  markExact(all);
+  const classed = withRelatives(
     program,
     all.filter((one) => one.kind === 'input'),
   );
+  if (precision === 'f32')
+    for (const one of findWide(program, hopeful, sources))
+      if (isOp(one, 'add', 'sub')) reach(one, reached.offsets);
+  return { classed, offsets: [...reached.offsets].filter((one) => !classed.has(one)) };
+}
+
+/** The whole numbers that are made of data, and may have more digits than an f32 holds. */
+function findWide(program: Program, hopeful: Kinds, sources: Map<Value, Value[]>): Set<Value> {
+  const wide = new Set<Value>();
+  const isWide = (value: Value): boolean => {
+    if (value.kind === 'load')
+      return ELEMENTS[value.memory.element].bytes >= 4 && value.memory.looksWhole?.() !== false;
+    if (value.kind !== 'operation') return !!sources.get(value)?.some((one) => wide.has(one));
+    // Data that a scalar has scaled is a float.
+    if (value.op === 'mul' && value.args.some((one) => one.kind === 'input' && !one.expression.whole))
+      return false;
+    return isOp(value, 'toNumber', 'shl') || value.args.some((one) => wide.has(one));
+  };
+  const pending = new Set<Value>(sources.keys());
+  walk(program.body, (one) => (one.kind === 'load' || one.kind === 'operation') && pending.add(one));
+  for (let size = -1; size < wide.size;) {
+    size = wide.size;
+    for (const one of pending)
+      if (one.type === 'number' && hopeful.of(one) <= EXACT && !wide.has(one) && isWide(one)) wide.add(one);
+  }
+  return wide;
 }
 
 const WHOLE_ARITHMETIC: readonly Op[] = ['add', 'sub', 'mul', 'neg', 'abs', 'min', 'max', 'rem', 'select'];
@@ -141,13 +174,27 @@ function classify(host: HostScope, value: HostExpression): HostExpression {
   return host.settle(isWhole) ? host.known(value, -(2 ** 64), 2 ** 64) : value;
 }
 
+/** Whether these must keep all their digits. Whole data that is near a small offset is itself exact as an f32. */
+function mayCancel(host: HostScope, offsets: readonly Input[]): boolean {
+  const sizes = offsets.map(({ expression }) => host.apply('abs', expression));
+  const largest = sizes.reduce((a, b) => host.apply('max', a, b));
+  return !host.trustsSample || host.settle(host.apply('lt', 2 ** 23, largest));
+}
+
 class Wholes extends Rewriter {
   private readonly classes = new Map<Value, Value>();
   private readonly kinds: Kinds;
 
-  constructor(program: Program) {
+  constructor(program: Program, precision: Precision) {
     super(program);
-    for (const input of findClassed(program)) this.values.set(input, this.classed(input));
+    const { host } = program;
+    const { classed, offsets } = findClassed(program, precision);
+    for (const input of classed) this.values.set(input, this.classed(input));
+    const scalars = offsets.filter((one): one is Input => one.kind === 'input' && !one.expression.whole);
+    if (scalars.length > 0 && mayCancel(host, scalars)) {
+      markExact(offsets);
+      for (const one of scalars) this.values.set(one, host.input(host.exactly(one.expression), 'number'));
+    }
     this.kinds = inferKinds(program.body, (input) => (this.value(input) as typeof input).expression);
   }
 
@@ -230,4 +277,5 @@ class Wholes extends Rewriter {
   }
 }
 
-export const makeWholesExact = (program: Program): Program => new Wholes(program).run();
+export const makeWholesExact = (program: Program, precision: Precision): Program =>
+  new Wholes(program, precision).run();

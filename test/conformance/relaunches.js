@@ -22,6 +22,17 @@ export const relaunches = {
     f64: [5, 6, 7],
   },
 
+  'a scalar that is taken from whole data is small, then large': {
+    fn: (start, at, out) => {
+      for (const i of parallel(at.length)) out[i] = (at[i] - start) / 8;
+    },
+    launches: [5, 1700000123, 1700000124.5, 7].map((start) => () => [
+      start,
+      Int32Array.from({ length: 35 }, (_, n) => Math.floor(start) + n),
+      new Float32Array(35),
+    ]),
+  },
+
   'lengths and array types change': {
     fn: (x, y) => {
       let sum = 0;

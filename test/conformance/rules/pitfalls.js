@@ -4,7 +4,33 @@ import { dyadic, ints, words } from '../inputs.js';
 
 const indices = parallel;
 
+const START = 1700000123;
+const times = (start) => [
+  Int32Array.from({ length: 37 }, (_, n) => START + 8 * n),
+  new Float32Array(37),
+  start,
+  8,
+];
+
 export const cases = {
+  'timestamps less a large scalar, beside f32 data': {
+    fn: (at, y, start, step) => {
+      for (const i of parallel(y.length)) y[i] = (at[i] - start) / 8 + (at[i] - (start + i * step));
+    },
+    args: () => times(START - 3),
+  },
+
+  'the latest timestamp less a large scalar with a fraction': {
+    fn: (at, y, start) => {
+      for (const i of parallel(y.length)) {
+        let latest = 0;
+        for (let k = 0; k <= i; k++) if (at[k] > latest) latest = at[k];
+        y[i] = latest - start;
+      }
+    },
+    args: () => times(START + 0.5),
+  },
+
   'a table of whole numbers that no 32-bit type holds, beside f32 data': {
     fn: (x, y, z) => {
       const steps = [0x428a2f99, 0xb5c0fbcf, -1, 2 ** 40 + 1, 1, 2, 3, 4, 5, 6];
