@@ -12,12 +12,13 @@ import { sycl } from '../emit/gpu/sycl.ts';
 import { wgsl } from '../emit/gpu/wgsl.ts';
 import { type Layout, layOut, type SiteStatement } from '../emit/layout.ts';
 import { numberOf } from '../ir/constants.ts';
+import { exitsOf } from '../ir/counted.ts';
 import type { Gpu, ThreadProgram } from '../ir/gpu.ts';
 import type { Machine } from '../ir/machine.ts';
 import type { Memory, Program, Statement } from '../ir/nodes.ts';
 import { ELEMENTS } from '../ir/types.ts';
 import { isVerifying, verifyThreads } from '../ir/verify.ts';
-import { accessesIn, walk } from '../ir/walk.ts';
+import { accessesIn, some, walk } from '../ir/walk.ts';
 import { fuse } from '../passes/fuse.ts';
 import { batchBlocks } from '../passes/gpu/batches.ts';
 import { findDemands } from '../passes/gpu/demands.ts';
@@ -115,6 +116,14 @@ function legalised(source: ThreadProgram, { language, gpu }: GpuTarget, whole: S
         hint: 'Write the nest as a loop, or leave it early with `continue` or `break`.',
       },
     );
+  }
+  const isTrap = (one: Statement): boolean =>
+    one.kind === 'loop' && exitsOf(one.body).length === 0 && !some(one.body, ({ kind }) => kind === 'return');
+  if (language === 'wgsl' && some(program.body, isTrap)) {
+    throw new CompileError('A loop of this kernel has no way out, which WebGPU does not allow.', {
+      span: whole,
+      hint: 'Give it a condition that can fail, or a `break`.',
+    });
   }
   if (isVerifying()) verifyThreads(program, 'before printing');
   return program;

@@ -103,6 +103,13 @@ describe('refuses f64 arithmetic at its line, and names the option', () => {
   });
 });
 
+test('a loop with no way out is refused', () => {
+  const spin = kernel((x) => {
+    for (const i of parallel(x.length)) while (true) x[i] += 1;
+  });
+  expect(() => spin.source('webgpu', floats(4))).toThrow(/has no way out/);
+});
+
 await withDevice('webgpu', () => {
   let device;
   beforeAll(async () => {
