@@ -12,9 +12,10 @@ import { countOf } from './growth.ts';
 import { type Pool, START_AGAIN } from './lessons.ts';
 import { LIMITS } from './limits.ts';
 import { decodeLink, encodeLink, isLink } from './links.ts';
-import { toBigInt, toNumber } from './operators.ts';
+import { holds, toBigInt, toNumber } from './operators.ts';
 import { noteItemUse } from './records.ts';
 import {
+  ABSENT,
   type ArrayValue,
   describe,
   elementIn,
@@ -101,6 +102,8 @@ function reserve(
     length: constant(Math.max(count, pool?.length ?? 0)),
   };
   context.builder.emit({ kind: 'allocate', memory, args: [], span: context.span });
+  if (element === 'number' && (pool ?? context.site).isMarked)
+    context.marks.set(memory, reserve(context, 'i32', numberOf(memory.length)!, undefined).memory);
   if (pool) pools.set(pool, { memory, birth: state.now(), used: count });
   return { memory, offset: 0 };
 }
@@ -161,8 +164,9 @@ export function loadElement(
   const value = builder.load(array.memory, [at], sourceTypeOf(array.memory));
   if (array.links) return decodeLink(context, array, value);
   const item = scalar(array.booleans ? builder.math('eq', value, 1) : value);
-  if (!array.holes) return item;
-  const isSet = builder.op('eq', [value, value]);
+  const marks = context.marks.get(array.memory);
+  if (!array.holes && !marks) return item;
+  const isSet = builder.op('eq', marks ? [builder.load(marks, [at], 'number'), constant(2)] : [value, value]);
   return {
     kind: 'union',
     numeric: value,
@@ -197,6 +201,11 @@ export function toElement(context: Context, array: ArrayValue, value: Known): Va
   return isBig(elementIn(array)) ? toBigInt(context, value) : toNumber(context, value);
 }
 
+/** From the next reading on, a plain array of the kernel's own tells NaN from undefined. */
+export function mark({ lessons }: Context, { site }: ArrayValue): void {
+  if (site) lessons.learn(site.pool ?? site, 'isMarked', true);
+}
+
 export function storeElement(
   context: Context,
   array: ArrayValue,
@@ -207,6 +216,14 @@ export function storeElement(
   context.aliases.noteStore(array, context.span);
   const value = toElement(context, array, known);
   const at = address(context, array, index, name);
+  const marks = context.marks.get(array.memory);
+  if (marks) {
+    const isUndefined = holds(context, known, (one) => one.kind === 'undefined');
+    context.builder.store(marks, [
+      at,
+      context.builder.op('select', [isUndefined, constant(+(known !== ABSENT)), constant(2)]),
+    ]);
+  } else if (known.kind === 'undefined' && array.plain && !array.holes && !array.links) mark(context, array);
   if (!array.cast) return store(context, array.memory, at, value);
   if (array.birth!.time < (context.iteration?.start ?? 0))
     context.refuse(

@@ -101,7 +101,7 @@ export function inline(context: Context, node: FunctionNode, scope: Scope, args:
     );
   }
   if (node.type !== 'ArrowFunctionExpression')
-    scope.cells.set('arguments', state.cell('arguments', context.list(args)));
+    scope.cells.set('arguments', state.cell('arguments', { ...context.list(args), isArguments: true }));
   for (const name of node.params.flatMap(namesIn)) scope.cells.set(name, state.cell(name, UNDEFINED));
   node.params.forEach((parameter, n) =>
     parameter.type === 'RestElement'

@@ -88,6 +88,10 @@ export class Context {
   readonly pools = new Map<Pool, { readonly memory: Memory; readonly birth: Birth; used: number }>();
   /** The `ArrayBuffer` of each memory that has one. */
   readonly buffers = new Map<Memory, Single>();
+  /** What tells NaN from undefined in a plain array: 0 for an element never set, 1 for undefined and 2 for a value. */
+  readonly marks = new Map<Memory, Memory>();
+  /** What `subarray` has made, each of which is a new object. */
+  readonly windows = new Set<Single>();
   /** For the length of a `subarray`, what it is unless the array ends first. */
   readonly widths = new Map<Value, Value>();
   /** Lists that the next reading will hold in memory. */

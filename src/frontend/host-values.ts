@@ -201,14 +201,13 @@ export class HostValues {
     return same;
   }
 
-  /** A member of the host's array that holds a memory. A module takes every array to be of its built-in class. */
+  /** A member of the host's array that holds a memory. A module does not check it at a launch. */
   memberOfArray(memory: Memory, name: string): Single | undefined {
     const found = this.arrays.find(
       ({ value }) => value.kind === 'array' && value.memory === memory && !value.shaped,
     );
-    return found && !this.context.builder.host.breadth
-      ? this.member({ ...found, kind: 'host' }, name)
-      : undefined;
+    if (found && this.context.builder.host.breadth) return this.fixed(Reflect.get(found.sample, name));
+    return found && this.member({ ...found, kind: 'host' }, name);
   }
 
   /** Requires this very object of every launch. */

@@ -8,6 +8,7 @@ export const START_AGAIN = Symbol('start again');
 /** Local arrays that lie end to end in one memory, so that choosing among them is arithmetic on an offset. */
 export interface Pool {
   readonly length: number;
+  isMarked?: boolean;
 }
 
 /** A piece of syntax, as reached through one chain of calls. */
@@ -18,6 +19,8 @@ export class Site {
   pool: Pool | undefined;
   /** The typed arrays made here are asked for their `buffer`. */
   isViewed = false;
+  /** The plain arrays made here, or in its pool, need `Context.marks`. */
+  isMarked = false;
   /** Objects made here are never copied where paths meet: a variable records which one it holds. */
   byReference = false;
   /** The loop here should be unrolled, because its counter picks from a list of objects. */
@@ -56,7 +59,11 @@ export class Lessons {
   count = 0;
 
   /** Gives true if that is news. */
-  learn<Key extends keyof Site>(site: Site, key: Key, value: Site[Key]): boolean {
+  learn<Place extends Site | Pool, Key extends keyof Place>(
+    site: Place,
+    key: Key,
+    value: Place[Key],
+  ): boolean {
     if (site[key] === value) return false;
     site[key] = value;
     this.count++;

@@ -33,8 +33,9 @@ export function makeList(context: Context, items: readonly Known[]): Known {
   const array =
     storage === 'links' ? allocateLinks(context, items.length) : allocate(context, 'number', items.length);
   const holes = !array.links && items.some((item) => item.kind !== 'scalar');
-  items.forEach((item, n) => storeElement(context, array, constant(n), item));
-  return { ...array, holes: items.includes(ABSENT) ? 'unset' : holes };
+  const list: ArrayValue = { ...array, holes: items.includes(ABSENT) ? 'unset' : holes };
+  items.forEach((item, n) => storeElement(context, list, constant(n), item));
+  return list;
 }
 
 /** A list of `count` elements that are all undefined, or with `ABSENT`, were never set. */
@@ -55,7 +56,14 @@ export function makeEmptyList(context: Context, count: number, blank: Known): Kn
 
 /** For a list that is about to be set throughout: if it is new, it need never hold NaN, which no integer can. */
 export function skipMarking({ builder }: Context, list: Known): void {
-  if (list.kind === 'array' && builder.body.at(-1) === markings.get(list.memory)) builder.body.pop();
+  if (
+    list.kind !== 'array' ||
+    !markings.has(list.memory) ||
+    builder.body.at(-1) !== markings.get(list.memory)
+  )
+    return;
+  builder.body.pop();
+  Object.assign(list, { holes: true });
 }
 
 export const itemsOf = (context: Context, list: AnyObject): Known[] =>

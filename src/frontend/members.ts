@@ -7,11 +7,11 @@ import type { StructType } from '../records/types.ts';
 import type { Callable } from '../reflect/locate.ts';
 import { parseFunction, textOf } from '../reflect/parse.ts';
 import { classesWith, nameIn } from '../reflect/privates.ts';
-import { ARRAY_METHODS } from '../std/arrays.ts';
+import { ARRAY_METHODS, byByte } from '../std/arrays.ts';
 import type { Stored } from './accumulations.ts';
 import { lengthOf, loadElement, rowOf, storeElement, stopIfNoItem } from './arrays.ts';
 import { bufferOf } from './builtins/buffers.ts';
-import { call } from './calls.ts';
+import { call, callLibrary } from './calls.ts';
 import { privateMember } from './classes.ts';
 import type { Context } from './context.ts';
 import { branch, dispatch } from './control.ts';
@@ -100,13 +100,27 @@ function findMember(context: Context, object: AnyObject | undefined, name: strin
   return { value: dispatch(context, value, (one) => (one === ABSENT ? inherited?.value : one)) };
 }
 
-/** The name of the built-in method that does what this one of the array does. */
-function methodFor(context: Context, array: Single, name: string, label: string): string {
+/** The library's function that does what this method of the array does. */
+function methodFor(context: Context, array: Single, name: string, label: string): Known {
+  const builtIn = (key: string): Known => context.hostValues.fixed(ARRAY_METHODS.get(key));
+  if (
+    name ===
+    (array.kind === 'array' && !array.plain
+      ? 'concat'
+      : array.kind !== 'grid' && array.kind !== 'sequence' && 'set')
+  )
+    context.mistake(`This kind of array has no \`${name}\`.`);
   const own = array.kind === 'array' && context.hostValues.memberOfArray(array.memory, name);
-  if (!own || own.kind !== 'host' || !parseFunction(own.sample as Callable)) return name;
+  if (!own || own.kind !== 'host' || !parseFunction(own.sample as Callable)) return builtIn(name);
   if (own.sample !== Reflect.get(globalThis.Buffer?.prototype ?? {}, name))
     context.refuse(`The class of \`${label}\` replaces \`${name}\`.`, 'Pass a plain array or typed array.');
-  return name === 'slice' ? 'subarray' : name;
+  if (name === 'slice' && context.builder.host.breadth)
+    context.refuse(
+      'A module cannot tell a `Buffer`, whose `slice` is a view, from a `Uint8Array`.',
+      'Use `subarray`.',
+    );
+  const method = builtIn(name === 'slice' ? 'subarray' : name);
+  return /Of|includes/.test(name) ? callLibrary(context, byByte, [method, array]) : method;
 }
 
 function arrayMember(context: Context, array: Single, name: string, label: string): Known {
@@ -121,8 +135,7 @@ function arrayMember(context: Context, array: Single, name: string, label: strin
   }
   if (name === 'keys' || name === 'values' || name === 'entries')
     return context.hostValues.fixed(Array.prototype[name]);
-  if (ARRAY_METHODS.has(name))
-    return context.hostValues.fixed(ARRAY_METHODS.get(methodFor(context, array, name, label)));
+  if (ARRAY_METHODS.has(name)) return methodFor(context, array, name, label);
   if (name === 'push' && array.kind === 'sequence' && array.counter)
     return context.hostValues.fixed(Array.prototype.push);
   const own = array.kind === 'sequence' && array.graph.cells?.methodOf(array, name);

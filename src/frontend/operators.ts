@@ -149,6 +149,10 @@ function equalSingles(context: Context, a: Single, b: Single, loose: boolean): V
   if ('offset' in a && 'offset' in b) {
     if (rankOf(a) !== rankOf(b) || (a as ArrayValue).cast !== (b as ArrayValue).cast) return false;
     if (a.memory !== b.memory) return context.hostValues.sameArray(a, b);
+    // A view that paths have merged is known only by where it lies.
+    const isKnown = (one: Single): boolean =>
+      context.windows.has(one) || (one as ArrayValue).length === a.memory.length;
+    if (a !== b && [a, b].every(isKnown) && [a, b].some((one) => context.windows.has(one))) return false;
     return builder.op('both', [
       builder.op('eq', [a.offset, b.offset]),
       builder.op('eq', [a.length, b.length]),

@@ -107,6 +107,13 @@ export function consume(context: Context, range: Range): void {
   context.consumed.set(range, context.state.now());
 }
 
+/** An array of all that a range gives. */
+export function drain(context: Context, range: Range): Known {
+  if (!range.source) return context.list(spread(context, range));
+  consume(context, range);
+  return range.source;
+}
+
 /** The elements of an array, whose number must be known now. For a call of `Math.min` or `Math.max`, one stands for all. */
 export function spread(context: Context, whole: Known, callee?: Known): Known[] {
   const list = dispatch(context, whole, (one) => {
@@ -171,6 +178,7 @@ export function bindPattern(
       );
     }
     case 'ArrayPattern':
+      if (value.kind === 'range' && value.step) return bind(node, drain(context, value));
       return node.elements.forEach((element, n) => {
         if (element?.type === 'RestElement')
           bind(element.argument, context.list(spread(context, value).slice(n)));

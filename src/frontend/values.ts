@@ -41,6 +41,8 @@ export interface LocalObject {
   readonly members: Map<string, { get?: Known; set?: Known; value?: Known }>;
   /** Set for a list, whose fields are named by their positions. */
   readonly length?: number | undefined;
+  /** Set for `arguments`, which is a list but no `Array`. */
+  readonly isArguments?: true;
   /** Where it was made. */
   readonly site: Site | undefined;
 }
@@ -165,6 +167,8 @@ export interface Range {
   /** For an array's iterator: what it gives for an index, and whether its loop should be unrolled. */
   readonly step?: (index: Known) => Known;
   readonly unrolls?: boolean;
+  /** For `values`: the array. */
+  readonly source?: Single | undefined;
   /** For `active`: makes its own loops. */
   readonly walk?: (node: Each, scope: Scope, visit: (indices: readonly Value[]) => void) => void;
   readonly birth: Birth;

@@ -194,6 +194,12 @@ export const bind =
   (...rest: unknown[]): unknown =>
     fn.call(self, ...first, ...rest);
 
+/** A search of a `Buffer`, which looks for the low byte of a number. */
+export const byByte =
+  (search: Items['indexOf'], items: Items) =>
+  (wanted: number, from?: number): number =>
+    search.call(items, wanted & 255, from);
+
 /** `Math.min(...items)` or `Math.max(...items)`, for any number of items. */
 export const extreme = (pick: typeof Math.min, items: number[]): number => {
   let best = pick();
@@ -201,10 +207,10 @@ export const extreme = (pick: typeof Math.min, items: number[]): number => {
   return best;
 };
 
-/** JavaScript's methods skip an element that was never set. In memory, one looks like NaN, so these fault instead. */
-export function refuseHoles(items: Items): void {
+/** JavaScript's methods skip an element that was never set. These fault instead, at the first that is `blank`. */
+export function refuseHoles(items: Items, blank: unknown): void {
   for (const index of items.keys())
-    if (items[index] === undefined)
+    if (items[index] === blank)
       throw new Error(`Element ${index} is NaN or was never set. Fill a new array before this call.`);
 }
 
@@ -223,6 +229,7 @@ library(() => ({
   copy,
   copyInto,
   bind,
+  byByte,
   extreme,
   refuseHoles,
   ...methods,

@@ -58,6 +58,61 @@ test.each([
         .map((_, i) => x[i & 3])
         .reduce((a, b) => a + b),
   ],
+  ...[20, 300].flatMap((n) => [
+    [
+      `NaN in a \`new Array(${n})\` that a loop has set`,
+      (x) => {
+        const all = new Array(n);
+        for (let k = 0; k < n; k++) all[k] = x[k & 3];
+        return [all.reduce((a, b) => a + b), all.some(Number.isNaN), all.indexOf(undefined)];
+      },
+    ],
+    [
+      `NaN beside undefined in a \`new Array(${n})\` that a later statement fills`,
+      (x) => {
+        const all = new Array(n);
+        all.fill(undefined);
+        for (let k = 0; k < n - 2; k++) all[k] = x[k & 3];
+        return all.map((value) => (value === undefined ? 1 : 0)).reduce((a, b) => a + b);
+      },
+    ],
+  ]),
+  [
+    'undefined in an array that was filled with numbers',
+    (x) => {
+      const all = new Array(300).fill(x[3]);
+      all[x[2]] = undefined;
+      return [all[3] === undefined, all[4] === undefined];
+    },
+  ],
+  [
+    'iterators that are destructured or copied',
+    (x) => {
+      const [[, key], [, value]] = [x.keys(), x.values()];
+      return key + value + Array.from(new Int32Array(300).values()).length;
+    },
+  ],
+  [
+    'the identity of subarrays',
+    (x) => {
+      const [a, b] = [x.subarray(0, 2), x.subarray(2)];
+      return [x.subarray(0) === x, x.subarray(2) === b, (x[0] > 0 ? a : b) === a, a.fill(1) === a];
+    },
+  ],
+  [
+    '`arguments` is no array',
+    function () {
+      return [Array.isArray(arguments), arguments instanceof Array, Array.isArray([...arguments])];
+    },
+  ],
+  [
+    'the buffer of a DataView',
+    () => {
+      const view = new DataView(new ArrayBuffer(8), 2);
+      view.setUint8(1, 7);
+      return new Uint8Array(view.buffer)[view.byteOffset + 1];
+    },
+  ],
   ['the keys of a list with holes', () => Object.keys(Array(3).fill(1, 2)).length],
   ['`instanceof Function`', (x) => [(() => 1) instanceof Function, x instanceof Function]],
 ])('%s', async (_, fn) => {
@@ -67,7 +122,7 @@ test.each([
 test('`slice` gives a view of a Buffer and a copy of a Uint8Array, in launches of one kernel', async () => {
   const fn = (bytes) => {
     bytes.slice(1, 3)[0] = 9;
-    return [bytes.toSorted()[0], bytes instanceof Buffer];
+    return [bytes.toSorted()[0], bytes instanceof Buffer, bytes.indexOf(257), bytes.includes(-255)];
   };
   const launch = kernel(fn).on(js);
   for (const Kind of [Uint8Array, Buffer, Uint8Array])
@@ -122,6 +177,9 @@ test.each([
         .fill(1, 7)
         .reduce((a, b) => a + b),
   ],
+  ['never set', () => Array(5).indexOf(undefined)],
+  ['has no `concat`', (x) => x.concat([1])],
+  ['has no `set`', () => [1, 2].set([3])],
   ['does not fit its buffer', () => new Int32Array(new ArrayBuffer(6)).length],
   ['Make the view before the launch', (x) => new Int32Array(x.buffer)[0]],
   [

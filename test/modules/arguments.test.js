@@ -28,7 +28,22 @@ const load = async (contents, options) => loadModule(await build(contents), devi
 const loadOne = async (...sample) => (await load({ kernels: { k: sample } })).kernels.k;
 const floats = (...values) => Float32Array.from(values);
 
+test('the `slice` of a Buffer is refused', async () => {
+  const k = kernel((bytes) => bytes.slice(1, 3)[0]);
+  await expect(loadOne(k, Buffer.alloc(4))).rejects.toThrow('Use `subarray`');
+  expect(await (await loadOne(k, new Uint8Array(4)))(Uint8Array.of(1, 2, 3, 4))).toBe(2);
+});
+
 describe('a launch that the samples do not cover', () => {
+  test('may have a large scalar beside whole data', async () => {
+    const since = kernel((at, start, out) => {
+      for (const i of parallel(at.length)) out[i] = at[i] - start;
+    });
+    const [k, out] = [await loadOne(since, Int32Array.of(3), 2, floats(0)), floats(0)];
+    await k(Int32Array.of(1700000126), 1700000123, out);
+    expect(out[0]).toBe(3);
+  });
+
   test('may have any number of vectors in a list', async () => {
     const total = ({ lights }, weights) => {
       let sum = 0;

@@ -6,7 +6,7 @@ import { type Element, ELEMENTS } from '../../ir/types.ts';
 import { constructorOf, elementOfName } from '../../ir/views.ts';
 import { ARRAY_METHODS, bind, copyInto, lead, like, refuseHoles, view, stretch } from '../../std/arrays.ts';
 import { distance } from '../accumulations.ts';
-import { allocate, fixedLength, lengthOf, windowOf } from '../arrays.ts';
+import { allocate, fixedLength, lengthOf, mark, windowOf } from '../arrays.ts';
 import { callClosure, callLibrary, open } from '../calls.ts';
 import type { Context } from '../context.ts';
 import { dispatch } from '../control.ts';
@@ -15,13 +15,14 @@ import { itemsOf, makeEmptyList, skipMarking, makeList } from '../lists.ts';
 import { getMember } from '../members.ts';
 import { exposed, fieldNames } from '../objects.ts';
 import { holds, toNumber } from '../operators.ts';
-import { spread } from '../patterns.ts';
+import { drain, spread } from '../patterns.ts';
 import {
   ABSENT,
   elementIn,
   type Known,
   listLength,
   literal,
+  type LocalObject,
   optionsOf,
   scalar,
   type Single,
@@ -58,6 +59,9 @@ function makeArray(context: Context, element: Element, length: Value, blank: Kno
   return { ...array, length: host.input(host.known(expression, 0, room), 'number') };
 }
 
+const isPlain = (context: Context, value: Single): boolean =>
+  value.kind === 'array' ? value.plain : !!lengthOf(context, value) && !(value as LocalObject).isArguments;
+
 const isDense = (context: Context, items: Single): boolean =>
   items.kind === 'array'
     ? !items.holes
@@ -69,8 +73,7 @@ const copyOf =
   (context, [source = UNDEFINED, ...rest]) =>
     dispatch(context, source, (items) => {
       const change = bound(context, rest);
-      if (items.kind === 'range')
-        return copyOf(element)(context, [context.list(spread(context, items)), change], UNDEFINED);
+      if (items.kind === 'range') return copyOf(element)(context, [drain(context, items), change], UNDEFINED);
       const length =
         lengthOf(context, items) ??
         toNumber(context, getMember(context, items, text('length'), 'The source'));
@@ -128,6 +131,7 @@ const walk = (name: 'keys' | 'values' | 'entries'): Entry => [
         birth: context.state.now(),
         step,
         unrolls,
+        source: name === 'values' ? array : undefined,
       };
     }),
 ];
@@ -158,15 +162,28 @@ function around(
 const bound = (context: Context, [fn = UNDEFINED, self]: readonly Known[]): Known =>
   self && fn.kind !== 'undefined' ? callLibrary(context, bind, [fn, self]) : fn;
 
-/** A method that takes a callback. */
+/** Faults if an element was never set. */
+function requireSet(context: Context, array: Single): void {
+  const marks = array.kind === 'array' && context.marks.get(array.memory);
+  if (
+    array.kind === 'array'
+      ? array.holes === 'unset'
+      : array.kind === 'object' && itemsOf(context, array).some((item) => exposed(item) !== item)
+  )
+    callLibrary(
+      context,
+      refuseHoles,
+      marks ? [{ ...array, memory: marks, holes: false, booleans: false }, literal(0)] : [array, UNDEFINED],
+    );
+}
+
+/** A method that looks at every element. */
 const visiting = (name: string): Entry =>
   around(name, (context, array, args, call) => {
-    const mayHaveHoles =
-      array.kind === 'array'
-        ? array.holes === 'unset'
-        : array.kind === 'object' && itemsOf(context, array).some((item) => exposed(item) !== item);
-    if (mayHaveHoles && !name.startsWith('find')) callLibrary(context, refuseHoles, [array]);
-    return call(name.startsWith('reduce') ? args : [bound(context, args)]);
+    if (array.kind === 'array' && array.holes) mark(context, array);
+    const isSearch = name.endsWith('Of');
+    if (isSearch ? args[0]?.kind !== 'scalar' : !name.startsWith('find')) requireSet(context, array);
+    return call(isSearch || name.startsWith('reduce') ? args : [bound(context, args)]);
   });
 
 /** `to - from`, if `from` varies but that is fixed, as for `r * n` and `(r + 1) * n`. Unless `isBinding`, it is only a guess. */
@@ -212,8 +229,7 @@ export const arrayBuiltins = (): Entry[] => [
   [Array.from, copyOf('number')],
   [
     Array.isArray,
-    (context, [value = UNDEFINED]) =>
-      scalar(holds(context, value, (one) => (one.kind === 'array' ? one.plain : !!lengthOf(context, one)))),
+    (context, [value = UNDEFINED]) => scalar(holds(context, value, (one) => isPlain(context, one))),
   ],
   [
     TypedArray.from,
@@ -236,6 +252,8 @@ export const arrayBuiltins = (): Entry[] => [
     'findIndex',
     'findLast',
     'findLastIndex',
+    'indexOf',
+    'lastIndexOf',
   ].map(visiting),
   [
     like,
@@ -254,7 +272,9 @@ export const arrayBuiltins = (): Entry[] => [
       dispatch(context, items, (array) => {
         if (array.kind !== 'array' || array.plain) context.mistake('Only a typed array has `subarray`.');
         const [from, count] = numbers(context, extent, 2);
-        return windowOf(context, array, from, count);
+        const part = windowOf(context, array, from, count);
+        context.windows.add(part);
+        return part;
       }),
   ],
   [
@@ -283,7 +303,7 @@ export const arrayBuiltins = (): Entry[] => [
     const setsAll = array.kind === 'array' && args.length === 1 && args[0].kind === 'scalar';
     if (setsAll) skipMarking(context, array);
     call();
-    return array.kind === 'array' && args.length < 2 ? { ...array, holes: !setsAll && !!array.holes } : array;
+    return array.kind === 'array' && array.holes && args.length < 2 ? { ...array, holes: !setsAll } : array;
   }),
   around('sort', (context, array, [compare = UNDEFINED], call) => {
     if (compare.kind === 'undefined' && (array.kind !== 'array' || array.plain))
@@ -301,5 +321,5 @@ export function isArrayInstance(context: Context, value: Single, type: Known): b
   if (!element) return undefined;
   return value.kind === 'array' && !value.plain
     ? elementIn(value) === element
-    : element === 'number' && !!lengthOf(context, value);
+    : element === 'number' && isPlain(context, value);
 }

@@ -10,10 +10,19 @@ import { dispatch } from '../control.ts';
 import { START_AGAIN } from '../lessons.ts';
 import { LIMITS } from '../limits.ts';
 import { toNumber } from '../operators.ts';
-import { type ArrayValue, describe, type Known, literal, scalar, type Single, UNDEFINED } from '../values.ts';
+import {
+  type ArrayValue,
+  describe,
+  type Known,
+  literal,
+  type LocalObject,
+  scalar,
+  type Single,
+  UNDEFINED,
+} from '../values.ts';
 import type { Entry } from './builtin.ts';
 
-function wrap(context: Context, type: typeof ArrayBuffer | typeof DataView, bytes: ArrayValue): Single {
+function wrap(context: Context, type: typeof ArrayBuffer | typeof DataView, bytes: ArrayValue): LocalObject {
   const object = context.object(context.hostValues.fixedObject(type.prototype, type.name));
   context.writeField(object, `#${type.name}`, bytes);
   context.writeField(object, 'byteLength', scalar(bytes.length));
@@ -64,9 +73,13 @@ export function viewOf(
 }
 
 export const makeDataView = (context: Context, [buffer = UNDEFINED, ...extent]: readonly Known[]): Known =>
-  dispatch(context, buffer, (one) =>
-    wrap(context, DataView, viewOf(context, 'u8', one, extent) ?? refuseForeign(context)),
-  );
+  dispatch(context, buffer, (one) => {
+    const bytes = viewOf(context, 'u8', one, extent) ?? refuseForeign(context);
+    const view = wrap(context, DataView, bytes);
+    context.writeField(view, 'byteOffset', scalar(bytes.offset));
+    context.writeField(view, 'buffer', one);
+    return view;
+  });
 
 const bytesOfView = (view: unknown): Uint8Array => {
   const { buffer, byteOffset, byteLength } = view as DataView;
