@@ -138,6 +138,8 @@ function foldArithmetic(builder: Builder, op: Op, type: Type, a: Value, b: Value
     case 'mul':
       return right === 1 ? a : right === 0 && isInteger(type) ? b : undefined;
     case 'div':
+      // Mesa 26 gives nonsense for a quotient by a constant zero.
+      if (right === 0 && isFloat(type)) return builder.op('mul', [a, constant(1 / right, type, a.lanes)]);
       return right === 1 && type !== 'number' ? a : undefined;
     case 'neg':
       return isOp(a, 'neg') && !isInteger(type) ? a.args[0] : undefined;

@@ -264,6 +264,12 @@ export const cases = {
     args: () => withEveryIntegerType(Uint32Array.from(EDGES)),
   },
 
+  'quotients and remainders by a constant zero': {
+    fn: (x, out) => {
+      for (const i of parallel(x.length)) out.set([x[i] / 0, x[i] / -0, x[i] % 0], 3 * i);
+    },
+    args: () => [Float32Array.of(3.5, -3, 0, Infinity), new Float32Array(12)],
+  },
   'comparisons, minimum, maximum and truthiness with NaN, zeros and infinities': {
     fn: (x, flags, least, most, either) => {
       for (const [i, j] of parallel(x.length, x.length)) {
