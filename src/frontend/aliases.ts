@@ -64,6 +64,10 @@ export class Aliases {
     reads.set(name, { ever: Math.max(time, ever), inRound: Math.max(seen, inRound) });
   }
 
+  isReadAfter(object: LocalObject, write: Birth): boolean {
+    return [...object.fields.keys()].some((name) => this.maySee(object, name, write));
+  }
+
   /** True if a read of this object's field can come after the write. */
   private maySee(reader: LocalObject, name: string, write: Birth): boolean {
     const reads = this.lastReads.get(reader)?.get(name);

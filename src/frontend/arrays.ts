@@ -13,7 +13,7 @@ import { type Pool, START_AGAIN } from './lessons.ts';
 import { LIMITS } from './limits.ts';
 import { decodeLink, encodeLink, isLink } from './links.ts';
 import { holds, toBigInt, toNumber } from './operators.ts';
-import { noteItemUse } from './records.ts';
+import { noteItemChange, noteItemUse } from './records.ts';
 import {
   ABSENT,
   type ArrayValue,
@@ -215,6 +215,7 @@ export function storeElement(
 ): Stored | undefined {
   context.aliases.noteStore(array, context.span);
   const value = toElement(context, array, known);
+  if (array.anchor) noteItemChange(context, array.anchor);
   const at = address(context, array, index, name);
   const marks = context.marks.get(array.memory);
   if (marks) {

@@ -13,6 +13,8 @@ import { addressOf } from './records.ts';
 import {
   ABSENT,
   type Anchor,
+  type ArrayValue,
+  type LocalObject,
   describe,
   type Known,
   listLength,
@@ -81,6 +83,7 @@ export function encoded(context: Context, at: Anchor, value: Known): Known {
       );
     const fault = outline.kind === 'object' ? faultOfObject(context, at, one) : faultOfList(outline, one);
     if (fault) mismatch(fault);
+    context.replacements.noteGift(one as LocalObject | ArrayValue, at);
   }
   if (outline.kind === 'bigint' && !isInTypedArray) {
     const { builder } = context;

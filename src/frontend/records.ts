@@ -157,6 +157,12 @@ export function noteItemUse({ replacements }: Context, { graph, place, indices, 
     replacements.noteUse({ graph, place: place.parent, indices: indices.slice(0, -1), since });
 }
 
+/** An item of a fixed array in a list of ordinary objects is assigned, which changes that array. */
+export function noteItemChange({ replacements }: Context, { graph, place, indices, since }: Anchor): void {
+  if (graph.outlined && place.parent)
+    replacements.noteChange({ graph, place: place.parent, indices: indices.slice(0, -1), since });
+}
+
 /** The item that is so many after a sequence's first. */
 export function itemAfter(context: Context, sequence: Sequence, count: Value): Anchor {
   const { place, indices } = sequence;

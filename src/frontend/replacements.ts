@@ -3,16 +3,22 @@
  * it. This file finds the kernels that could tell the two apart.
  */
 import { CompileError, type Span } from '../diagnostics/errors.ts';
+import { newId } from '../ir/nodes.ts';
 import type { Place } from '../records/schema.ts';
 import { distance } from './accumulations.ts';
 import type { Context } from './context.ts';
 import { type Birth, hiddenAt, isLive, type Region } from './state.ts';
-import type { Anchor, LocalObject, Single } from './values.ts';
+import type { Anchor, ArrayValue, LocalObject, Single } from './values.ts';
 
 interface Event<Subject> {
   readonly subject: Subject;
   readonly when: Birth;
   readonly span: Span | undefined;
+}
+
+interface Gift extends Event<LocalObject | ArrayValue> {
+  readonly at: Anchor;
+  readonly id: number;
 }
 
 /** True if control can pass `first` and then `second` within one round of every loop around both. */
@@ -41,6 +47,7 @@ export class Replacements {
   private readonly copies: Event<readonly Anchor[]>[] = [];
   private readonly changes: Event<Anchor>[] = [];
   private readonly stored: Event<LocalObject>[] = [];
+  private readonly gifts: Gift[] = [];
   private readonly localChanges: Event<LocalObject>[] = [];
 
   constructor(context: Context) {
@@ -71,6 +78,11 @@ export class Replacements {
 
   noteStored(object: LocalObject): void {
     this.stored.push(this.event(object));
+  }
+
+  /** One that the kernel made is stored in a list of ordinary objects. */
+  noteGift(gift: LocalObject | ArrayValue, at: Anchor): void {
+    this.gifts.push({ ...this.event(gift), at, id: newId() });
   }
 
   noteLocalChange(object: LocalObject): void {
@@ -139,10 +151,32 @@ export class Replacements {
     );
   }
 
+  /** A change that JavaScript would show in the stored object, or in another place that it was stored in. */
+  private changeOfGift(gift: Gift): Event<unknown> | undefined {
+    const { aliases, writes } = this.context;
+    const { subject, at, when, id } = gift;
+    const born = subject.birth!.time;
+    const isRepeated = mayFollow(born, when, when);
+    if (
+      subject.kind === 'array' &&
+      writes.get(subject.memory)?.some((one) => one.id > id || (isRepeated && one.id > subject.memory.id))
+    )
+      return gift;
+    const isShared = isRepeated || live(this.gifts).some((one) => one !== gift && one.subject === subject);
+    const change = live(this.changes).find(
+      (one) =>
+        this.mayLieIn(one.subject, at) &&
+        mayFollow(isShared ? -1 : born, when, one.when) &&
+        (isShared || subject.kind === 'array' || aliases.isReadAfter(subject, one.when)),
+    );
+    return change ?? (subject.kind === 'object' ? this.localChangeAfter({ ...gift, subject }) : undefined);
+  }
+
   check(): void {
     this.checkViews();
     const pairs = [
       ...live(this.copies).map((store) => ({ store, change: this.changeAfter(store) })),
+      ...live(this.gifts).map((store) => ({ store, change: this.changeOfGift(store) })),
       ...live(this.stored).map((store) => ({ store, change: this.localChangeAfter(store) })),
     ];
     const found = pairs.find(({ change }) => change);
@@ -152,7 +186,7 @@ export class Replacements {
       {
         span: found.change!.span,
         related: found.store.span,
-        hint: 'In JavaScript both would change. Store a `.clone()` of it, or make the change first.',
+        hint: "In JavaScript both would change. Store a copy, such as a struct's `.clone()`, or make the change first.",
       },
     );
   }

@@ -59,6 +59,9 @@ export interface Outlined {
 export const isHolder = (outline: Outline): outline is Holder =>
   outline.kind === 'object' || outline.kind === 'list';
 
+export const holdsNumbers = (holder: Holder): boolean =>
+  holder.kind === 'list' && (holder.item.kind === 'number' || holder.item.kind === 'bigint');
+
 /** The item of a list has the name `''`. */
 export const partsOf = (holder: Holder): readonly (readonly [string, Outline])[] =>
   holder.kind === 'list' ? [['', holder.item]] : holder.fields;

@@ -3,7 +3,7 @@ import { boundOf } from '../data/record-handle.ts';
 import { isResident, type Path } from '../ir/signature.ts';
 import { boundOfField } from '../layouts/plots.ts';
 import { Copier } from '../records/columns.ts';
-import { holdersIn, partsOf } from '../records/outline.ts';
+import { holdersIn, holdsNumbers, partsOf } from '../records/outline.ts';
 import { type Bystander, type Leaders, objectStager } from './object-lists.ts';
 import { type Demand, instanceStager } from './instances.ts';
 import type { Use, Writer } from './launcher.ts';
@@ -33,7 +33,7 @@ function bystandersOf(
 ): (Bystander & { id: number })[] {
   const holders = copiers.flatMap((copier) => copier.holders);
   const written = new Set(holders.flatMap(partsOf).flatMap(([name, { assigned }]) => (assigned ? name : [])));
-  const hasArrays = holders.some((one) => one.kind === 'list' && /number|bigint/.test(one.item.kind));
+  const hasArrays = holders.some(holdsNumbers);
   return paths.flatMap((path): (Bystander & { id: number })[] => {
     const { id, name, expectation } = path;
     const use = used.find((one) => one.path === path && one.part === 'elements');

@@ -1,11 +1,11 @@
 /** The lists of ordinary objects of one launch, as an array for each field that the kernel uses. */
 import { KernelError } from '../diagnostics/errors.ts';
 import { type Copier, Copy } from '../records/columns.ts';
-import { partsOf } from '../records/outline.ts';
+import { holdsNumbers, partsOf } from '../records/outline.ts';
 import type { TypedArray } from '../ir/views.ts';
 import { EVERY_INSTANCE } from './instances.ts';
 import { Leftover } from './leftover.ts';
-import { type Holder, requireSeparateRows, Staged } from './staging.ts';
+import { type Holder, requireSeparateRows, type Row, Staged } from './staging.ts';
 
 /** Another value of the launch, which may be an object or an array that a list holds too. */
 export interface Bystander {
@@ -32,6 +32,15 @@ export class StagedColumn extends Staged {
     this.lists = lists;
     this.loads = loads;
     this.stores = stores;
+  }
+
+  /** The arrays of numbers in the objects may be the arguments of other launches too. */
+  override get arrays(): readonly Row[] {
+    if (!this.loads && !this.stores) return [EVERY_INSTANCE];
+    const inner = this.lists.copies.flatMap(({ copier, held }) =>
+      copier.holders.flatMap((holder, at) => (holdsNumbers(holder) ? (held[at] as Row[]) : [])),
+    );
+    return [EVERY_INSTANCE, ...inner];
   }
 
   refresh(): void {
@@ -133,7 +142,7 @@ export class StagedLists {
         throw new KernelError(`\`${nameOf(frozen)}\` is frozen, and the kernel writes to it.`, {
           hint: 'Pass a copy.',
         });
-      if (holder.kind === 'list' && /number|bigint/.test(holder.item.kind))
+      if (holdsNumbers(holder))
         arrays.push({ name: nameOf, value: held, rows: true, written: written.length > 0 });
       else if (written.length > 0) {
         const own = new Set(held);

@@ -54,6 +54,19 @@ test('a replaced object is left as it was, and its successor has its class', () 
   expect([origin.x, ps[1]]).toStrictEqual([0, { at: new Point(7), pair: [3, 4] }]);
 });
 
+test('objects can be changed and replaced in one loop', () => {
+  const age = (ps) => {
+    for (const i of parallel(ps.length)) {
+      const p = ps[i];
+      for (let k = 0; k < 2; k++) p.row[k] += 1;
+      p.row = p.row.map((one) => one * 2);
+      p.life--;
+      if (p.life < 0) ps[i] = { life: 9, row: [i, i] };
+    }
+  };
+  return expectAsJavaScript(on(age), age, () => [listOf(300, (n) => ({ life: n % 2, row: [1, n] }))]);
+});
+
 test('an element can be returned, and one list passed twice', () => {
   const ps = points();
   const k = on((from, to) => ((to[0].x = 9), from[0]));
@@ -132,6 +145,10 @@ test.each([
   [(ps) => void (ps[0].z = 1), 'has no field `z`'],
   [(ps) => void (ps[0] = ps[1]), 'only an object or an array that the kernel has made'],
   [(ps) => ((ps[0] = { x: 1 }), ps[0].y), 'uses other fields'],
+  [(ps, o = { x: 0 }) => ((ps[0].in = o), (ps[0].in.x = 5), o.x), 'after it has been stored'],
+  [(ps, o = { x: 0 }) => (ps.forEach((p) => (p.in = o)), (ps[0].in.x = 5)), 'after it has been stored'],
+  [(ps, o = [0]) => ((ps[0].row = o), (o[0] = 5)), 'after it has been stored'],
+  [(ps, o = [0]) => ((ps[0].row = o), (ps[0].row[0] = 5), o[0]), 'after it has been stored'],
   [(ps) => ps[0].at === ps[1].at, 'cannot be compared by identity'],
   [
     (ps) => {
@@ -141,7 +158,7 @@ test.each([
   ],
 ])('%s is refused', (fn, message) => {
   const ps = points();
-  for (const p of ps) Object.assign(p, { next: p, at: vec2() });
+  for (const p of ps) Object.assign(p, { next: p, at: vec2(), in: { x: 1 }, row: [1] });
   expect(() => on(fn).sync(ps)).toThrow(message);
 });
 
