@@ -32,6 +32,7 @@ const CUTS: readonly [start: RegExp, replacement: string][] = [
   [/^pp\S*\.(regexp_|parseExport|parseImport(?!Meta)|raiseRecoverable|check)/, ''],
   [/^Parser\.(prototype\.)?parse =/, ''],
   [/^pp\S*\.raise =/, '$& function () { throw new SyntaxError(); };'],
+  [/^pp\S*\.catchStackOverflow =/, '$& function (parse) { return parse(); };'],
   [/^function getOptions/, '$&() {}'],
   [/^function isIdentifierStart/, isCodeIn('isIdentifierStart', '$_\\p{ID_Start}')],
   [/^function isIdentifierChar/, isCodeIn('isIdentifierChar', '$\\u200c\\u200d\\p{ID_Continue}')],
@@ -44,7 +45,7 @@ const CUTS: readonly [start: RegExp, replacement: string][] = [
  */
 const CHECK = new RegExp(
   [
-    /^this\.(raise\w*|check\w+|declareName|validateRegExp\w+)\((?!.*"(Unterminated|Unexpected (token|char)|Not enough))/,
+    /^this\.(raise\w*|check\w+|declareName|validateRegExp\w+)\((?!.*"(Unterminated|Unexpected (token|char)))/,
     /^(state\.reset|this\.(labels\.\w+|exitClassBody))\(/,
     /^(refDestructuringErrors\.\w+|this\.((yield|await\w*)Pos|strict|labels)) = /,
   ]

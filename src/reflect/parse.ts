@@ -87,6 +87,8 @@ function parseText(text: string): ParsedFunction | undefined {
       return { node, offset: before.length };
     } catch (error) {
       if (!(error instanceof SyntaxError)) throw error;
+      // Acorn reports a full stack as a mistake in the text.
+      if (/stack (space|size|overflow)/i.test(error.message)) throw new RangeError('The call stack is full.');
     }
   }
   return undefined;

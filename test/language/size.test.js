@@ -46,6 +46,7 @@ test.each([
     `${lines(2500, (n) => `if (i === ${n}) s = ${n}; else`)};`,
     /nests too deeply/,
   ],
+  ['a sum too long to parse', `s = i${' + i'.repeat(50_000)};`, /nests too deeply/],
 ])('%s is refused', (_, body, reason) => {
   const launch = () => kernelOf(body).sync(...args());
   expect(launch).toThrow(CompileError);
