@@ -90,6 +90,8 @@ export const PARTS: Record<string, Part> = {
       'runtime/twins.ts',
     ],
     answers: {
+      aboutColumns:
+        ' A page must call `openDevice` for a list of objects or booleans that is long or written.',
       areLinks: false,
       checkLists: undefined,
       checkReplacements: undefined,

@@ -37,7 +37,7 @@ import { adoptField } from './fields/cells.ts';
 import { bindResident } from './grids.ts';
 import { START_AGAIN } from './lessons.ts';
 import { LIMITS } from './limits.ts';
-import { adoptColumns, takesColumns } from './object-lists.ts';
+import { aboutColumns, adoptColumns, takesColumns } from './object-lists.ts';
 import {
   type ArrayValue,
   type HostValue,
@@ -428,7 +428,7 @@ export class HostValues {
     if (sample.length > LIMITS.listLength) {
       const odd = sample.findIndex((item) => typeof item !== 'number');
       const reason = `\`${path.name}\` is not an array of numbers: element ${odd} is of type ${typeof sample[odd]}.`;
-      const hint = `Only a list of one type holds more than ${LIMITS.listLength}. In a page, one of objects needs \`openDevice\`.`;
+      const hint = `A list of more than ${LIMITS.listLength} holds only numbers, only booleans, only arrays or only objects.${aboutColumns()}`;
       return { kind: 'invalid', reason, hint };
     }
     path.expectation = { kind: 'list', length: sample.length };

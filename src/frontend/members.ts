@@ -20,7 +20,7 @@ import { setLength } from './growth.ts';
 import { converted, structOfValue } from './instances.ts';
 import { LIMITS } from './limits.ts';
 import { readList, writeList } from './lists.ts';
-import { noteHostChange } from './object-lists.ts';
+import { aboutColumns, noteHostChange } from './object-lists.ts';
 import { type AnyObject, exposed, isPresent, ownField, prototypeOf, publicNames } from './objects.ts';
 import { concatenate, equals, refuseString, toNumber } from './operators.ts';
 import { keyOn } from './privates.ts';
@@ -327,7 +327,7 @@ export function setMember(
         if (holder) noteHostChange(context, holder);
         context.refuse(
           `\`${label}\` lives outside the kernel, which cannot ${isInMemory(target) && target.kind !== 'array' ? 'replace its rows' : 'change it'}.`,
-          'Only the elements of arrays can be changed. Make a temporary object inside the loop, return the new value, or keep it in a typed array.',
+          `Only the elements of arrays can be changed. Make a temporary object inside the loop, return the new value, or keep it in a typed array.${aboutColumns()}`,
         );
       }
       const field = typeof name === 'string' ? name : fieldAt(holder, name);

@@ -22,6 +22,9 @@ const reached = new WeakMap<Context, Lists>();
 const listsOf = (context: Context): Lists =>
   reached.get(context) ?? reached.set(context, { outlined: [], spelledOut: new Map() }).get(context)!;
 
+/** Ends the hint of a refusal that columns might have avoided. Only a page without this file has anything to add. */
+export const aboutColumns = (): string => '';
+
 /** Reads the kernel again if it has been spelling this list out. Every way to one list must agree. */
 function putInColumns(context: Context, list: unknown): void {
   const paths = [...listsOf(context).spelledOut].filter(([, other]) => other === list);

@@ -83,6 +83,24 @@ test('a kernel on bytes runs before the pass for narrow lanes has come, and is c
   });
 });
 
+test('a list of objects that is long or written names `openDevice`, and works once that has come', async () => {
+  const found = await inPage(`const bump = kernel((items) => ++items[1].x);
+    const lists = [3, 300].map((length) => Array.from({ length }, () => ({ x: 4 })));
+    const launch = () => lists.map((list) => attempt(() => bump.sync(list)));
+    const before = launch();
+    await take('openDevice');
+    return [...before, ...launch()];`);
+  const refusal = expect.stringContaining('must call `openDevice`');
+  expect(found).toEqual([refusal, refusal, 5, 5]);
+});
+
+test('a kernel too deep to parse is refused as such', async () => {
+  const found = await inPage(
+    `return attempt(() => kernel(new Function('x', 'return x' + '+x'.repeat(50000))).sync(1));`,
+  );
+  expect(found).toContain('nests too deeply');
+});
+
 test('images may come after a first launch', async () => {
   const found = await inPage(`const one = kernel(() => Math.sqrt(1)).sync();
     const image = (await (await take('openDevice'))('wasm')).image({ format: 'r32float', width: 1, height: 1 });
