@@ -164,8 +164,12 @@ export class Ranges {
     const rest = this.here(other);
     const isExact = (interval: Interval): boolean =>
       interval.low.least >= SAFE[0] && interval.high.most <= SAFE[1];
-    if (!isRegular(rest) || !isExact(rest) || (other.kind !== 'constant' && !isExact(this.of(sum)))) return;
+    if (!isRegular(rest)) return;
     const back = math.add(to, sum.op === 'add' ? math.neg(rest) : rest);
+    // A sum that is an index has not been rounded, however large the row that a counter is added to may be.
+    if (this.coarse.has(sum.args[position]) && to.low.least >= 0 && to.high.most <= I32[1])
+      return this.restrict(sum.args[position], { ...back, nan: to.nan }, depth);
+    if (!isExact(rest) || (other.kind !== 'constant' && !isExact(this.of(sum)))) return;
     // Undoing a sum is exact only for bounds that are nowhere near rounding.
     const near = (bound: HostExpression, otherwise: number): HostExpression | number =>
       Math.max(-bound.least, bound.most) < 2 ** 52 ? bound : otherwise;
