@@ -33,21 +33,30 @@ export function updatePlainly(
   return old;
 }
 
-/** Stores `change(old)` by compare-and-swap, trying again until no other thread comes between. Gives `old`. */
+/**
+ * Stores `change(old)` by compare-and-swap, trying again until no other thread comes between. Gives `old`. With
+ * `seldomChanges`, an element that would stay as it is is only read, so that threads can share its cache line.
+ */
 export function retryUpdate(
   builder: Builder,
   memory: Memory,
   index: Value,
   type: Type,
   change: (old: Value) => Value,
+  seldomChanges = false,
 ): Value {
   const bits = (value: Value): Value =>
     isFloat(type) ? reinterpret(builder, value, type === 'f32' ? 'i32' : 'i64') : value;
   const first = builder.update(memory, 'read', [index], type, true);
   const retry = builder.block([first], (end) =>
     builder.loop([first], ([old]) => {
-      const seen = builder.update(memory, 'compareExchange', [index, old, change(old)], type, true);
-      builder.if(builder.op('eq', [bits(seen), bits(old)]), () => builder.jump(end, [old]));
+      const endIfOld = (value: Value): void =>
+        builder.if(builder.op('eq', [bits(value), bits(old)]), () => builder.jump(end, [old]));
+      const changed = change(old);
+      if (seldomChanges) endIfOld(changed);
+      if (!builder.reachable) return [];
+      const seen = builder.update(memory, 'compareExchange', [index, old, changed], type, true);
+      endIfOld(seen);
       return [seen];
     }),
   );
@@ -72,7 +81,8 @@ export function updateAtomically(
   ) {
     return builder.update(memory, op, args, type, true);
   }
-  return retryUpdate(builder, memory, index, type, (old) => updated(builder, memory, op, old, operand));
+  const change = (old: Value): Value => updated(builder, memory, op, old, operand);
+  return retryUpdate(builder, memory, index, type, change, op === 'min' || op === 'max');
 }
 
 export function updateOnce(

@@ -28,7 +28,7 @@ import { ELEMENTS, isBig, isFloat, type MachineType, type Precision, type Type }
 import { isCombiner, updatePlainly } from '../../ir/updates.ts';
 import { WidthsWithoutDoubles } from '../legalise/wholes.ts';
 import { Ranges } from '../ranges/analysis.ts';
-import { I32, type Interval, SAFE } from '../ranges/intervals.ts';
+import { I32, type Interval, type Limits, SAFE } from '../ranges/intervals.ts';
 import { Sharing } from '../ranges/sharing.ts';
 import { compare } from './comparisons.ts';
 import {
@@ -403,20 +403,50 @@ class Numbers extends Rewriter {
     this.clamped.set(load, this.loaded(load, memory, builder.load(memory, [within])));
   }
 
+  /**
+   * An extreme of an integer element and a number that it may not hold. A number past one end of its range loses, as
+   * that end would. Only one past the other end wraps, and needs a float.
+   */
+  private extreme(old: Update, range: Limits, register: Type): Value {
+    const { builder, ranges } = this;
+    const isMin = old.op === 'min';
+    const wide = this.as(old.args[1], 'f64');
+    const limits: Limits = isMin ? [range[0], Infinity] : [-Infinity, range[1]];
+    const inWords = (): Value[] => {
+      const capped = builder.math(old.op as 'min' | 'max', wide, range[Number(isMin)]);
+      return [this.updateWith(old, [builder.convert(this.wrapped(capped, true), register)])];
+    };
+    if (ranges.fits(ranges.at(old, 1), limits)) return inWords()[0];
+    const stays = isMin ? builder.math('le', range[0], wide) : builder.math('le', wide, range[1]);
+    return builder.choose(stays, [zeroOf(register)], inWords, () => [this.updateWith(old, [wide])], true)[0];
+  }
+
   private update(old: Update): Value {
-    const { builder, ranges, widths } = this;
-    const memory = this.memory(old.memory);
-    const { register, range } = ELEMENTS[memory.element];
+    const { ranges, widths } = this;
+    const { element } = this.memory(old.memory);
+    const { register, range } = ELEMENTS[element];
     const isExtreme = old.op === 'min' || old.op === 'max';
     let type: MachineType = register;
     if (range && !widths.wraps(old) && !(isExtreme && ranges.fits(ranges.at(old, 1), range))) {
+      if (isExtreme && element !== 'u8c' && !this.owned.has(old) && this.options.machine.lanes > 1)
+        return this.extreme(old, range, register);
       const isSmall =
-        memory.element === 'u8c' && old.op === 'add' && ranges.fits(ranges.at(old, 1), [-(2 ** 30), 2 ** 30]);
+        element === 'u8c' && old.op === 'add' && ranges.fits(ranges.at(old, 1), [-(2 ** 30), 2 ** 30]);
       type = isSmall ? 'i32' : 'f64';
-    } else if (memory.element === 'f16' || memory.element === 'f32') {
+    } else if (element === 'f16' || element === 'f32') {
       type = old.op === 'and' || old.op === 'or' || old.op === 'xor' ? 'f64' : this.options.precision;
     }
-    const args = [this.bits(old, 0), ...old.args.slice(1).map((_, n) => this.operand(old, n + 1, type))];
+    return this.updateWith(
+      old,
+      old.args.slice(1).map((_, n) => this.operand(old, n + 1, type)),
+    );
+  }
+
+  private updateWith(old: Update, operands: readonly Value[]): Value {
+    const { builder } = this;
+    const memory = this.memory(old.memory);
+    const { register } = ELEMENTS[memory.element];
+    const args = [this.bits(old, 0), ...operands];
     // In memory that only this launch can see, an atomic operation is an accumulation like any other.
     const { host } = this.program;
     const atomic = old.atomic && !!memory.shared && !host.assume(host.apply('not', memory.shared));

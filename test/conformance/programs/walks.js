@@ -122,6 +122,37 @@ export const cases = {
     args: () => [ints(Int32Array, 5 * 301, 0, 999, 1), 5, 301, 2],
   },
 
+  'a knapsack in each row, down to a weight that is loaded': {
+    fn: (weights, best, height, width) => {
+      for (const y of parallel(height))
+        for (let item = 0; item < weights.length; item++)
+          for (let room = width - 1; room >= weights[item]; room--) {
+            const at = y * width + room;
+            best[at] = Math.max(best[at], best[at - weights[item]] + item + y);
+          }
+    },
+    args: () => [ints(Int32Array, 12, 0, 90, 1), new Int32Array(3 * 301), 3, 301],
+  },
+
+  'extremes at places that data picks, of numbers past each end of the elements': {
+    fn: (places, a, b, least, most, bytes, shared) => {
+      for (const i of parallel(places.length)) {
+        const at = places[i];
+        least[at] = Math.min(least[at], a[i] + b[i]);
+        most[at] = Math.max(most[at], a[i] + b[i]);
+        bytes[at] = Math.min(bytes[at], (a[i] >> 22) + 256);
+        shared[at & 7] = Math.min(shared[at & 7], Math.abs(a[i]) + Math.abs(b[i]));
+      }
+    },
+    args: () => [
+      Int32Array.from({ length: 203 }, (_, i) => (13 * i) % 203),
+      ...[1, 2, 3].map((seed) => ints(Int32Array, 203, -(2 ** 31), 2 ** 31 - 1, seed)),
+      ints(Uint32Array, 203, 0, 2 ** 32 - 1, 4),
+      ints(Uint8Array, 203, 0, 255, 5),
+      new Int32Array(8).fill(2 ** 31 - 1),
+    ],
+  },
+
   'windows, whole and clamped': {
     fn: (x, out, height, width, radius) => {
       for (const [y, at] of parallel([1, height - 1], width)) {
