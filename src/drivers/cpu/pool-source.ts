@@ -143,8 +143,12 @@ enum {
   /* In pool.pending: the caller has gone to sleep. */
   WAITING = 1 << 30,
   HISTORY = 64,
-  /* A short job that is shared runs alone twice in so many launches, to be timed. */
-  PROBE_EVERY = 512,
+  /* In each cycle of launches, a short job that is shared is first timed alone, the first time with a cold cache. */
+  CYCLE = 768, PROBES = 3,
+  /* If it then loses in so many of the next launches, as it can between distant cores, it runs alone for a while. */
+  TRIALS = 12, LOSSES = 9, SOLO_TIME = 4000000,
+  /* The launches before a cycle, in which the workers wake. */
+  RUN_UP = 16,
 };
 /* The time to fill and merge one byte of a copy, in memory that is kept and in fresh pages. */
 #define KEPT_BYTE_TIME 0.08
@@ -157,6 +161,8 @@ typedef struct {
   int atomic;
   /* How long the caller works before the others join. */
   i64 patience;
+  /* Not null when the launch is to be timed against those that ran alone. */
+  struct pace *trial;
 } plan;
 static const plan ALONE = { 1 };
 
@@ -202,8 +208,10 @@ static struct {
   i64 found_asleep;
   /* Bodies of unknown length that ran long the last time. */
   void *ran_long[HISTORY];
-  /* Short bodies: their time alone over their estimate, by the better of the last two runs, and by the last. */
-  struct pace { void *run; float ratio, last; unsigned shared; } paces[HISTORY];
+  /* A worker ran part of the last launch. */
+  int helped;
+  /* Short bodies: their time alone over their estimate in the last two runs, and the work that is still to run alone. */
+  struct pace { void *run; float ratios[2], solo; unsigned step, losses; } paces[HISTORY];
 } pool;
 `;
 
@@ -396,6 +404,7 @@ static int fork_and_join(const iso_job *job, i64 first, plan plan, char *memory,
   if (plan.patience && (moved || !LOAD(pool.watching))) rouse(2);
 
   unsigned done = work(0, epoch);
+  pool.helped = done < (unsigned)units;
   i64 since = 0;
   for (int spins = 1; LOAD(pool.pending) != done; spins++) {
     RELAX();
@@ -449,23 +458,39 @@ static int history_of(const iso_job *job) { return (u64)job->run * 0x9e3779b97f4
 static struct pace *pace_of(const iso_job *job) {
   if (!job->bounded || job->nanoseconds >= WAKE_TIME) return 0;
   struct pace *pace = &pool.paces[history_of(job)];
-  if (pace->run != (void *)job->run) *pace = (struct pace){ (void *)job->run, 1, 1, PROBE_EVERY - 16 };
+  if (pace->run != (void *)job->run) *pace = (struct pace){ (void *)job->run, { 1, 1 }, .step = CYCLE - RUN_UP };
   return pace;
+}
+
+static float best_ratio(const struct pace *pace) { return pace->ratios[pace->ratios[1] < pace->ratios[0]]; }
+
+static void judge(struct pace *pace, const iso_job *job, i64 elapsed) {
+  float ratio = elapsed / job->nanoseconds;
+  if (!pool.helped || ratio <= pace->ratios[0] || ratio <= pace->ratios[1] || ++pace->losses < LOSSES) return;
+  pace->solo = SOLO_TIME / ratio;
+  pace->step = CYCLE - RUN_UP;
 }
 
 /* Chooses between copies, atomics and running alone, for work of a known length. */
 static plan plan_bounded(const iso_job *job, int count, double time, double updates) {
   struct pace *pace = pace_of(job);
-  if (pace && pace->ratio < 1) time *= pace->ratio;
+  if (pace && best_ratio(pace) < 1) time *= best_ratio(pace);
   if (time < (double)SHARE_TIME * count) count = time / SHARE_TIME;
-  if (count < 2 || (pace && ++pace->shared % PROBE_EVERY < 2)) return ALONE;
+  if (count < 2) return ALONE;
+  struct pace *trial = 0;
+  if (pace) {
+    if (pace->solo > 0) return pace->solo -= job->nanoseconds, ALONE;
+    unsigned step = ++pace->step % CYCLE;
+    if (step < PROBES) return pace->losses = 0, ALONE;
+    if (step < PROBES + TRIALS) trial = pace;
+  }
   if (time < WAKE_TIME && !(LOAD(pool.awake[0]) & 2)) {
     /* Waking pays only if more launches follow, as they do when the last was a moment ago. */
     i64 moment = now();
     if (moment - EXCHANGE(pool.found_asleep, moment) > time + SPIN_TIME) return ALONE;
   }
-  if (!job->contended && !job->copy_count) return (plan){ count };
-  plan best = ALONE;
+  if (!job->contended && !job->copy_count) return (plan){ count, .trial = trial };
+  plan best = { 1, .trial = trial };
   double least = 0.9 * time;
   if (!job->contended) {
     i64 bytes = copy_bytes(job);
@@ -475,7 +500,7 @@ static plan plan_bounded(const iso_job *job, int count, double time, double upda
     }
     if (best.seats > 1 && least < 1.25 * time / count) return best;
   }
-  return (time + updates * ATOMIC_TIME) / count < least ? (plan){ count, 1 } : best;
+  return (time + updates * ATOMIC_TIME) / count < least ? (plan){ count, 1, .trial = trial } : best;
 }
 
 /* Plans the tasks from 'first' on. The earlier ones ran alone and took 'elapsed'. */
@@ -507,11 +532,12 @@ static int run_together(const iso_job *job, i64 first, plan plan, int *site) {
   int possible = memory || !stride;
   if (possible) {
     void **history = &pool.ran_long[history_of(job)];
-    i64 patience = plan.patience, start = patience ? now() : 0;
+    i64 patience = plan.patience, start = patience || plan.trial ? now() : 0;
     if (*history == (void *)job->run) plan.patience = 0;
     *site = fork_and_join(job, first, plan, memory ? (char *)(memory + 1) : 0, stride);
     if (patience) *history = now() - start > 4 * patience ? (void *)job->run : 0;
     if (*site == ISO_DONE && job->copy_count && !plan.atomic) merge_copies(job, plan.seats);
+    if (plan.trial) judge(plan.trial, job, now() - start);
   }
   give_back(memory);
   RELEASE(pool.busy, 0);
@@ -535,9 +561,8 @@ static int run_timed(const iso_job *job, i64 first) {
   i64 start = pace ? now() : 0;
   int site = run_alone(job, first, job->tasks);
   if (pace && site == ISO_DONE) {
-    float ratio = (now() - start) / job->nanoseconds;
-    pace->ratio = ratio < pace->last ? ratio : pace->last;
-    pace->last = ratio;
+    pace->ratios[0] = pace->ratios[1];
+    pace->ratios[1] = (now() - start) / job->nanoseconds;
   }
   return site;
 }
