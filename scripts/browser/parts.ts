@@ -212,9 +212,12 @@ export const PARTS: Record<string, Part> = {
       'passes/vectorise/updates.ts',
       // Only for one with `sumBytes`.
       'passes/vectorise/counts.ts',
+      // Or with `activeBelow`.
+      'ir/packed.ts',
+      'passes/vectorise/packing.ts',
       // And one that `alwaysFuses`.
       'passes/reciprocals.ts',
     ],
-    answers: { findRows: [], isVerifying: false },
+    answers: { findRows: [], isVerifying: false, packedEnds: undefined },
   },
 };

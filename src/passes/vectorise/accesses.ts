@@ -23,6 +23,7 @@ import {
 } from '../../ir/updates.ts';
 import { everyLane, laneNumbers, scanLanes } from './lanes.ts';
 import { eachLane, type Lanes, loadLanes, storeLanes } from './memory.ts';
+import { countTogether } from './packing.ts';
 import { loadPartners } from './partners.ts';
 import { isVarying, type Shapes } from './shapes.ts';
 import { foldLanes, splat } from './totals.ts';
@@ -142,18 +143,6 @@ export class Accesses {
     });
   }
 
-  /** Every lane adds one amount to a counter, and takes the value that it had. */
-  private countTogether(old: Update, alone: Value): Value {
-    const { builder, lanes, mask } = this.body;
-    const [index, amount] = old.args.map((one) => this.body.value(one));
-    const count = builder.convert(builder.op('activeCount', [mask], 'i32', { lanes: 1 }), old.type);
-    const total = builder.op('mul', [count, amount]);
-    const first = updateOnce(builder, this.body.memory(old.memory), old, [index, total], alone);
-    const before = builder.convert(builder.op('activeBelow', [mask], 'i32'), old.type);
-    const steps = builder.op('mul', [before, splat(builder, amount, lanes)]);
-    return builder.op('add', [splat(builder, first, lanes), steps]);
-  }
-
   /** Every lane updates one element: their operands are put together, and it is updated once. */
   private updateTogether(old: Update, op: Combiner, alone: Value): Value {
     const { builder, lanes, mask } = this.body;
@@ -189,7 +178,7 @@ export class Accesses {
     ) {
       const isCount = isUsed && op === 'add' && !isFloat(old.type) && this.body.shapes.of(old.args[1]) === 0;
       return isCount && this.body.machine.native.has('activeBelow')
-        ? this.countTogether(old, alone)
+        ? countTogether(this.body, old, alone)
         : this.updateTogether(old, op, alone);
     }
     const args = [index, ...old.args.slice(1).map((one) => this.body.lanesOf(one))];

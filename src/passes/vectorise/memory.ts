@@ -6,6 +6,7 @@ import { type CheckIndex, type Memory, parameter, type Value } from '../../ir/no
 import { packedFrom } from '../../ir/packed.ts';
 import { ELEMENTS, isFloat, type Type } from '../../ir/types.ts';
 import { allOf, everyLane, lastLane, type Spacing, swapLanes } from './lanes.ts';
+import { packedEnds } from './packing.ts';
 import { splat } from './totals.ts';
 
 /** A value in every lane. At least one of the two forms is cheap. */
@@ -172,17 +173,6 @@ function isValid(builder: Builder, index: Value, length: Value, isWhole = false)
   return isFloat(index.type) && !isWhole
     ? builder.op('both', [inside, builder.op('eq', [builder.convert(whole, index.type), index])])
     : inside;
-}
-
-/** The first and the last of the active lanes' indices, if they follow one another. */
-function packedEnds(builder: Builder, index: Value, mask: Value): Value[] | undefined {
-  const first = packedFrom(index, mask)?.reduce(
-    (sum, term) => builder.op('add', [sum, builder.convert(term, 'i32')]),
-    constant(0, 'i32'),
-  );
-  if (!first) return undefined;
-  const end = builder.op('add', [first, builder.op('activeCount', [mask], 'i32', { lanes: 1 })]);
-  return [first, builder.math('sub', end, 1)];
 }
 
 /** `args` are those of a `CheckIndex`. A lane that fails is found, and reported, by scalar code. */

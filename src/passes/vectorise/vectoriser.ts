@@ -33,6 +33,7 @@ import { Accesses } from './accesses.ts';
 import { type Addition, findAdditions } from './counts.ts';
 import { allOf, laneNumbers, onBases, type Spacing, spacingOf } from './lanes.ts';
 import { anyLane, checkLanes, eachLane, firstActive, laneOf, type Lanes } from './memory.ts';
+import { onlyPacks } from './packing.ts';
 import { basesAt, type Piece } from './pieces.ts';
 import { divideLanes } from './quotients.ts';
 import { findRecords, storeRecords } from './records.ts';
@@ -304,22 +305,6 @@ export class Vectoriser extends Rewriter {
     return () => (left ? builder.read(left) : terminates(body) ? none : mask);
   }
 
-  /** True for an arm that only stores at a running count, which is safe with no lanes. Asking for any would cost as much. */
-  private packs(arm: readonly Statement[]): boolean {
-    const [count, store, ...rest] = arm.filter(({ kind }) => kind !== 'operation');
-    return (
-      this.around.machine.native.has('activeBelow') &&
-      count?.kind === 'update' &&
-      !!count.owned &&
-      count.memory.binding === undefined &&
-      count.args[0].kind === 'constant' &&
-      store?.kind === 'store' &&
-      store.args[0] === count &&
-      arm.length <= SHORT_ARM &&
-      rest.every(({ kind }) => kind === 'jump')
-    );
-  }
-
   private branch(old: If): void {
     const { builder, mask } = this;
     const loses = this.losesLanes([old]);
@@ -359,7 +344,9 @@ export class Vectoriser extends Rewriter {
       [old.whenFalse, others],
     ] as const;
     const [early, late] = isShortExit(old.whenFalse) ? arms.toReversed() : arms;
-    const isSplit = this.packs(old.whenTrue) && this.packs(old.whenFalse);
+    const isSplit =
+      this.around.machine.native.has('activeBelow') &&
+      [old.whenTrue, old.whenFalse].every((arm) => arm.length <= SHORT_ARM && onlyPacks(arm));
     const first = this.arm(...early, () => mask, isSplit);
     const second = builder.reachable ? this.arm(...late, undefined, isSplit) : first;
     if (!builder.reachable) return;
