@@ -6,6 +6,7 @@ import { poolSource } from '../../src/drivers/wasm/pool-source.ts';
 import { acornLicence, trimmedAcorn } from './acorn.ts';
 import { withArrows } from './arrows.ts';
 import { remembered } from './cache.ts';
+import { withoutConstants } from './constants.ts';
 import { findInternals } from './internals.ts';
 import { renamed, shortNames } from './renaming.ts';
 import { fileAt, pathOf, reach, textOf } from './sources.ts';
@@ -39,7 +40,7 @@ const trimming: Plugin = {
 
 /**
  * No one lists the fields of these folders' classes, so one that starts as `undefined` need not be declared. Nor does anyone
- * construct their functions, or read their text.
+ * construct their functions, or read their text, so they may be rewritten.
  */
 const UNLISTED = /^(compiler|frontend|ir|passes|emit|device|runtime|modules|drivers)\//;
 
@@ -57,7 +58,10 @@ function renaming(): Plugin {
         typescript: { onlyRemoveTypeImports: true, removeClassFieldsWithoutInitializer: isUnlisted },
       });
       if (errors.length > 0) throw errors[0];
-      return { code: renamed(isUnlisted ? withArrows(code) : code, names), moduleType: 'js' };
+      return {
+        code: renamed(isUnlisted ? withArrows(withoutConstants(code)) : code, names),
+        moduleType: 'js',
+      };
     },
   };
 }
