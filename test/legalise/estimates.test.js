@@ -21,9 +21,11 @@ const decide = (Type) => ({
       out[6 * i + 3] = Math.sqrt(b[i] * b[i]);
       out[6 * i + 4] = Math.hypot(3 * b[i], 4 * b[i]) === 5 * b[i] ? 1 : 0;
       out[6 * i + 5] = Math.round(a[i] / (2 * b[i]));
+      out[3000 + i] =
+        (b[i] / (10 * b[i]) === 0.1 ? 1 : 0) + (a[i] / b[i] - 3 > 0 ? 2 : 0) + 4 * (a[i] % b[i]);
     }
   },
-  args: () => [fill(Type, (n) => n * ((n % 19) - 9)), fill(Type, (n) => n), new Int32Array(3000)],
+  args: () => [fill(Type, (n) => n * ((n % 19) - 9)), fill(Type, (n) => n), new Int32Array(3500)],
 });
 
 /** The comparison makes the f32 ones decisive. */
@@ -43,6 +45,17 @@ const nearest = (Type, scale) => ({
     b.set([1, 1, 0, 0, 2, Infinity, 2, 1]);
     return [a, b, new Type(500), new Type(500)];
   },
+});
+
+/** Divisors whose last digits would be subnormal, and roots all but halfway between two floats. */
+const extreme = (Type, digits, lowest) => ({
+  fn: nearest(Type).fn,
+  args: () => [
+    fill(Type, (n) => (1 - 2 ** -digits) * 4 ** ((n % 20) - 20)),
+    fill(Type, (n) => (1 + 1 / n) * 2 ** (lowest + (n % 30))),
+    new Type(500),
+    new Type(500),
+  ],
 });
 
 const wholes = {
@@ -65,6 +78,13 @@ async function agree(device, cases) {
 afterEach(() => vi.restoreAllMocks());
 
 await withDevice('opengl', () => {
+  test('opengl keeps an estimate that is right', async () => {
+    await agree(await openDevice('opengl'), [
+      extreme(Float32Array, 24, -126),
+      extreme(Float64Array, 53, -1022),
+    ]);
+  });
+
   test.for(SKEWS)('opengl mends an error of %d epsilon', async (skew) => {
     const api = loadApi();
     const create = api.glCreateShaderProgramv;
@@ -104,4 +124,14 @@ test.for(['opengl', 'webgpu', 'sycl'])('%s leaves an f32 quotient that decides n
   expect([(x) => void (x[0] = 3 / x[0]), (x) => void (x[0] = Math.floor(3 / x[0]))].map(divisions)).toEqual([
     1, 2,
   ]);
+});
+
+test.for([
+  ['a sign', (x) => void (x[0] = x[1] / x[0] > 0 ? 2 : 3), 1],
+  ['the sign of a difference', (x) => void (x[0] = x[1] / x[0] - 1 > 0 ? 2 : 3), 2],
+  ['a threshold', (x) => void (x[0] = x[1] / x[0] < 0.1 ? 2 : 3), 2],
+  ['what a rounded constant has blurred', (x) => void (x[0] = x[1] / x[0] - 0.8 < x[2] ? 2 : 3), 1],
+  ['the special cases of a logarithm', (x) => void (x[0] = Math.log(x[1] / x[0])), 1],
+])('a quotient is corrected for %s only if its last digit counts', ([, fn, divisions]) => {
+  expect(kernel(fn).source('opengl', new Float32Array(3)).match(/ \/ /g)).toHaveLength(divisions);
 });

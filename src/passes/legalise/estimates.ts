@@ -4,9 +4,9 @@
  * Every f64 gets that, and each f32 on which a rounding, a conversion or a comparison closely depends.
  */
 import { reinterpret } from '../../ir/arithmetic.ts';
-import { isOp } from '../../ir/constants.ts';
+import { isOp, numberOf } from '../../ir/constants.ts';
 import type { ThreadProgram } from '../../ir/gpu.ts';
-import type { Statement, Value } from '../../ir/nodes.ts';
+import type { Operation, Statement, Value } from '../../ir/nodes.ts';
 import type { Op } from '../../ir/ops.ts';
 import { isFloat, type Precision } from '../../ir/types.ts';
 import { sourcesOf, walk } from '../../ir/walk.ts';
@@ -15,29 +15,58 @@ import { statementsOf, ThreadRewriter } from './threads.ts';
 /** How many operations that round may lie between an estimate and what it decides. More would blur it anyway. */
 const REACH = 3;
 
-/** `high` keeps half of a float's digits. Below `least`, a card may flush the parts of a residual to zero. */
+/**
+ * `high` keeps half of a float's digits. Below `least`, a card may flush the parts of a residual to zero. `twice` is a little
+ * over 2, so that a root within rounding of halfway between two floats stays on the side of its estimate.
+ */
 const FORMATS = {
-  f32: { bits: 'i32', high: -(2 ** 12), least: 2 ** -78 },
-  f64: { bits: 'i64', high: -(2 ** 27), least: 2 ** -916 },
+  f32: { bits: 'i32', high: -(2 ** 12), least: 2 ** -78, twice: 2 + 2 ** -20 },
+  f64: { bits: 'i64', high: -(2 ** 27), least: 2 ** -916, twice: 2 + 2 ** -46 },
 } as const;
 
 /** A larger share of the estimate than this is no correction: something was zero, infinite or NaN. */
 const LARGEST_STEP = 2 ** -16;
 
+/** True of a constant such as 0.8, which is not JavaScript's number in f32. One with up to 16 binary digits is taken to be. */
+function isRounded(value: Value): boolean {
+  const size = Math.abs(numberOf(value) ?? 0);
+  return size % 1 > 0 && (size * 2 ** (15 - Math.floor(Math.log2(size)))) % 1 > 0;
+}
+
+/** True of a constant that only tells signs and special values apart, which no estimate gets wrong. */
+function isExtreme(value: Value): boolean {
+  const size = Math.abs(numberOf(value) ?? 1);
+  return size < FORMATS.f32.least || size === Infinity;
+}
+
+/** The sums whose signs make up that of a value. */
+function sumsIn(value: Value, left: number = REACH): Value[] {
+  if (!isOp(value, 'mul', 'div', 'sqrt', 'neg', 'abs')) return [value];
+  return left > 0 ? value.args.flatMap((one) => sumsIn(one, left - 1)) : [];
+}
+
+/** The values whose last digits can change what an operation decides, each with how far back that goes. */
+function decidedBy(one: Operation): [Value, number][] {
+  const { op, args } = one;
+  const decides = isFloat(one.type) ? isOp(one, 'floor', 'ceil', 'trunc', 'roundEven') : op !== 'reinterpret';
+  if (!decides || !args.some(({ type }) => isFloat(type))) return [];
+  const values = args.some(isExtreme) ? args.flatMap((value) => sumsIn(value)) : args;
+  return values.map((value) => [value, args.some(isRounded) ? 0 : REACH]);
+}
+
 function decisiveIn(body: readonly Statement[]): Map<Value, number> {
   const [sources, reached] = [sourcesOf(body), new Map<Value, number>()];
   const pending: [Value, number][] = [];
   walk(body, (one) => {
-    if (one.kind !== 'operation') return;
-    if (!isFloat(one.type) ? one.op !== 'reinterpret' : isOp(one, 'floor', 'ceil', 'trunc', 'roundEven'))
-      for (const value of one.args) pending.push([value, REACH]);
+    if (one.kind === 'operation') pending.push(...decidedBy(one));
   });
   for (const [value, left] of pending) {
     if (!isFloat(value.type) || left <= (reached.get(value) ?? -1)) continue;
     reached.set(value, left);
-    const cost = Number(isOp(value, 'add', 'sub', 'mul', 'fma', 'div', 'sqrt'));
-    for (const one of value.kind === 'operation' ? value.args : (sources.get(value) ?? []))
-      pending.push([one, left - cost]);
+    const rounds = isOp(value, 'add', 'sub', 'mul', 'fma', 'div', 'sqrt');
+    const operands = value.kind === 'operation' ? value.args : (sources.get(value) ?? []);
+    if (rounds && operands.some(isRounded)) continue;
+    for (const one of operands) pending.push([one, left - Number(rounds)]);
   }
   return reached;
 }
@@ -79,13 +108,14 @@ class Corrector extends ThreadRewriter {
     const { builder } = this;
     const estimate = this.rounded(old.op, ...this.args(old));
     const [whole, factor = estimate] = this.args(old);
-    const slope = old.op === 'div' ? factor : builder.op('add', [estimate, estimate]);
+    const { least, twice } = FORMATS[old.type as Precision];
+    const slope = old.op === 'div' ? factor : builder.math('mul', estimate, twice);
     const step = this.rounded('div', this.residual(whole, estimate, factor), slope);
     const size = (value: Value): Value => builder.op('abs', [value]);
-    const isSound = builder.op('both', [
+    const isSound = (old.op === 'div' ? [whole, factor] : [whole]).reduce(
+      (others, one) => builder.op('both', [others, builder.math('lt', least, size(one))]),
       builder.op('lt', [size(step), builder.math('mul', size(estimate), LARGEST_STEP)]),
-      builder.math('lt', FORMATS[whole.type as Precision].least, size(whole)),
-    ]);
+    );
     return builder.op('select', [isSound, builder.op('add', [estimate, step]), estimate]);
   }
 }

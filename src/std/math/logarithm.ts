@@ -35,7 +35,7 @@ function splitF32(x: number): Pair {
   let [e, f] = splitNormalF32(x);
   if (!isPositiveNormalF32(x)) {
     const [liftedE, liftedF] = splitNormalF32(x * 2 ** 23);
-    e = x > 0 && x < 1 ? liftedE - 23 : specialLogarithm(x);
+    e = x > 0 && x < 2 ** -126 ? liftedE - 23 : specialLogarithm(x);
     f = liftedF;
   }
   return [e, f];
