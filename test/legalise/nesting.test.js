@@ -18,6 +18,7 @@ const BODIES = {
   'a chain of `else if`': `${each((n) => `if (v === ${n}) v = x[${n + 7}] * ${n};`, ' else ')} y[i] = v;`,
   'a row of early exits': each((n) => `if (v === ${n}) { y[i] = ${3 * n}; continue; }`),
   'a row of checked indices': `${each(() => 'v = x[v];')} y[i] = v;`,
+  'short rows in a nest': `if (v !== 3) { ${'v = x[v];'.repeat(7)}`.repeat(11) + 'y[i] += v; }'.repeat(11),
 };
 
 for (const name of ['opengl', 'webgpu'])

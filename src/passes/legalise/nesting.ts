@@ -104,6 +104,13 @@ class Cutting extends ThreadRewriter {
 
   protected override body(statements: readonly Statement[]): void {
     const cuts = statements.flatMap((one, n) => (mayLeave(one) && !terminates([one]) ? n + 1 : []));
+    // Short rows add up where each ends in the next, so the exits before a deep statement become one.
+    const deep = statements.findIndex((one) => depthOf([one]) > 2 * LONGEST);
+    if (cuts.filter((cut) => cut <= deep).length > 1) {
+      this.stretch(statements.slice(0, deep));
+      if (this.builder.reachable) this.body(statements.slice(deep));
+      return;
+    }
     if (cuts.length <= LONGEST) return super.body(statements);
     const each = Math.max(Math.ceil(cuts.length / LONGEST), LONGEST);
     let from = 0;
