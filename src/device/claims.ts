@@ -10,7 +10,7 @@ export interface Claim {
   readonly written: boolean;
 }
 
-const holders = new Map<object, Map<Claim, Task>>();
+export const holders = new Map<object, Map<Claim, Task>>();
 
 export function claimOf(array: ArrayBufferView | readonly unknown[], written: boolean): Claim {
   return ArrayBuffer.isView(array)

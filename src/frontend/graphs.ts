@@ -6,6 +6,7 @@ import { constant, numberOf } from '../ir/constants.ts';
 import { type Input, type Memory, newId, type Value } from '../ir/nodes.ts';
 import type { Binding, Path } from '../ir/signature.ts';
 import { MAX_LENGTH } from '../ir/types.ts';
+import { identityPartOf, stridesOf } from '../records/identities.ts';
 import { EXTENTS, type Layout } from '../records/layout.ts';
 import type { Column, Place } from '../records/schema.ts';
 import { censusOf, type Seat, type Seated } from '../records/seat.ts';
@@ -48,6 +49,8 @@ export interface Graph {
   /** A row that came from a reference, as an index. */
   checked(table: number, row: Value): Value;
   memoryOf(column: Column): Memory;
+  /** For the copy of plain arrays: a column that is equal only for one object. */
+  identityAt(place: Place): Column;
 }
 
 export class BlockGraph implements Graph {
@@ -63,6 +66,7 @@ export class BlockGraph implements Graph {
   private readonly path: Path;
   private readonly extents!: Extents;
   private readonly regions = new Map<number, Omit<Memory, 'id' | 'name'>>();
+  private readonly identities = new Map<Place, Column>();
   private readonly memories = new Map<Column, Memory>();
 
   constructor(context: Context, layout: Layout, path: Path, source: Extents | Cells) {
@@ -126,6 +130,21 @@ export class BlockGraph implements Graph {
         labels: columns.map(({ offset, label }) => [offset, label]),
       },
     };
+  }
+
+  identityAt(place: Place): Column {
+    const { context, layout, path, identities } = this;
+    if (!identities.has(place)) {
+      const { host } = context.builder;
+      const [region, strides] = [identityPartOf(layout.schema, place), stridesOf(place)];
+      const column = { region, strides, offset: 0, label: place.label };
+      const binding = bind(context, { path, part: region });
+      const length = host.input(host.length(binding, layout.totals[place.table] * strides[0]), 'number');
+      const name = this.nameOf(place.table) + place.label;
+      this.memories.set(column, { id: newId(), name, element: 'i32', binding, length });
+      identities.set(place, column);
+    }
+    return identities.get(place)!;
   }
 
   memoryOf(column: Column): Memory {

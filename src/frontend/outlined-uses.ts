@@ -20,6 +20,7 @@ import {
   listLength,
   literal,
   optionsOf,
+  type RecordView,
   type Single,
   stringOf,
   typeName,
@@ -100,22 +101,34 @@ export function encoded(context: Context, at: Anchor, value: Known): Known {
   return value;
 }
 
-/** `a === b`, if either is an object or an array inside such a list. */
+/** `a === b`, if either is an object or an array inside a list that the launch copies, and its place does not tell. */
 export function sameOutlined(context: Context, a: Single, b: Single): Value | undefined {
+  if (typeName(a) !== 'object' || typeName(b) !== 'object') return undefined;
+  const { builder } = context;
   const anchors = [a, b].map((one) => ('place' in one ? one : one.kind === 'array' ? one.anchor : undefined));
   const inner = anchors.find((one, n) => one?.graph.outlined && one.graph.outlined.sequence !== [a, b][n]);
-  if (!inner || typeName(a) !== 'object' || typeName(b) !== 'object') return undefined;
-  const { builder } = context;
-  const list = inner.graph.outlined!;
-  const identities = [a, b].map((one) => {
-    if (one.kind !== 'record' || !one.graph.outlined)
-      return list.refuse(
-        `In a list of objects, ${list.labelOf(inner.place)} can be compared by identity only as an object with another of such a list.`,
-        'Compare an index or a field.',
-      );
-    const { graph, place, indices } = one;
-    const column = graph.outlined!.markOf(place, 'identity');
-    const rows = indices.with(0, one.loose ? graph.checked(place.table, indices[0]) : indices[0]);
+  const views = [a, b].filter(
+    (one): one is RecordView => one.kind === 'record' && one.graph.isStaged && !one.graph.outlined === !inner,
+  );
+  const refusal = (label: string): [reason: string, hint: string] => [
+    `In a list of objects, ${label} can be compared by identity only as an object with another of such a list.`,
+    'Compare an index or a field.',
+  ];
+  if (views.length < 2) {
+    if (inner) inner.graph.outlined!.refuse(...refusal(inner.graph.outlined!.labelOf(inner.place)));
+    const [[view], host] = [views, [a, b].find((one) => one.kind === 'host')];
+    if (!view || !host) return undefined;
+    const { graph, place } = view;
+    // A nested struct may be a plain object.
+    const kinds = [(place.type as StructType).owner.prototype, place.parent && Object.prototype];
+    if (!kinds.includes(Object.getPrototypeOf(host.sample))) return undefined;
+    context.refuse(...refusal(`\`${graph.nameOf(place.table)}[]${place.label}\``));
+  }
+  const identities = views.map((view) => {
+    const { graph, place, indices, loose } = view;
+    if (!inner) context.replacements.noteUse(view);
+    const column = graph.identityAt(place);
+    const rows = indices.with(0, loose ? graph.checked(place.table, indices[0]) : indices[0]);
     return builder.load(graph.memoryOf(column), [addressOf(context, column, rows)], 'number');
   });
   return builder.op('eq', identities);

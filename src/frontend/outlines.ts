@@ -168,6 +168,10 @@ export class OutlinedList implements Graph {
     return { region, strides: position.strides, offset: 0, label: position.label };
   }
 
+  identityAt(place: Place): Column {
+    return this.markOf(place, 'identity');
+  }
+
   private placeTable(
     label: string,
     values: readonly unknown[],

@@ -4,6 +4,8 @@ import { Block, type Image } from '../data/store.ts';
 import type { Steps } from '../device/task.ts';
 import type { Signature } from '../ir/signature.ts';
 import { censusOf } from '../records/seat.ts';
+import type { Fields } from '../records/struct.ts';
+import type { DataType } from '../records/types.ts';
 import { StagedField } from './instances.ts';
 import { follow } from './paths.ts';
 import type { Operand } from './runner.ts';
@@ -65,6 +67,17 @@ class ResidentGraph extends CheckedGraph {
   }
 }
 
+/** Gives the first copy of each object wherever that object is. `firsts` has those met so far. */
+function shared(type: DataType, original: unknown, copy: unknown, firsts: Map<unknown, unknown>): unknown {
+  if (type.kind !== 'struct' && type.kind !== 'array' && type.kind !== 'list') return copy;
+  if (firsts.has(original)) return firsts.get(original);
+  firsts.set(original, copy);
+  const [from, to] = [original, copy] as Fields[];
+  const parts = type.kind === 'struct' ? type.fields : Object.keys(to).map((n) => [n, type.item] as const);
+  for (const [key, inner] of parts) to[key] = shared(inner, from[key], to[key], firsts);
+  return copy;
+}
+
 /** The staged fields are copies already. Only their putting back is left out. */
 class HostGraph extends CheckedGraph {
   private readonly field: StagedField | undefined;
@@ -82,6 +95,17 @@ class HostGraph extends CheckedGraph {
   *prepare(): Steps {
     this.field?.graph.census.encode(this.last.layout, this.last.bytes);
     this.first = { ...this.last, bytes: this.last.bytes.slice() };
+  }
+
+  override before(): Twin {
+    const twin = super.before();
+    if (!this.field?.graph.demand.places.some(({ identity }) => identity !== undefined)) return twin;
+    const firsts = new Map<unknown, unknown>();
+    twin.mirrors.forEach(([originals, { value }], n) => {
+      const item = this.first.layout.schema.tables[this.members[n].range.table].place.type;
+      shared({ kind: 'list', name: '', item }, originals, value, firsts);
+    });
+    return twin;
   }
 
   standInFor(operand: Operand): Operand | undefined {

@@ -1,27 +1,28 @@
 /** Copies the plain arrays of struct instances of one launch into an array for each field, and what changed back. */
-import { KernelError } from '../diagnostics/errors.ts';
 import type { TypedArray } from '../ir/views.ts';
 import type { Regions } from '../records/code.ts';
 import { Decoder } from '../records/decode.ts';
 import type { Census } from '../records/encode.ts';
+import { stridesOf } from '../records/identities.ts';
 import type { Layout } from '../records/layout.ts';
 import type { Schema } from '../records/schema.ts';
 import { censusOf, structIn } from '../records/seat.ts';
 import { isLinked } from '../records/types.ts';
+import { InstanceHoldings, type PlaceUse } from './instance-holdings.ts';
 import { Leftover } from './leftover.ts';
-import { Staged } from './staging.ts';
-
-/** Any two arrays may reach one object, so every launch on such arrays claims this. */
-export const EVERY_INSTANCE: number[] = [];
+import { type Bystander, EVERY_OBJECT, numbering, Survey } from './sharing.ts';
+import { type Row, Staged } from './staging.ts';
 
 /** What a variant needs of its arrays. */
 export interface Demand {
   readonly schema: Schema;
   readonly tables: readonly number[];
   readonly names: readonly string[];
-  /** The regions that it uses, and those that it writes. */
+  /** The parts that it uses, and the regions that it writes. */
   readonly used: Regions;
   readonly written: Regions;
+  readonly places: readonly PlaceUse[];
+  readonly bystanders: readonly Bystander[];
   /** True if its code takes f16 as bits. */
   readonly bits: boolean;
 }
@@ -33,11 +34,15 @@ export class StagedField extends Staged {
   private readonly stores: boolean;
 
   constructor(graph: StagedGraph, region: number, elements: TypedArray) {
-    super(EVERY_INSTANCE, elements);
+    super(EVERY_OBJECT, elements);
     this.graph = graph;
     const [[firstUsed], [firstWritten]] = [graph.demand.used, graph.demand.written];
     this.loads = region === firstUsed;
     this.stores = region === firstWritten;
+  }
+
+  override get arrays(): readonly Row[] {
+    return this.loads || this.stores ? this.graph.survey.arrays(this.stores) : [];
   }
 
   refresh(): void {
@@ -55,24 +60,27 @@ export class StagedField extends Staged {
 
 export class StagedGraph {
   readonly demand: Demand;
-  readonly lists: readonly unknown[][];
   readonly census: Census;
   readonly layout: Layout;
   readonly bytes: Uint8Array;
-  readonly parts: readonly StagedField[];
+  readonly parts: StagedField[];
+  readonly survey = new Survey();
   readonly extents: readonly { readonly shape: readonly number[] }[];
   /** True once its launch has ended, if that was a plain call. */
   isIdle = false;
+  /** The arrays, and then the bystanders. */
+  private values: readonly unknown[] = [];
+  private readonly objects: InstanceHoldings;
   private readonly views: TypedArray[];
   private readonly before: Uint8Array | undefined;
   /** For each written region, where it is in `before` and in `bytes`. */
   private readonly kept: readonly (readonly Float64Array[])[];
   private decoder: Decoder | undefined;
 
-  constructor(demand: Demand, lists: readonly unknown[][], census: Census) {
+  constructor(demand: Demand, values: readonly unknown[], census: Census) {
     const layout = (this.layout = census.layout);
     this.demand = demand;
-    this.lists = lists;
+    this.objects = new InstanceHoldings(census, demand.names, demand.places);
     this.census = census;
     this.bytes = new Uint8Array(layout.bytes);
     this.views = layout.viewsOf(this.bytes);
@@ -81,13 +89,30 @@ export class StagedGraph {
     const bits = layout.viewsOf(this.bytes, true);
     this.kept = [...demand.written].map((region) => [earlier![region], bits[region]] as Float64Array[]);
     this.parts = layout.viewsOf(this.bytes, demand.bits).map((view, n) => new StagedField(this, n, view));
+    for (const { place, identity } of demand.places)
+      if (identity !== undefined) {
+        const column = new Int32Array(layout.totals[place.table] * stridesOf(place)[0]);
+        this.parts[identity] = new StagedField(this, identity, column);
+      }
     this.extents = census.ranges.map((range) => ({ shape: layout.extentsOf(range) }));
-    this.refresh();
+    this.refresh(values);
   }
 
-  refresh(): void {
+  refresh(values = this.values): void {
     this.census.encodeTo(this.layout, this.views, this.demand.used);
     for (const [before, now] of this.kept) before.set(now);
+    const hasOthers = this.objects.collect() || values.some((one, n) => one !== this.values[n]);
+    this.values = values;
+    if (hasOthers) this.takeSurvey();
+  }
+
+  private takeSurvey(): void {
+    const { demand, objects, parts } = this;
+    const numberOf = numbering();
+    for (const { place, identity } of demand.places)
+      if (identity !== undefined)
+        objects.identify(place, this.layout, parts[identity].elements as Int32Array, numberOf);
+    this.survey.take(objects.holdings, demand.bystanders, this.values.slice(demand.tables.length));
   }
 
   restore(): void {
@@ -99,7 +124,7 @@ export class StagedGraph {
       );
     } catch (error) {
       // An object may have been frozen since the census.
-      requireWritable(this.demand, this.census);
+      this.takeSurvey();
       throw error;
     }
   }
@@ -108,7 +133,7 @@ export class StagedGraph {
   holds(values: readonly unknown[]): boolean {
     const { listed, ranges, schema } = this.census;
     return ranges.every(({ table, position, shape }, n) => {
-      const [list, known] = [this.lists[n], listed[table]];
+      const [list, known] = [this.values[n] as unknown[], listed[table]];
       if (values[n] !== list || list.length !== shape[0] || isLinked(schema.tables[table].place.type))
         return false;
       for (let at = 0; at < list.length; at++) if (list[at] !== known[position + at]) return false;
@@ -117,36 +142,13 @@ export class StagedGraph {
   }
 }
 
-/** Each place gets a copy, so an object that is listed twice would lose writes. */
-function requireWritable({ schema, tables, names, written }: Demand, { listed }: Census): void {
-  for (const table of new Set(
-    [...written].map((region) => schema.bands[schema.regions[region].band].table),
-  )) {
-    const name = [...new Set(names.filter((_, n) => tables[n] === table))].join('` and `');
-    if (!name) continue;
-    if (new Set(listed[table]).size < listed[table].length)
-      throw new KernelError(
-        `One object is listed twice in \`${name}\`, and the kernel writes to such objects.`,
-        {
-          hint: 'Give each element an object of its own, with `clone()`.',
-        },
-      );
-    if (listed[table].some(Object.isFrozen))
-      throw new KernelError(`An object in \`${name}\` is frozen, and the kernel writes to it.`, {
-        hint: 'Pass a copy.',
-      });
-  }
-}
-
-/** Undefined if the values are not separate arrays of the structs that the variant was compiled for. */
+/** Takes the arrays, and then the bystanders. Undefined unless they are separate arrays of the variant's structs. */
 function stageInstances(demand: Demand, values: readonly unknown[]): StagedGraph | undefined {
   const { schema, tables } = demand;
-  const fits = values.every((value, n) => structIn(value) === schema.tables[tables[n]].place.type);
-  if (!fits || new Set(values).size < values.length) return undefined;
-  const lists = values as unknown[][];
-  const census = censusOf(lists);
-  requireWritable(demand, census);
-  return new StagedGraph(demand, lists, census);
+  const lists = values.slice(0, tables.length) as unknown[][];
+  const fits = lists.every((value, n) => structIn(value) === schema.tables[tables[n]].place.type);
+  if (!fits || new Set(lists).size < lists.length) return undefined;
+  return new StagedGraph(demand, values, censusOf(lists));
 }
 
 /** The same for one launcher. A launch on the objects of the last takes over its census and its memory. */
@@ -156,7 +158,7 @@ export function instanceStager(demand: Demand): (values: readonly unknown[]) => 
     let graph = last.take();
     if (graph?.isIdle && graph.holds(values)) {
       graph.isIdle = false;
-      graph.refresh();
+      graph.refresh(values);
     } else graph = stageInstances(demand, values);
     if (graph) last.leave(graph);
     return graph;

@@ -3,18 +3,9 @@ import { KernelError } from '../diagnostics/errors.ts';
 import { type Copier, Copy } from '../records/columns.ts';
 import { holdsNumbers, partsOf } from '../records/outline.ts';
 import type { TypedArray } from '../ir/views.ts';
-import { EVERY_INSTANCE } from './instances.ts';
 import { Leftover } from './leftover.ts';
-import { type Holder, requireSeparateRows, type Row, Staged } from './staging.ts';
-
-/** Another value of the launch, which may be an object or an array that a list holds too. */
-export interface Bystander {
-  readonly name: string;
-  /** Of an object: the fields that the kernel reads. `''` stands for the items of a list. */
-  readonly fields?: readonly string[];
-  /** Of an array of numbers, or of rows of them. */
-  readonly use?: Pick<Holder, 'rows' | 'written'>;
-}
+import { type Bystander, EVERY_OBJECT, numbering, Survey } from './sharing.ts';
+import { type Row, Staged } from './staging.ts';
 
 /** The columns that act for them all: the first that a variant uses, and the first that it writes. */
 export interface Leaders {
@@ -28,19 +19,14 @@ export class StagedColumn extends Staged {
   private readonly stores: boolean;
 
   constructor(lists: StagedLists, elements: TypedArray, loads: boolean, stores: boolean) {
-    super(EVERY_INSTANCE, elements);
+    super(EVERY_OBJECT, elements);
     this.lists = lists;
     this.loads = loads;
     this.stores = stores;
   }
 
-  /** The arrays of numbers in the objects may be the arguments of other launches too. */
   override get arrays(): readonly Row[] {
-    if (!this.loads && !this.stores) return [EVERY_INSTANCE];
-    const inner = this.lists.copies.flatMap(({ copier, held }) =>
-      copier.holders.flatMap((holder, at) => (holdsNumbers(holder) ? (held[at] as Row[]) : [])),
-    );
-    return [EVERY_INSTANCE, ...inner];
+    return this.loads || this.stores ? this.lists.survey.arrays(this.stores) : [];
   }
 
   refresh(): void {
@@ -56,16 +42,11 @@ export class StagedColumn extends Staged {
   }
 }
 
-function sharingError(first: string, second: string): KernelError {
-  return new KernelError(`\`${first}\` and \`${second}\` are one object, and the kernel writes to it.`, {
-    hint: 'Give each an object of its own. To share objects that change, use `struct` classes with `ref` fields.',
-  });
-}
-
 export class StagedLists {
   readonly copies: readonly Copy[];
   readonly parts: StagedColumn[][];
   readonly extents: readonly { readonly shape: number[] }[];
+  readonly survey = new Survey();
   /** True once its launch has ended. */
   isIdle = false;
   private readonly bystanders: readonly Bystander[];
@@ -89,7 +70,7 @@ export class StagedLists {
       if (n < copies.length && copies[n].load(values[n] as unknown[])) return false;
       hasOthers ||= n < copies.length ? copies[n].hasOthers : values[n] !== this.values[n];
     }
-    if (hasOthers) this.survey(values);
+    if (hasOthers) this.takeSurvey(values);
     this.values = values;
     for (let n = 0; n < copies.length; n++) {
       const { columns, length } = copies[n];
@@ -107,57 +88,26 @@ export class StagedLists {
     return new StagedColumn(this, this.copies[list].columns[column], leads(used), leads(written));
   }
 
-  /** What depends only on which objects there are, and so is not done again for the same ones. */
-  private survey(values: readonly unknown[]): void {
+  private takeSurvey(values: readonly unknown[]): void {
     const { copies } = this;
-    const places = copies.flatMap((copy) =>
-      copy.copier.holders.map((holder, at) => ({
-        holder,
-        copy,
-        held: copy.held[at],
-        nameOf: (n: number) => copy.nameOf(at, n),
-        fields: partsOf(holder).map(([name]) => name),
-        written: partsOf(holder).flatMap(([name, { assigned }]) => (assigned ? name : [])),
-      })),
+    const numberOf = numbering();
+    const holdings = copies.flatMap((copy) =>
+      copy.copier.holders.map((holder, at) => {
+        const held = copy.held[at];
+        if (holder.kind === 'object' && holder.identity !== undefined) {
+          const column = copy.column(holder.identity, held.length);
+          held.forEach((one, n) => (column[n] = numberOf(one)));
+        }
+        return {
+          held,
+          nameOf: (n: number) => copy.nameOf(at, n),
+          fields: partsOf(holder).map(([name]) => name),
+          written: partsOf(holder).flatMap(([name, { assigned }]) => (assigned ? name : [])),
+          holdsNumbers: holdsNumbers(holder),
+        };
+      }),
     );
-    const identities = new Map<unknown, number>();
-    for (const { holder, copy, held } of places) {
-      if (holder.kind !== 'object' || holder.identity === undefined) continue;
-      const column = copy.column(holder.identity, held.length);
-      held.forEach((one, n) => {
-        if (!identities.has(one)) identities.set(one, identities.size);
-        column[n] = identities.get(one)!;
-      });
-    }
-    const others = this.bystanders.map((one, n) => ({ ...one, value: values[copies.length + n] }));
-    const readers = [
-      ...places,
-      ...others.map(({ name, fields = [], value }) => ({ held: [value], nameOf: () => name, fields })),
-    ];
-    const arrays: Holder[] = others.flatMap(({ name, value, use }) => (use ? { name, value, ...use } : []));
-    for (const place of places) {
-      const { holder, held, nameOf, written } = place;
-      const frozen = written.length > 0 ? held.findIndex(Object.isFrozen) : -1;
-      if (frozen >= 0 && !ArrayBuffer.isView(held[frozen]))
-        throw new KernelError(`\`${nameOf(frozen)}\` is frozen, and the kernel writes to it.`, {
-          hint: 'Pass a copy.',
-        });
-      if (holdsNumbers(holder))
-        arrays.push({ name: nameOf, value: held, rows: true, written: written.length > 0 });
-      else if (written.length > 0) {
-        const own = new Set(held);
-        if (own.size < held.length) {
-          const second = held.findIndex((one) => !own.delete(one));
-          throw sharingError(nameOf(held.indexOf(held[second])), nameOf(second));
-        }
-        for (const other of readers) {
-          if (other === place || !other.fields.some((name) => written.includes(name))) continue;
-          const at = other.held.findIndex((one) => own.has(one));
-          if (at >= 0) throw sharingError(nameOf(held.indexOf(other.held[at])), other.nameOf(at));
-        }
-      }
-    }
-    if (arrays.some(({ written }) => written)) requireSeparateRows(arrays);
+    this.survey.take(holdings, this.bystanders, values.slice(copies.length));
   }
 
   /** The launch has been fitted to the columns as they are, so they must stay the same arrays. */
@@ -177,7 +127,7 @@ export class StagedLists {
       for (const copy of this.copies) copy.store();
     } catch (error) {
       // An object may have been frozen since the survey.
-      this.survey(this.values);
+      this.takeSurvey(this.values);
       throw error;
     }
     this.isIdle = true;

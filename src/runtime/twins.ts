@@ -92,9 +92,10 @@ export class Twin {
     );
     const names = new Map<unknown, string>([...this.others].map(([name, { value }]) => [value, name]));
     this.members.forEach(({ name, range }, n) =>
-      lists[n].forEach((item, at) =>
-        names.set(item, range.counter === undefined ? `${name}[${at}]` : `an item of ${name}`),
-      ),
+      lists[n].forEach((item, at) => {
+        if (!names.has(item))
+          names.set(item, range.counter === undefined ? `${name}[${at}]` : `an item of ${name}`);
+      }),
     );
     const { tables, regions } = this.image.layout.schema;
     const tolerance = regions.some(({ element }) => element === 'f16') ? 2 ** -10 : 0;

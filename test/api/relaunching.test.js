@@ -82,7 +82,7 @@ test('a list of objects is read again, whatever has changed in it', () => {
   Object.freeze(dots[1]);
   expect(moved).toThrow('is frozen');
   dots[1] = dots[0];
-  expect(moved).toThrow('listed twice');
+  expect(moved).toThrow('are one object');
 });
 
 test('a loop of launches on new lists keeps only the last, though the event loop never turns', () => {

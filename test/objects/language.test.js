@@ -239,7 +239,9 @@ describe('in a kernel', () => {
     expect([await k([], new Particle({ id: 3 })), await k(particles(2), new Particle({ id: 4 }))]).toEqual([
       3, 4,
     ]);
-    await expect(k(Array(2).fill(new Particle()), new Particle())).rejects.toThrow('listed twice in `ps`');
+    await expect(k(Array(2).fill(new Particle()), new Particle())).rejects.toThrow(
+      '`ps[0]` and `ps[1]` are one object',
+    );
   });
 
   test('a reference to an element that `resize` dropped is a fault', async () => {

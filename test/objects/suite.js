@@ -4,6 +4,7 @@ import { afterAll, beforeAll, describe } from 'vitest';
 import { growth } from './growth.js';
 import { kernels } from './kernels.js';
 import { ordinary } from './ordinary.js';
+import { sharing } from './sharing.js';
 import { transfers } from './transfers.js';
 
 /** A device whose compiles are slow runs only the first few `programs`, in some `layouts`. */
@@ -17,7 +18,7 @@ export function objects(deviceName, { programs = Infinity, layouts = ['aos', 'so
     afterAll(() => device?.close());
 
     const options = { programs, layouts, isBrief: programs < Infinity };
-    for (const topic of [kernels, transfers, growth, ordinary])
+    for (const topic of [kernels, transfers, growth, ordinary, sharing])
       describe(topic.name, () => topic(() => device, options));
   });
 }
