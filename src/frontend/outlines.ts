@@ -31,11 +31,16 @@ const isOrdinary = (value: unknown): value is object =>
   !(value instanceof Resident || value instanceof Seated || plots.has(value as object)) &&
   (typeOfValue(value)?.kind ?? 'value') === 'value';
 
-/** Goes by the first item. Lists of numbers, and of rows of them, have quicker ways in. */
-export function suitsColumns([first]: readonly unknown[], depth = 0): boolean {
-  if (Array.isArray(first)) return depth < LIMITS.objectDepth && suitsColumns(first, depth + 1);
-  if (typeof first === 'number') return depth > 1;
-  return elementOf(first) ? depth > 0 : /boolean|bigint/.test(typeof first) || isOrdinary(first);
+/** Goes by the first item, and is undefined if there are only empty lists. Numbers, and rows of them, have quicker ways in. */
+export function suitsColumns(list: readonly unknown[], depth = 0): boolean | undefined {
+  for (const item of list) {
+    if (typeof item === 'number') return depth > 1;
+    if (!Array.isArray(item))
+      return elementOf(item) ? depth > 0 : /boolean|bigint/.test(typeof item) || isOrdinary(item);
+    const suits = depth < LIMITS.objectDepth && suitsColumns(item, depth + 1);
+    if (suits !== undefined) return suits;
+  }
+  return undefined;
 }
 
 /** Takes a list out of columns for the next reading, and gives true if it could. */

@@ -123,7 +123,12 @@ export class Copy {
   }
 
   misfit(outline: Outline, at: number, row: number, field: string, value: unknown): Misfit {
-    const found = typeof value === 'string' ? JSON.stringify(value) : describe(value);
+    const found =
+      typeof value === 'string'
+        ? JSON.stringify(value)
+        : typeof value === 'bigint'
+          ? `${value}n`
+          : describe(value);
     return new Misfit(outline, this.nameIn(at, row, field), wantedBy(outline), `is ${found}`);
   }
 

@@ -5,6 +5,7 @@ import { isResident, type Path } from '../ir/signature.ts';
 import { boundOfField } from '../layouts/plots.ts';
 import { Copier } from '../records/columns.ts';
 import { holdersIn, holdsNumbers, partsOf } from '../records/outline.ts';
+import { structIn } from '../records/seat.ts';
 import { type Leaders, objectStager } from './object-lists.ts';
 import { placeUsesOf } from './instance-holdings.ts';
 import { type Demand, instanceStager } from './instances.ts';
@@ -73,6 +74,8 @@ function writeObjects(writer: Writer, paths: readonly Path[], used: readonly Use
   );
   if (lists.length === 0) return;
   const copiers = lists.map(({ path, outlined, admits }) => {
+    // Instances of a struct have types of their own, and so another variant, unless this is a module's only one.
+    if (!admits) writer.expect(`!${writer.hold(structIn)}(path${path.id})`);
     // The items of an array of numbers are written as any array's are, so only the code tells.
     for (const holder of holdersIn(outlined.root))
       if (holder.kind === 'list' && (holder.item.kind === 'number' || holder.item.kind === 'bigint')) {

@@ -4,7 +4,7 @@ import { type Copier, Copy } from '../records/columns.ts';
 import { holdsNumbers, partsOf } from '../records/outline.ts';
 import type { TypedArray } from '../ir/views.ts';
 import { Leftover } from './leftover.ts';
-import { type Bystander, EVERY_OBJECT, numbering, Survey } from './sharing.ts';
+import { type Bystander, EVERY_OBJECT, type Holding, numbering, Survey } from './sharing.ts';
 import { type Row, Staged } from './staging.ts';
 
 /** The columns that act for them all: the first that a variant uses, and the first that it writes. */
@@ -39,6 +39,24 @@ export class StagedColumn extends Staged {
 
   override release(): void {
     this.lists.isIdle = true;
+  }
+}
+
+/** The first object tells the compiler which fields are plain. An accessor of another would miss the kernel's writes. */
+function requirePlain({ held, nameOf, fields, written }: Holding): void {
+  for (const name of fields) {
+    const isWritten = written.includes(name);
+    const odd = held.findIndex((one) => {
+      const own = Object.getOwnPropertyDescriptor(one, name);
+      return isWritten ? !own?.writable : !own || !('value' in own);
+    });
+    if (odd >= 0)
+      throw new KernelError(
+        `\`${nameOf(odd)}.${name}\` is inherited, read-only or an accessor, and the kernel writes to the objects.`,
+        {
+          hint: 'Make it a plain field of every object, or an accessor of the one class that they all have.',
+        },
+      );
   }
 }
 
@@ -99,6 +117,7 @@ export class StagedLists {
           held.forEach((one, n) => (column[n] = numberOf(one)));
         }
         return {
+          isObject: holder.kind === 'object',
           held,
           nameOf: (n: number) => copy.nameOf(at, n),
           fields: partsOf(holder).map(([name]) => name),
@@ -108,6 +127,7 @@ export class StagedLists {
       }),
     );
     this.survey.take(holdings, this.bystanders, values.slice(copies.length));
+    if (this.leaders.written) for (const holding of holdings) if (holding.isObject) requirePlain(holding);
   }
 
   /** The launch has been fitted to the columns as they are, so they must stay the same arrays. */

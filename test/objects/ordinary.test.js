@@ -1,5 +1,5 @@
 /** What holds of lists of ordinary objects whatever the device. */
-import { kernel, openDevice, parallel, vec2 } from 'isokernel';
+import { kernel, openDevice, parallel, struct, u8, vec2 } from 'isokernel';
 import { buildModule, declarationsOf } from 'isokernel/aot';
 import { loadModule } from 'isokernel/runtime';
 import { describe, expect, test } from 'vitest';
@@ -76,6 +76,19 @@ test('an element can be returned, and one list passed twice', () => {
   ]);
 });
 
+test('the first lists of a list of lists may be empty', () => {
+  const count = (buckets) => {
+    for (const i of parallel(buckets.length)) for (const p of buckets[i]) p.x += buckets[i].length;
+  };
+  return expectAsJavaScript(on(count), count, () => [listOf(300, (n) => points(n % 3))]);
+});
+
+test('instances of a struct keep their types after a launch on ordinary objects', () => {
+  class Byte extends struct({ x: u8 }) {}
+  const k = on((ps) => ((ps[0].x += 300), ps[0].x));
+  expect([k.sync(points()), k.sync([new Byte()])]).toEqual([300, 44]);
+});
+
 test('a list that is only read leaves the precision to the arrays', () => {
   const k = kernel((ps, out) => {
     for (const i of parallel(ps.length)) out[i] = ps[i].x / 3;
@@ -105,6 +118,11 @@ test.each([
   [{ x: true, y: 1 }, '`ps[7].x` must be a number, but is a boolean'],
   [null, '`ps[7]` must be an object, but is null'],
   [Object.freeze({ x: 1, y: 1 }), '`ps[7]` is frozen'],
+  [Object.create({ x: 1, y: 1 }), '`ps[7].x` is inherited, read-only or an accessor'],
+  [
+    Object.defineProperty({ x: 1 }, 'y', { get: () => 1 }),
+    '`ps[7].y` is inherited, read-only or an accessor',
+  ],
 ])('an odd object is named, also after a launch without it: %j', (odd, message) => {
   const [k, ps] = [on(push), points()];
   k.sync(ps);
