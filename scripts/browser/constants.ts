@@ -6,7 +6,7 @@ import { childrenOf } from '../../src/reflect/tree.ts';
 
 const isNumber = (node: AnyNode | null): node is AnyNode =>
   node?.type === 'BinaryExpression'
-    ? node.operator === '**' && isNumber(node.left) && isNumber(node.right)
+    ? isNumber(node.left) && isNumber(node.right)
     : node?.type === 'Literal' && typeof node.value === 'number';
 
 const nameOf = (node: AnyNode | null): string => (node?.type === 'Identifier' ? node.name : '');

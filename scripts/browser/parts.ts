@@ -123,6 +123,7 @@ export const PARTS: Record<string, Part> = {
       'frontend/grids.ts',
       'runtime/device.ts',
       'runtime/graph.ts',
+      'runtime/placement.ts',
     ],
     answers: { extentsOf: undefined, recording: undefined },
   },

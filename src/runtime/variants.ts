@@ -103,7 +103,8 @@ export class Variants {
     const changed = countChanged(this.memo);
     let place!: Engine | Opening;
     const choose = (signature: Signature): Opening['target'] => {
-      place = engineFor(residentsOf(signature, args), this.pinned) ?? defaultEngine();
+      const residents = residentsOf(signature, args);
+      place = (residents.length > 0 ? engineFor(residents, this.pinned) : this.pinned) ?? defaultEngine();
       const { target } = place instanceof Engine ? place.driver : place;
       if (target.language !== 'js') keepChunks();
       return target;
