@@ -7,7 +7,21 @@ import { once } from 'node:events';
 import { stat } from 'node:fs/promises';
 import { setTimeout } from 'node:timers/promises';
 import { Worker } from 'node:worker_threads';
-import { active, dense, f32, i32, kernel, KernelError, layout, openDevice, parallel, place, pointer, struct } from 'isokernel'; // prettier-ignore
+import {
+  active,
+  dense,
+  f32,
+  i32,
+  kernel,
+  KernelError,
+  layout,
+  openDevice,
+  parallel,
+  place,
+  pointer,
+  struct,
+} from 'isokernel';
+import { collect } from '../memory/collect.js'; // prettier-ignore
 
 const bump = kernel((x, by) => {
   for (const i of parallel(x.length)) x[i] += by;
@@ -75,7 +89,7 @@ export const CHORES = {
   /** Each device is closed with an array and a graph that were never freed. Intel's runtime and Dawn lose this much by themselves. */
   devices: {
     count: 1000,
-    loses: (name) => ({ sycl: 70_000, webgpu: 5000 })[name],
+    loses: (name) => ({ sycl: 68_000, webgpu: 4700 })[name],
     start: (_, name) => async () => {
       const device = await openDevice(name);
       const x = device.array(i32, LONG);
@@ -87,12 +101,12 @@ export const CHORES = {
 
   /**
    * The parser keeps the latest 2,048 functions, so only a run that is past twice that is flat. WebGPU's pipelines wait for the
-   * collector, which does not know their size, so the resident peak there is a matter of when it runs.
+   * collector, which does not know their size, so it is run often enough to keep their number level.
    */
   kernels: {
     count: 4400,
-    keeps: (name) => (name === 'webgpu' ? ['resident'] : []),
-    start: (device) => async (round) => {
+    start: (device, name) => async (round) => {
+      if (name === 'webgpu' && round % 20 === 0) await collect();
       const text = `return (x) => { for (const i of parallel(x.length)) x[i] = ${round}; }`;
       const x = new Int32Array(8);
       await kernel(new Function('parallel', text)(parallel)).on(device)(x);
