@@ -86,16 +86,19 @@ export function toBigInt(context: Context, value: Known): Value {
   return big;
 }
 
-/** True when a test holds of whichever kind the value is. The test must not fault or change anything. */
-export function holds(context: Context, value: Known, test: (value: Single) => Value | boolean): Value {
+const asTruth = (result: Value | boolean): Value => (typeof result === 'boolean' ? constant(result) : result);
+
+/** True when a test holds of whichever kind the value is. The test runs for every kind, so it must not fault, load or change anything. */
+export function holds(
+  context: Context,
+  value: Known,
+  test: (value: Single, when: Value) => Value | boolean,
+): Value {
   const { builder } = context;
   return optionsOf(narrow(context, value)).reduce<Value>((any, option) => {
     if (option.value.kind === 'invalid') context.refuse(option.value.reason, option.value.hint);
-    const result = test(option.value);
-    return builder.op('either', [
-      any,
-      builder.op('both', [option.when, typeof result === 'boolean' ? constant(result) : result]),
-    ]);
+    const result = test(option.value, option.when);
+    return builder.op('either', [any, builder.op('both', [option.when, asTruth(result)])]);
   }, FALSE);
 }
 
@@ -178,8 +181,24 @@ function equalSingles(context: Context, a: Single, b: Single, loose: boolean): V
   return a === b || context.hostValues.sameArray(a, b);
 }
 
+/** True of what is told from its like by a load. Its row means nothing where a value is of another kind. */
+const isLoaded = (one: Single): boolean => one.kind === 'record' && one.graph.isStaged;
+
 export function equals(context: Context, left: Known, right: Known, loose = false): Value {
-  return holds(context, left, (a) => holds(context, right, (b) => equalSingles(context, a, b, loose)));
+  const { builder } = context;
+  return holds(context, left, (a, isA) =>
+    holds(context, right, (b, isB) => {
+      const test = (): Value | boolean => equalSingles(context, a, b, loose);
+      if (!isLoaded(a) || !isLoaded(b)) return test();
+      const areBoth = builder.op('both', [isA, isB]);
+      return builder.choose(
+        areBoth,
+        [FALSE],
+        () => [asTruth(test())],
+        () => [FALSE],
+      )[0];
+    }),
+  );
 }
 
 export function concatenate(...pieces: Known[]): Text {

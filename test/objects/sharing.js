@@ -51,6 +51,16 @@ export function sharing(device, { isBrief }) {
     expectIdentities(kernel(compare).on(device())),
   );
 
+  test.skipIf(isBrief)('`===` loads nothing for a reference that is null', async () => {
+    const follows = (all, out) => {
+      for (const i of parallel(all.length)) out[i] = all[i].next === all[2] || all[i].next === all[1].next;
+    };
+    const [all, out] = [bodies(40), new Uint8Array(40)];
+    [all[1].next, all[7].next, all[9].next] = [all[5], all[2], all[5]];
+    await kernel(follows).on(device())(all, out);
+    expect([...out.keys()].filter((i) => out[i])).toEqual([1, 7, 9]);
+  });
+
   test.skipIf(isBrief)('what is read at the call never overtakes a launch that writes it', async () => {
     const js = await openDevice('js');
     const [step, ps, structs] = [kernel(advance).on(device()), points(), bodies()];
