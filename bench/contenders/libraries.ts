@@ -126,7 +126,9 @@ async function startLibrary(
 
 export function startGpuJs(): Promise<Contender> {
   const description = `${VERSIONS['gpu.js']} on host arrays, the fastest of webasm with threads, webasm and cpu`;
-  return startLibrary('gpu.js', description, 'gpu-js.js', () => load('gpu.js'));
+  // Once, before jax-js is given a Worker: gpu.js would take that in place of Node's own threads.
+  const gpu = load('gpu.js');
+  return startLibrary('gpu.js', description, 'gpu-js.js', () => gpu);
 }
 
 export function startJaxJs(): Promise<Contender> {
