@@ -11,6 +11,7 @@ export interface Counted {
   /** True for `k <= to`. */
   readonly inclusive: boolean;
   readonly step: number;
+  readonly loop: Loop;
   /** The test, which only pure statements come before, and the one way out of the loop. */
   readonly test: If;
   readonly exit: Jump;
@@ -38,12 +39,12 @@ export function asCounted(loop: Loop): Counted | undefined {
     return undefined;
   const step = numberOf(next.args[1]) ?? 0;
   if (step < 1 || (!isFixed(to) && definedIn([loop]).has(to))) return undefined;
-  return { counter, from: loop.args[counter], to, inclusive: condition.op === 'le', step, test, exit };
+  return { counter, from: loop.args[counter], to, inclusive: condition.op === 'le', step, loop, test, exit };
 }
 
 /** Whether a condition can hold only until an integer counter, which moves up or down, passes a fixed bound. */
 function limits(loop: Loop, condition: Value): boolean {
-  if (isOp(condition, 'and')) return condition.args.some((one) => limits(loop, one));
+  if (isOp(condition, 'both')) return condition.args.some((one) => limits(loop, one));
   if (!isOp(condition, 'lt', 'le')) return false;
   return condition.args.some((side, n) => {
     const [next, bound] = [
@@ -60,6 +61,7 @@ function limits(loop: Loop, condition: Value): boolean {
 /** Whether a counter ends the loop, if nothing else does sooner. */
 export const surelyEnds = (loop: Loop): boolean =>
   loop.sweeps ||
+  !!loop.most ||
   loop.body.some(
     (one) => one.kind === 'if' && one.whenFalse.at(-1)?.kind === 'jump' && limits(loop, one.args[0]),
   );

@@ -253,6 +253,8 @@ export interface Loop extends StatementBase {
   readonly sweeps?: boolean;
   /** It was written as a parallel loop, so its float sums are owed the same accuracy. */
   readonly reduces?: boolean;
+  /** Machine level: it makes no more rounds than this, whatever the data. */
+  readonly most?: HostExpression | undefined;
   readonly parameters: Parameter[];
   readonly body: Statement[];
 }
@@ -284,6 +286,8 @@ export interface Parallel extends StatementBase {
   readonly indices: Parameter[];
   /** True if the indices are not the user's, so that a fault does not name them. */
   readonly isHidden?: boolean;
+  /** True for a `found` one whose iterations may store to one element, and so must store in turn. */
+  readonly takesTurns?: boolean;
   readonly parameters: Parameter[];
   /** The parameters' final values, visible after the loop. */
   readonly results: Parameter[];

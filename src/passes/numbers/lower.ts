@@ -548,7 +548,8 @@ class Numbers extends Rewriter {
       case 'loop':
       case 'parallel':
         this.loops.push(old);
-        if (old.kind === 'loop') this.loop(old, this.passed(old, old.parameters));
+        if (old.kind === 'loop')
+          this.loop({ ...old, most: this.ranges.mostRounds(old) }, this.passed(old, old.parameters));
         else this.parallel({ ...old, results: old.parameters }, this.extents(old));
         if (old.kind === 'parallel') this.bind(old.results, (builder.body.at(-1) as Parallel).results);
         return void this.loops.pop();

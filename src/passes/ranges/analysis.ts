@@ -11,7 +11,7 @@ import type { HostExpression } from '../../ir/host.ts';
 import { type Kinds, WHOLE } from '../../ir/kinds.ts';
 import type { Jump, Label, Loop, Operation, Parallel, Program, Statement, Value } from '../../ir/nodes.ts';
 import { ELEMENTS } from '../../ir/types.ts';
-import { some, terminates } from '../../ir/walk.ts';
+import { nextOf, some, terminates } from '../../ir/walk.ts';
 import { roundedFloat } from './floats.ts';
 import { I32, type Interval, Intervals, isRegular, type Rounding, SAFE, U32, WORDS } from './intervals.ts';
 
@@ -53,6 +53,9 @@ export class Ranges {
   private readonly coarse = new Map<Value, Interval>();
   private readonly drifts = new Map<Value, { from: Value; by: Interval }>();
   private readonly invariants = new Map<Statement, HostExpression[]>();
+  /** The counters that go up from a fixed start by more than 1 at a time. */
+  private readonly strides = new Map<Value, { start: Interval; step: Interval }>();
+  private readonly rounds = new Map<Statement, HostExpression>();
   private widening = true;
   private observe: Observer | undefined;
 
@@ -102,6 +105,12 @@ export class Ranges {
     return this.program.host.assume(...this.math.within(interval, limits));
   }
 
+  /** The most rounds that a loop makes, if a 32-bit count would do for them in this launch. */
+  mostRounds(loop: Loop): HostExpression | undefined {
+    const rounds = this.rounds.get(loop);
+    return rounds && Number(rounds.sample) <= U32[1] ? rounds : undefined;
+  }
+
   /** The interval of an argument once it is made whole. */
   rounded(statement: Statement, position: number, rounding: Rounding): Interval {
     const value = statement.args[position];
@@ -137,11 +146,21 @@ export class Ranges {
     return result;
   }
 
+  /** Lowers the top of an interval to the last value that a counter can have in it. */
+  private onStride(value: Value, interval: Interval): Interval {
+    const { math } = this;
+    const stride = this.strides.get(value);
+    if (!stride || Math.max(interval.high.most, -interval.high.least) > 2 ** 52) return interval;
+    const span = math.add(math.of(interval.high, interval.high), math.neg(stride.start));
+    const last = math.add(stride.start, math.mul(math.divide('floor', span, stride.step), stride.step));
+    return math.meet(interval, math.of(-Infinity, last.high, true));
+  }
+
   private restrict(value: Value, to: Interval, depth = 0): void {
     if (!this.isWhole(value) || value.kind === 'constant') return;
     const { math } = this;
     this.undo.push([value, this.refined.get(value)]);
-    this.refined.set(value, math.meet(this.here(value), to));
+    this.refined.set(value, this.onStride(value, math.meet(this.here(value), to)));
     if (depth > 1 || value.kind !== 'operation') return;
     const [a, b] = value.args;
     if (value.op === 'mul' && a === b) {
@@ -431,6 +450,7 @@ export class Ranges {
             : undefined;
       if (distance && !distance.nan) rounds = math.apply('min', rounds, math.apply('max', distance.high, 0));
     }
+    this.rounds.set(node, rounds);
     return facts.map((fact, n) => {
       if (!fact) return undefined;
       const [parameter, reduction] = [
@@ -472,6 +492,12 @@ export class Ranges {
       return after.low !== before?.low || after.high !== before.high || after.nan !== before.nan;
     };
     const whole = node.parameters.flatMap((one, n) => (this.isWhole(one) ? [{ one, n }] : []));
+    for (const { one, n } of node.kind === 'loop' ? whole : []) {
+      const [start, next] = [numberOf(node.args[n]) ?? NaN, nextOf(node)[n]];
+      const step = (next && isOp(next, 'add') && next.args[0] === one && numberOf(next.args[1])) || 0;
+      if (step > 1 && Math.max(Math.abs(start), step) <= I32[1])
+        this.strides.set(one, { start: math.of(start, start), step: math.of(step, step) });
+    }
     if (this.widening) for (const { one, n } of whole) widen(one, this.at(node, offset + n));
     for (;;) {
       for (const { one } of whole) this.defined.set(one, (this.widening ? coarse : carried).get(one)!);

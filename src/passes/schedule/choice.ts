@@ -1,9 +1,10 @@
 /** Picks, for a loop, the index whose values make the cheapest lanes, or none. */
+import { expressionOf } from '../../ir/constants.ts';
 import { costOf } from '../../ir/cost.ts';
-import { asCounted } from '../../ir/counted.ts';
+import { asCounted, type Counted } from '../../ir/counted.ts';
 import type { HostExpression, HostScope } from '../../ir/host.ts';
 import type { Machine } from '../../ir/machine.ts';
-import type { Loop, Parallel, Statement } from '../../ir/nodes.ts';
+import type { Loop, Memory, Parallel, Statement } from '../../ir/nodes.ts';
 import { some, walk } from '../../ir/walk.ts';
 import { isFloatSum } from '../sums.ts';
 import { STRIP } from '../vectorise/strips.ts';
@@ -15,7 +16,6 @@ import {
   guessRounds,
   repeated,
   roundsOf,
-  type Rounds,
   type Sizes,
   type Term,
 } from './estimate.ts';
@@ -102,14 +102,30 @@ export class Choices {
     this.machine = machine;
     this.general = new Chooser(machine, host, () => undefined);
     this.informed = new Chooser(machine, host, (rounds) => {
-      const count = 'counter' in rounds ? this.shortCount(rounds) : undefined;
+      const count = 'counter' in rounds ? this.shortCount(rounds as Counted) : undefined;
       return count && Math.max(Number(count.sample), 1);
     });
   }
 
-  private shortCount({ from, to }: NonNullable<Rounds>): HostExpression | undefined {
-    const count = distance(this.host, from, to);
-    return count && count.kind !== 'constant' && Number(count.sample) <= SHORT ? count : undefined;
+  /** The rounds of a loop, or their average: over the rows that a table of offsets gives, or else half of the most. */
+  private countOf({ from, to, counter, step, loop }: Counted): HostExpression | undefined {
+    const { host } = this;
+    const exact = distance(host, from, to);
+    if (exact) return exact;
+    let row: Memory | undefined;
+    walk(loop.body, (one) => {
+      if ('memory' in one && one.args.length > 0 && unchecked(one.args[0]) === loop.parameters[counter])
+        row ??= one.memory;
+    });
+    if (!row || from.kind !== 'load' || to.kind !== 'load')
+      return loop.most && host.apply('mul', loop.most, step / 2);
+    const [cells, rows] = [row, to.memory].map(({ length }) => expressionOf(host, length));
+    return host.apply('div', cells, host.apply('max', rows, 1));
+  }
+
+  private shortCount(counted: Counted): HostExpression | undefined {
+    const count = this.countOf(counted);
+    return count && !count.late && Number(count.sample) <= SHORT ? count : undefined;
   }
 
   /**
@@ -170,10 +186,9 @@ export class Choices {
       (found && (this.isStalling(loop as Loop, found) || this.isRaggedScatter(loop as Loop, found))) ||
       (loop.kind === 'parallel' && general.along !== undefined && this.isTooShort(loop));
     if (isBetterScalar) return { along: undefined, cost: general.cost };
-    // A short loop is cheap enough however it runs.
-    const informed = counts.length > 0 && loop.kind === 'parallel' ? this.informed.choose(loop) : general;
-    if (informed.along === general.along || informed.along === undefined) return general;
-    host.assume(...counts.map((count) => host.apply('le', count, SHORT)));
-    return informed;
+    const informed = counts.length > 0 ? this.informed.choose(loop) : general;
+    const isShort = (count: HostExpression): HostExpression =>
+      host.apply('le', count, Number(count.sample) <= STALLING ? STALLING : SHORT);
+    return informed.along !== general.along && host.assume(...counts.map(isShort)) ? informed : general;
   }
 }

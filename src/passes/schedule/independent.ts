@@ -1,7 +1,7 @@
 /** Finds serial loops whose rounds do not depend on one another, so that they too can become lanes. */
 import { Builder, parameterLike } from '../../ir/builder.ts';
 import { chainOf } from '../../ir/chains.ts';
-import { constant, isOp } from '../../ir/constants.ts';
+import { constant, isOp, TRUE } from '../../ir/constants.ts';
 import { asCounted } from '../../ir/counted.ts';
 import type { HostScope } from '../../ir/host.ts';
 import {
@@ -16,7 +16,8 @@ import {
   type Value,
 } from '../../ir/nodes.ts';
 import { isFloat } from '../../ir/types.ts';
-import { definedIn, nextOf, some, usersOf, walk } from '../../ir/walk.ts';
+import { definedIn, nextOf, partsOf, some, usersOf, walk } from '../../ir/walk.ts';
+import { allOf } from '../vectorise/lanes.ts';
 import { findTurns } from '../vectorise/turns.ts';
 import { overlapsOf, separate, type Separation } from './overlaps.ts';
 import { withCells } from './running.ts';
@@ -25,7 +26,7 @@ import { withCells } from './running.ts';
 export interface Independent {
   readonly before: readonly Statement[];
   /** If it is there, the rounds are independent only when it holds, and the loop must otherwise run as it was. */
-  readonly condition?: Value;
+  readonly condition?: Value | undefined;
   /** If it is there, the rounds before it must all end before the others start. */
   readonly middle?: Value | undefined;
   readonly parallel: Parallel;
@@ -34,14 +35,27 @@ export interface Independent {
   readonly isOrdered: boolean;
 }
 
+/** This many 32-bit terms, added to a total of at most that size, come to less than 2^53 in any order. */
+const EXACT = { terms: 2 ** 20, total: 2 ** 51 };
+
+const addsWord = (sum: Value): boolean =>
+  isOp(sum, 'add') &&
+  sum.args.some((one) => isOp(one, 'convert') && ['i32', 'u32'].includes(one.args[0].type));
+
+/** A whole sum that might pass 2^53 counts only with `doubtful`, to which its first value is added. */
 function reductionOf(
   loop: Parallel,
   position: number,
   users: ReadonlyMap<Value, readonly Statement[]>,
+  doubtful: Value[] | undefined,
 ): Reduction | undefined {
   const { values, ops, tests, assignments, escapes } = chainOf(loop, position, users);
-  if (escapes || [...values].some((one) => one.kind === 'operation' && one.note === 'rounds'))
-    return undefined;
+  const steps = [...values].filter((one) => one.kind === 'operation');
+  if (escapes) return undefined;
+  if (steps.some(({ note }) => note === 'rounds')) {
+    if (!doubtful || values.size > 2 || !addsWord(steps[0])) return undefined;
+    doubtful.push(partsOf(loop).initial[position]);
+  }
   if (tests.size === 0)
     return ops.size === 1 && assignments.length === 0 ? { kind: 'combine', op: [...ops][0] } : undefined;
   // `if (x > most) most = x`, and nothing else.
@@ -139,7 +153,8 @@ export function asIndependent(host: HostScope, loop: Loop, mayBeOrdered = false)
     args: [start, end, ...others(loop.args)],
   };
   let users = usersOf(body);
-  const all = parameters.map((_, n) => reductionOf(candidate, n, users));
+  const doubtful: Value[] = [];
+  const all = parameters.map((_, n) => reductionOf(candidate, n, users, mayBeOrdered ? doubtful : undefined));
   const [reductions, unknown] = [all.filter((one) => !!one), all.flatMap((one, n) => (one ? [] : n))];
   const running =
     unknown.length > 0 && mayBeOrdered && step === 1 ? withCells(host, candidate, unknown) : undefined;
@@ -157,6 +172,18 @@ export function asIndependent(host: HostScope, loop: Loop, mayBeOrdered = false)
         () => (separation = separate(builder, parallel, overlaps, cells, [position, from], mayBeOrdered)),
       ),
     );
+  let condition = separation?.condition;
+  if (doubtful.length > 0)
+    before.push(
+      ...builder.nested(() => {
+        const isFew = builder.math('le', builder.op('sub', [end, start]), EXACT.terms);
+        const areSafe = doubtful.flatMap((one) => [
+          builder.math('le', builder.op('abs', [one]), EXACT.total),
+          builder.op('eq', [builder.convert(long(one), one.type), one]),
+        ]);
+        condition = allOf(builder, condition ?? TRUE, isFew, ...areSafe);
+      }),
+    );
   const args = exit.args
     .map((one) =>
       one === position ? last : (results[parameters.findIndex((carried) => carried === one)] ?? one),
@@ -165,7 +192,8 @@ export function asIndependent(host: HostScope, loop: Loop, mayBeOrdered = false)
   return {
     before: [...before, ...(running?.before ?? [])],
     ...separation,
-    parallel: withOrders({ ...parallel, reductions }),
+    condition,
+    parallel: withOrders({ ...parallel, reductions, takesTurns: !!turns?.size }),
     after: [...(running?.after ?? []), { ...exit, args }],
     isOrdered: !!running || !!turns?.size,
   };

@@ -11,12 +11,15 @@ import type { Running } from './running.ts';
 type Cells = Running['cells'];
 
 /**
- * A row that the loop writes, and a row or an element of the same array that it reads, as a pivot's is. What is written
- * may also be at a running count, as when an array is filtered in place.
+ * A row that the loop writes, and another row or an element of the same array, as a pivot's is. What is written may also
+ * be at a running count, as when an array is filtered in place.
  */
 export type Overlap = readonly [written: Value, read: Value];
 
 const MOST_OVERLAPS = 6;
+
+/** The elements of one array that a round may write, as the fields of a record. */
+const MOST_WRITTEN = 16;
 
 /** They divide 2^32, so an element that lies between those of two rounds does so however the index wraps. */
 const STRIDES = [1, -1, 2, -2];
@@ -30,9 +33,9 @@ function leadOf(written: Value, read: Value, stride: number): number | undefined
 }
 
 /**
- * Each array that is written must be written at one index that moves with the round, or only accumulated, or stored
- * to in `turns`. Gives the reads at other indices, which `separate` must then clear; undefined if the rounds may well
- * depend on one another.
+ * Each array that is written must be written at indices that move alike with the round, or only accumulated, or stored
+ * to in `turns`. Gives the pairs of indices that `separate` must then clear; undefined if the rounds may well depend on
+ * one another.
  */
 export function overlapsOf(
   loop: Parallel,
@@ -73,6 +76,16 @@ export function overlapsOf(
         isDirect(index),
     );
   };
+  const mayBeApart = (index: Value, other: Value, stride: number): boolean => {
+    const lead = leadOf(index, other, stride);
+    // The same element, or another field of the same record.
+    if (other === index || (lead !== undefined && (lead === 0 || lead % 1 !== 0))) return true;
+    if (!overlaps.some((pair) => pair.includes(index) && pair.includes(other))) overlaps.push([index, other]);
+    const isAlike = STRIDES.includes(stride) && [0, stride].includes(shapes.of(other));
+    const isClear = lead === undefined || (lead > 0 && mayBeOrdered && isReadFirst(loop, other));
+    const areWords = [index, other].every((one) => unchecked(one).type === 'i32');
+    return isAlike && isClear && areWords && isDirect(other);
+  };
   const isApart = [...accessesIn(loop.body)].every(([memory, all]) => {
     const write = all.find((one) => one.kind !== 'load');
     if (!write || cells?.has(memory)) return true;
@@ -83,19 +96,16 @@ export function overlapsOf(
       return false;
     if (turns?.has(write)) return true;
     if (all.length === 1 && write.kind === 'update' && !users.has(write) && isAssociative(write)) return true;
-    const [index] = write.args;
-    const stride = shapes.of(index);
-    if (stride === 0 || isVarying(stride) || !isDirect(index)) return isAtRunning(all);
-    return all.every(({ kind, args: [other] }) => {
-      if (other === index) return true;
-      if (!overlaps.some(([written, read]) => written === index && read === other))
-        overlaps.push([index, other]);
-      const isAlike = STRIDES.includes(stride) && [0, stride].includes(shapes.of(other));
-      const lead = leadOf(index, other, stride);
-      const isClear =
-        lead === undefined || lead % 1 !== 0 || (lead > 0 && mayBeOrdered && isReadFirst(loop, other));
-      return kind === 'load' && isAlike && unchecked(other).type === 'i32' && isClear && isDirect(other);
-    });
+    const written = new Set(all.flatMap(({ kind, args }) => (kind === 'load' ? [] : args[0])));
+    const stride = shapes.of(write.args[0]);
+    if (stride === 0 || isVarying(stride) || !isDirect(write.args[0])) return isAtRunning(all);
+    const others = [...new Set(all.map(({ args }) => args[0]))];
+    return (
+      written.size <= MOST_WRITTEN &&
+      [...written].every(
+        (index) => shapes.of(index) === stride && others.every((other) => mayBeApart(index, other, stride)),
+      )
+    );
   });
   const isWorthTest = overlaps.length <= MOST_OVERLAPS && !some(loop.body, ({ kind }) => kind === 'loop');
   return isApart && (overlaps.length === 0 || isWorthTest) ? overlaps : undefined;
@@ -108,12 +118,12 @@ export interface Separation {
   readonly middle: Value | undefined;
 }
 
-/** True if each round reads this element before it writes anything, so that the round that writes it may end a piece. */
+/** True if each round only reads at this index, and before it writes anything, so that a round that writes there may end a piece. */
 function isReadFirst(loop: Parallel, index: Value): boolean {
   let hasWritten = false;
   return !some(loop.body, (one) => {
     hasWritten ||= one.kind === 'store' || one.kind === 'update';
-    return hasWritten && one.kind === 'load' && one.args[0] === index;
+    return hasWritten && 'memory' in one && one.args[0] === index;
   });
 }
 

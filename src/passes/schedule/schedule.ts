@@ -28,6 +28,9 @@ import { cutOf } from './pivots.ts';
 import { Serialiser } from './serial.ts';
 import { tile, tileHeight, turned } from './tiles.ts';
 
+/** A load waits long for a store under a mask, so a shorter loop that has a scalar copy runs that. */
+const FEWEST_ROUNDS = 8;
+
 class Scheduler extends Serialiser {
   private readonly machine: Machine;
   private readonly choices: Choices;
@@ -139,8 +142,16 @@ class Scheduler extends Serialiser {
       else this.scheduled(parallel, 0, asCounted(old as Loop));
       this.body(found.after);
     };
-    if (condition) this.builder.if(this.value(condition), inLanes, () => void super.statement(old), true);
-    else inLanes();
+    if (!condition) return inLanes();
+    const { builder } = this;
+    const [from, to] = this.args(parallel);
+    const isLong = builder.math('le', FEWEST_ROUNDS, builder.op('sub', [to, from]));
+    builder.if(
+      builder.op('both', [this.value(condition), isLong]),
+      inLanes,
+      () => void super.statement(old),
+      true,
+    );
   }
 }
 

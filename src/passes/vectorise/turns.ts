@@ -9,7 +9,6 @@ import { accessesIn, bodiesOf } from '../../ir/walk.ts';
 /** For each such store, all those to its array. They are made at the last. */
 export function findTurns(loop: Parallel): Map<Statement, readonly Store[]> {
   const found = new Map<Statement, readonly Store[]>();
-  if (loop.role !== 'found') return found;
   const accesses = accessesIn(loop.body);
   const visit = (body: readonly Statement[]): void => {
     let stretch: Statement[] = [];

@@ -91,7 +91,7 @@ export class Vectoriser extends Rewriter {
   private placed = new Map<Value, Value>();
   private readonly rows: ReadonlyMap<Loop, RowLoop>;
   private readonly words: ReadonlyMap<Statement, readonly Store[]>;
-  private readonly turns: ReadonlyMap<Statement, readonly Store[]>;
+  private readonly turns?: ReadonlyMap<Statement, readonly Store[]>;
   private readonly records?: ReadonlyMap<Statement, readonly Store[]>;
   private readonly updates?: ReadonlyMap<Statement, readonly Update[]>;
   private readonly tiles = new Map<Row, Tile>();
@@ -115,7 +115,7 @@ export class Vectoriser extends Rewriter {
     this.lanes = lanes;
     this.used = usersOf(loop.body);
     this.words = findWords(loop, loop.schedule!.along);
-    this.turns = findTurns(loop);
+    if (loop.takesTurns) this.turns = findTurns(loop);
     if (around.machine.interleaves) {
       this.records = findRecords(around.machine, loop, loop.schedule!.along);
       this.updates = findUpdates(loop, loop.schedule!.along, this.used);
@@ -488,7 +488,7 @@ export class Vectoriser extends Rewriter {
       return old.kind === 'load'
         ? tiled.tile.load(tiled.column)
         : tiled.tile.store(tiled.column, this.vector(old.args[1]));
-    const turn = this.turns.get(old);
+    const turn = this.turns?.get(old);
     if (turn) return old === turn.at(-1) ? this.accesses.storeInTurn(turn) : undefined;
     const bytes = this.words.get(old);
     if (bytes) return old === bytes[0] ? this.accesses.storeWord(bytes) : undefined;
