@@ -31,6 +31,7 @@ import { fuse } from '../passes/fuse.ts';
 import { findOverwritten } from '../passes/gpu/overwritten.ts';
 import { hoistInvariants } from '../passes/hoist.ts';
 import { delayIncrements } from '../passes/increments.ts';
+import { interchange } from '../passes/interchange.ts';
 import { nameIterations } from '../passes/iterations.ts';
 import { refuseFractions } from '../passes/legalise/fractions.ts';
 import { narrowLocals } from '../passes/legalise/locals.ts';
@@ -51,6 +52,7 @@ import { gatherRecordStores } from '../passes/records.ts';
 import { carryRecurrences } from '../passes/recurrences.ts';
 import { findReductions } from '../passes/reductions.ts';
 import { schedule } from '../passes/schedule/schedule.ts';
+import { speedSearches } from '../passes/searches.ts';
 import { unrollShortRows } from '../passes/short-rows.ts';
 import { prune, simplify } from '../passes/simplify.ts';
 import { countSpans } from '../passes/spans.ts';
@@ -145,7 +147,11 @@ function toVectors(source: Program, machine: Machine, canNarrow: () => boolean):
   program = expandMath(program, libraryFor(machine), machine);
   program = hoistInvariants(program);
   program = countUpward(program);
-  if (machine.interleaves) program = deferExits(splitFieldUpdates(holdCells(countWindows(program))));
+  if (machine.interleaves) {
+    program = interchange(countWindows(program));
+    program = splitFieldUpdates(holdCells(program));
+    program = speedSearches(deferExits(program));
+  }
   program = simplify(program, 'all');
   program = gatherRecordStores(program);
   program = schedule(program, machine);

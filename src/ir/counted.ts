@@ -1,6 +1,8 @@
 /** Recognises `for (let k = from; k < to; k += step)`. */
 import { isFixed, isOp, numberOf } from './constants.ts';
+import { stepsTo } from './counters.ts';
 import type { If, Jump, Label, Loop, Statement, Value } from './nodes.ts';
+import type { Type } from './types.ts';
 import { definedIn, nextOf, some, walk } from './walk.ts';
 
 export interface Counted {
@@ -27,7 +29,7 @@ export function exitsOf(body: readonly Statement[]): Jump[] {
   return exits;
 }
 
-export function asCounted(loop: Loop): Counted | undefined {
+export function asCounted(loop: Loop, type: Type = 'i32'): Counted | undefined {
   const test = loop.body.find((one) => one.kind !== 'operation');
   if (test?.kind !== 'if' || test.whenTrue.length > 0 || test.whenFalse.length !== 1) return undefined;
   const [[condition], [exit]] = [test.args, test.whenFalse];
@@ -35,10 +37,13 @@ export function asCounted(loop: Loop): Counted | undefined {
     return undefined;
   const counter = loop.parameters.findIndex((one) => one === condition.args[0]);
   const [next, to] = [nextOf(loop)[counter], condition.args[1]];
-  if (!next || next.type !== 'i32' || !isOp(next, 'add') || next.args[0] !== condition.args[0])
+  if (!next || next.type !== type || !isOp(next, 'add') || next.args[0] !== condition.args[0])
     return undefined;
   const step = numberOf(next.args[1]) ?? 0;
-  if (step < 1 || (!isFixed(to) && definedIn([loop]).has(to))) return undefined;
+  // Until `hoist` has run, an end that does not change may be worked out in the loop.
+  const moves = (inside: ReadonlySet<Value>): boolean =>
+    type === 'i32' ? inside.has(to) : !stepsTo(to, undefined, inside);
+  if (step < 1 || (!isFixed(to) && moves(definedIn([loop])))) return undefined;
   return { counter, from: loop.args[counter], to, inclusive: condition.op === 'le', step, loop, test, exit };
 }
 

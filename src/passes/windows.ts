@@ -92,7 +92,8 @@ class Windows extends Rewriter {
     const { counter, step, inclusive, test } = asCounted(old)!;
     const [start, first] = [this.value(window.start), args[counter]];
     const count = program.host.apply('add', window.length, Number(inclusive));
-    const rounds = fixedOf(program.host, program.host.known(count, 0, LONGEST.whole + 1), 'i32');
+    const bounded = count.kind === 'constant' ? count : program.host.known(count, 0, LONGEST.whole + 1);
+    const rounds = fixedOf(program.host, bounded, 'i32');
     const at = old.body.indexOf(test);
     const once = (parameters: Value[]): Value[] => {
       const position = builder.op('add', [start, parameters[counter]]);

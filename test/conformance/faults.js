@@ -38,6 +38,30 @@ export const faults = {
     error: { array: 'x', index: 37, iteration: [2] },
   },
 
+  'a loop between loaded bounds that runs off its array': {
+    fn: (starts, x, y) => {
+      for (const i of parallel(y.length)) {
+        for (let k = starts[i]; k < starts[i] + 40; k++) y[i] += x[3 * k + 1];
+      }
+    },
+    args: (guarded) => [oneAt(9, 4, 30), guarded(new Float32Array(200)), guarded(new Float32Array(9))],
+    at: 'x[3 * k + 1]',
+    error: { array: 'x', index: 202, iteration: [4] },
+  },
+
+  'a search that finds nothing': {
+    fn: (x, y, width) => {
+      for (const i of parallel(y.length)) {
+        let k = 0;
+        while (x[i * width + k] === 0) k++;
+        y[i] = k;
+      }
+    },
+    args: (guarded) => [guarded(oneAt(300, 170, 1)), guarded(new Int32Array(3)), 100],
+    at: 'x[i * width + k]',
+    error: { array: 'x', index: 300, iteration: [2] },
+  },
+
   'the last word of a point that data picks': {
     fn: (picks, points, y) => {
       for (const i of parallel(picks.length)) {

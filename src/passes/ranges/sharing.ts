@@ -5,6 +5,7 @@
 import { CompileError } from '../../diagnostics/errors.ts';
 import { Conditions } from '../../ir/conditions.ts';
 import { expressionOf, isFixed, isOp } from '../../ir/constants.ts';
+import { asCounted, type Counted } from '../../ir/counted.ts';
 import type { HostExpression } from '../../ir/host.ts';
 import type { Memory, Parallel, Program, Statement, Store, Value } from '../../ir/nodes.ts';
 import { type Access, accessesIn, allocatedIn, definedIn, partsOf, some, walk } from '../../ir/walk.ts';
@@ -25,13 +26,37 @@ export class Sharing {
   private readonly written = new Set<Memory>();
   private readonly forms = new Map<Value, Linear>();
   private readonly intervals = new Map<Statement, Map<Value, Interval>>();
+  private readonly indices = new Set<Value>();
+  private readonly counters = new Map<Value, Counted>();
+  /** For a counter that goes through its iteration's block, the block's length. As a term, it stands for its place in that. */
+  private readonly blocks = new Map<Value, HostExpression>();
 
   constructor(program: Program) {
     this.program = program;
-    walk(
-      program.body,
-      (one) => (one.kind === 'store' || one.kind === 'update') && this.written.add(one.memory),
-    );
+    walk(program.body, (one) => {
+      if (one.kind === 'store' || one.kind === 'update') this.written.add(one.memory);
+      else if (one.kind === 'parallel') for (const index of one.indices) this.indices.add(index);
+      else if (one.kind === 'loop') {
+        const counted = asCounted(one, 'number');
+        if (counted && !counted.inclusive) this.counters.set(one.parameters[counted.counter], counted);
+      }
+    });
+  }
+
+  /** A counter from `b * size` to `(b + 1) * size`, or to the lesser of that and an end, as its start and the rest. */
+  private inBlock(counter: Value, { from, to }: Counted): Linear | undefined {
+    const { host } = this.program;
+    const { offset, terms } = this.linear(from);
+    if (![...terms.keys()].some((term) => this.indices.has(term))) return undefined;
+    const end = (isOp(to, 'min') ? to.args : [to])
+      .map((one) => this.linear(one))
+      .find(
+        (one) =>
+          one.terms.size === terms.size && [...terms].every(([term, by]) => one.terms.get(term) === by),
+      );
+    if (!end) return undefined;
+    this.blocks.set(counter, host.apply('sub', end.offset, offset));
+    return { offset, terms: new Map([...terms, [counter, host.constant(1)]]) };
   }
 
   /** Give this to the range analysis. */
@@ -69,6 +94,7 @@ export class Sharing {
       return offset.whole ? { offset, terms: new Map() } : undefined;
     }
     if (value.kind === 'index') return this.linear(value.args[0]);
+    if (this.counters.has(value)) return this.inBlock(value, this.counters.get(value)!);
     if (!isOp(value, 'add', 'sub', 'mul')) return undefined;
     const [a, b] = value.args.map((one) => this.linear(one));
     if (value.op === 'mul')
@@ -102,27 +128,43 @@ export class Sharing {
       )
     )
       return false;
-    const rest = accesses
-      .map((access) => {
-        const { offset, terms } = this.linear(access.args[0]);
-        const own = [...terms].filter(([term]) => !isShared(term));
-        return own.reduce(
-          (sum, [term, factor]) =>
-            math.add(sum, math.mul(this.intervals.get(access)!.get(term)!, math.of(factor, factor))),
-          math.of(offset, offset),
-        );
-      })
+    const rangeOf = (access: Access, term: Value): Interval =>
+      this.blocks.has(term)
+        ? math.of(0, math.apply('add', this.blocks.get(term)!, -1))
+        : this.intervals.get(access)!.get(term)!;
+    const forms = accesses.map((access) => this.linear(access.args[0]));
+    const steps = loop.indices.map((index) => ({
+      size: math.apply('abs', factors.get(index)!),
+      range: ranges.of(index),
+    }));
+    // The rows of a tile step further than the tiles along a row do.
+    const shortest = Math.min(...steps.map(({ size }) => Number(size.sample)));
+    const rows = new Set<Value>();
+    for (const [term, factor] of forms[0].terms) {
+      if (!this.blocks.has(term) || isShared(term) || Number(factor.sample) <= shortest) continue;
+      if (forms.some(({ terms }) => terms.get(term) !== factor)) continue;
+      rows.add(term);
+      steps.push({ size: math.apply('abs', factor), range: rangeOf(accesses[0], term) });
+    }
+    const rest = forms
+      .map(({ offset, terms }, n) =>
+        [...terms]
+          .filter(([term]) => !isShared(term) && !rows.has(term))
+          .reduce(
+            (sum, [term, factor]) =>
+              math.add(sum, math.mul(rangeOf(accesses[n], term), math.of(factor, factor))),
+            math.of(offset, offset),
+          ),
+      )
       .reduce((a, b) => math.join(a, b));
     if (!isRegular(rest)) return false;
     let span = math.apply('sub', rest.high, rest.low);
     let separate = math.host.constant(true);
-    const steps = loop.indices.map((index) => ({ index, size: math.apply('abs', factors.get(index)!) }));
-    for (const { index, size } of steps
+    for (const { size, range } of steps
       .reverse()
       .sort((a, b) => Number(a.size.sample) - Number(b.size.sample))) {
-      const { low, high } = ranges.of(index);
       separate = math.apply('both', separate, math.apply('lt', span, size));
-      span = math.apply('add', span, math.apply('mul', size, math.apply('sub', high, low)));
+      span = math.apply('add', span, math.apply('mul', size, math.apply('sub', range.high, range.low)));
     }
     return math.host.decide(separate);
   }

@@ -2,10 +2,11 @@
 import { isOp, numberOf, splitIndex, zeroOf } from '../../ir/constants.ts';
 import { costOf } from '../../ir/cost.ts';
 import { asCounted } from '../../ir/counted.ts';
+import { stepsTo } from '../../ir/counters.ts';
 import type { Machine } from '../../ir/machine.ts';
 import type { Load, Parallel, Statement, Store, Update, Value } from '../../ir/nodes.ts';
-import { is64, isBig } from '../../ir/types.ts';
-import { partsOf, usualBodiesOf } from '../../ir/walk.ts';
+import { is64, isBig, isFloat } from '../../ir/types.ts';
+import { type Access, accessesIn, bodiesOf, definedIn, partsOf, usualBodiesOf, walk } from '../../ir/walk.ts';
 import { canPack } from '../vectorise/memory.ts';
 import { partnersOf } from '../vectorise/partners.ts';
 import { findRecords } from '../vectorise/records.ts';
@@ -32,6 +33,9 @@ const LANE = { gather: 4, scatter: 8, oneByOne: 5, field: 2.5 };
 
 /** Scalar code reaches the fields of a record for less than its estimate says, so lanes count this much more for them. */
 const RECORDS = 1.75;
+
+/** The same goes for a plain walk along a row, where each lane would keep a cache line and a page of its own. */
+const WALKS = { apart: 8, factor: 2 };
 
 /** A branch that scalar code mispredicts now and then, and what lanes lose by waiting for one another in a loop. */
 const [BRANCH, DIVERGENCE] = [3, 1.5];
@@ -157,6 +161,24 @@ export function estimate(
   return [{ weight, loops: [] }, ...terms];
 }
 
+/** The accesses of each lane along a row of its own, in the inner loops that have no branch and the same rounds for all. */
+function walksIn({ body }: Parallel, shapes: Shapes): Access[] {
+  const found: Access[] = [];
+  walk(body, (loop) => {
+    const counted = loop.kind === 'loop' && asCounted(loop);
+    if (!counted || shapes.of(counted.from) !== 0 || shapes.of(counted.to) !== 0) return;
+    if (loop.body.some((one) => one !== counted.test && bodiesOf(one).length > 0)) return;
+    // Scalar code would wait on a float that passes from round to round.
+    if (loop.parameters.some(({ type }) => isFloat(type))) return;
+    const [counter, inside] = [loop.parameters[counted.counter], definedIn([loop])];
+    for (const one of [...accessesIn(loop.body).values()].flat()) {
+      const isFar = !(Math.abs(shapes.of(one.args[0])) <= WALKS.apart);
+      if (isFar && stepsTo(unchecked(one.args[0]), counter, inside)) found.push(one);
+    }
+  });
+  return found;
+}
+
 /** The cost of one iteration of a loop whose index `along` gives the lanes, and has this many values. */
 export function estimateLanes(
   machine: Machine,
@@ -178,12 +200,11 @@ export function estimateLanes(
       for (const one of accesses) known.set(one, round * (is64(one.memory.element) ? 2 : 1));
     }
   }
+  const shapes = shapesOf(loop, along, true);
+  for (const one of walksIn(loop, shapes))
+    if (!known.has(one)) known.set(one, WALKS.factor * accessCost(machine, shapes, one));
   const used = count / Math.max(Math.ceil(count / machine.lanes), 1);
-  const cost = repeated(
-    estimate(machine, loop.body, shapesOf(loop, along, true), undefined, known),
-    [],
-    1 / Math.max(used, 1),
-  );
+  const cost = repeated(estimate(machine, loop.body, shapes, undefined, known), [], 1 / Math.max(used, 1));
   // Setting up, and gathering each reduction from its lanes, is paid once for all the iterations.
   return [...cost, { weight: (8 + 12 * loop.parameters.length) / Math.max(count, 1), loops: [] }];
 }

@@ -81,7 +81,7 @@ export function likelyStride(node: Operation, strides: readonly number[]): numbe
       return b === 0 ? a : a === 0 ? b : VARYING;
     case 'rem':
     case 'div':
-      return isWord(node) && a > 0 && b === 0 && (operand ?? Infinity) >= WIDE_DIVISOR
+      return isWord(node) && a > 0 && a < WIDE_DIVISOR && b === 0 && (operand ?? Infinity) >= WIDE_DIVISOR
         ? node.op === 'rem'
           ? a
           : 0

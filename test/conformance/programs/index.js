@@ -29,6 +29,7 @@ import { cases as integrators } from './integrators.js';
 import { cases as lanes } from './lanes.js';
 import { cases as linearAlgebra } from './linear-algebra.js';
 import { cases as medley } from './medley.js';
+import { cases as rows } from './rows.js';
 import { cases as sorting } from './sorting.js';
 import { cases as stages } from './stages.js';
 import { cases as tables } from './tables.js';
@@ -55,6 +56,7 @@ const programs = {
   lanes,
   linearAlgebra,
   medley,
+  rows,
   sorting,
   stages,
   tables,
