@@ -255,6 +255,8 @@ export interface Loop extends StatementBase {
   readonly reduces?: boolean;
   /** Machine level: it makes no more rounds than this, whatever the data. */
   readonly most?: HostExpression | undefined;
+  /** A guess at its rounds, which may steer a choice and never a result. */
+  readonly average?: HostExpression | undefined;
   readonly parameters: Parameter[];
   readonly body: Statement[];
 }

@@ -19,6 +19,8 @@ import {
 import { ROUNDINGS } from '../ir/ops.ts';
 import { Rewriter } from '../ir/rewriter.ts';
 import { accessesIn, definedIn, nextOf, some } from '../ir/walk.ts';
+import { averageRow } from './schedule/ragged.ts';
+import { widthOf } from './windows.ts';
 
 const DEEPEST = 4;
 const STEEPEST = 64;
@@ -37,6 +39,7 @@ interface Span {
   readonly to: Value;
   readonly inclusive: boolean;
   readonly counter: number;
+  /** With none, the loop is only put behind its first test. */
   readonly walks: readonly Walk[];
 }
 
@@ -45,6 +48,9 @@ const isLoose = (value: Value, depth = DEEPEST): boolean =>
   value.kind === 'load' ||
   (isOp(value, ...ROUNDINGS) && !isOp(value.args[0], 'quotient', 'min', 'max')) ||
   (isOp(value, 'add', 'sub', 'mul') && depth > 0 && value.args.some((one) => isLoose(one, depth - 1)));
+
+/** True for a start such as `Math.max(0, Math.floor(x))`. It may be NaN or huge, but not if the loop makes a round. */
+const isClamped = (from: Value): boolean => isOp(from, 'max') && from.args.some((one) => isLoose(one));
 
 /** Past one term that is not a constant, large ones could cancel, and the sum would round on the way. */
 function slopeOf(index: Value, counter: Value, moves: (value: Value) => boolean, terms = 1): number {
@@ -69,7 +75,7 @@ function spanOf(loop: Statement, kinds: () => Kinds): Span | undefined {
   const next = nextOf(loop)[counter];
   if (!next || !isOp(next, 'add') || next.args[0] !== position || numberOf(next.args[1]) !== 1)
     return undefined;
-  if (position.type !== 'number' || !isLoose(to)) return undefined;
+  if (position.type !== 'number' || !(isLoose(to) || isClamped(args[counter]))) return undefined;
 
   const [inside, accesses] = [definedIn([loop]), accessesIn(body)];
   const header = body.slice(0, at).filter((one) => {
@@ -83,7 +89,7 @@ function spanOf(loop: Statement, kinds: () => Kinds): Span | undefined {
   const moves = (value: Value): boolean => !stepsTo(value, undefined, inside);
   const isWhole = (value: Value): boolean => kinds().of(value) === WHOLE;
   const walks: Walk[] = [];
-  for (const check of body.slice(at + 1)) {
+  for (const check of isLoose(to) ? body.slice(at + 1) : []) {
     if (exitsOf([check]).length > 0 || some([check], ({ kind }) => kind === 'fail' || kind === 'log')) break;
     if (check.kind !== 'index' || check.args.slice(1).some((one) => inside.has(one))) continue;
     const steps = stepsTo(check.args[0], position, inside);
@@ -95,7 +101,7 @@ function spanOf(loop: Statement, kinds: () => Kinds): Span | undefined {
   // A row with a length, or between two offsets, has nothing to gain.
   const isRow = isFixed(args[counter]) || walks.every(({ check }) => check.args[0] === position);
   const fits = to.kind === 'load' && !inclusive && isRow;
-  return walks.length > 0 && !fits && isWhole(position) && isWhole(to)
+  return (walks.length > 0 ? !fits : isClamped(args[counter])) && isWhole(position) && isWhole(to)
     ? { header, test, to, inclusive, counter, walks }
     : undefined;
 }
@@ -121,6 +127,12 @@ class Spans extends Rewriter {
     this.bind(old.parameters, args);
     this.body(rest.slice(0, at + 1));
     if (!builder.reachable) return;
+    const { host } = this.program;
+    const width = widthOf(host, old.args[counter], to);
+    const average = width
+      ? host.apply('add', width, Number(inclusive))
+      : averageRow(host, old, old.parameters[counter], old.args[counter], to);
+    if (walks.length === 0) return super.loop({ ...old, average, body: [...rest, old.body.at(-1)!] }, args);
     const checks = (): void => walks.forEach(({ steps, check }) => this.body([...steps, check]));
     checks();
     const starts = walks.map(({ check }) => this.value(check));
@@ -128,7 +140,8 @@ class Spans extends Rewriter {
     const most = walks
       .map(({ check, slope }, n) => {
         const room = builder.op('sub', [this.value(check.args[1]), starts[n]]);
-        return slope === 1 ? room : builder.op('ceil', [builder.math('quotient', room, slope)]);
+        if (slope === 1) return room;
+        return builder.op('floor', [builder.math('quotient', builder.math('add', room, slope - 1), slope)]);
       })
       .reduce((a, b) => builder.op('min', [a, b]));
     const rounds = builder.math('or', builder.math('max', builder.op('min', [count, most]), 0), 0);
@@ -154,6 +167,7 @@ class Spans extends Rewriter {
           : [];
       }),
     );
+    Object.assign(last.body[0], { average });
     enter(last.label.parameters);
     builder.if(builder.op('lt', [most, count]), checks, undefined, false);
     this.body(test.whenFalse);

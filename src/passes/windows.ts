@@ -43,6 +43,10 @@ function lengthOf(host: HostScope, from: Value, to: Value): HostExpression | und
 const unclamped = (end: Value, op: 'min' | 'max'): Value =>
   (isOp(end, op) && end.args.find((one) => !isFixed(one))) || end;
 
+/** The distance between two ends but for their clamps, if the host knows it. */
+export const widthOf = (host: HostScope, from: Value, to: Value): HostExpression | undefined =>
+  lengthOf(host, unclamped(from, 'max'), unclamped(to, 'min'));
+
 interface Window {
   readonly start: Value;
   readonly length: HostExpression;
@@ -55,7 +59,7 @@ function windowOf(host: HostScope, loop: Loop): Window | undefined {
   if (!counted) return undefined;
   const { from, to, step, test, exit, counter } = counted;
   const [start, end] = [unclamped(from, 'max'), unclamped(to, 'min')];
-  const length = lengthOf(host, start, end);
+  const length = widthOf(host, from, to);
   if (!length) return undefined;
   // `near` says that neither end has wrapped.
   const isWhole =

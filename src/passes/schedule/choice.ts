@@ -1,10 +1,9 @@
 /** Picks, for a loop, the index whose values make the cheapest lanes, or none. */
-import { expressionOf } from '../../ir/constants.ts';
 import { costOf } from '../../ir/cost.ts';
 import { asCounted, type Counted } from '../../ir/counted.ts';
 import type { HostExpression, HostScope } from '../../ir/host.ts';
 import type { Machine } from '../../ir/machine.ts';
-import type { Loop, Memory, Parallel, Statement } from '../../ir/nodes.ts';
+import type { Loop, Parallel, Statement } from '../../ir/nodes.ts';
 import { some, walk } from '../../ir/walk.ts';
 import { isFloatSum } from '../sums.ts';
 import { STRIP } from '../vectorise/strips.ts';
@@ -22,6 +21,7 @@ import {
 import { distance, extentOf } from './flight.ts';
 import { asIndependent, type Independent } from './independent.ts';
 import { unchecked } from './overlaps.ts';
+import { averageRow } from './ragged.ts';
 
 export interface Choice {
   /** Undefined if this loop is not the one. */
@@ -110,17 +110,12 @@ export class Choices {
   /** The rounds of a loop, or their average: over the rows that a table of offsets gives, or else half of the most. */
   private countOf({ from, to, counter, step, loop }: Counted): HostExpression | undefined {
     const { host } = this;
-    const exact = distance(host, from, to);
-    if (exact) return exact;
-    let row: Memory | undefined;
-    walk(loop.body, (one) => {
-      if ('memory' in one && one.args.length > 0 && unchecked(one.args[0]) === loop.parameters[counter])
-        row ??= one.memory;
-    });
-    if (!row || from.kind !== 'load' || to.kind !== 'load')
-      return loop.most && host.apply('mul', loop.most, step / 2);
-    const [cells, rows] = [row, to.memory].map(({ length }) => expressionOf(host, length));
-    return host.apply('div', cells, host.apply('max', rows, 1));
+    return (
+      distance(host, from, to) ??
+      loop.average ??
+      averageRow(host, loop, loop.parameters[counter], from, to) ??
+      (loop.most && host.apply('mul', loop.most, step / 2))
+    );
   }
 
   private shortCount(counted: Counted): HostExpression | undefined {

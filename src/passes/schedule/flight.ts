@@ -189,7 +189,7 @@ export function registersInFlight(
   if (extent?.kind === 'constant') {
     while (registers > 1 && registers * machine.lanes * (isShared ? FEWEST_VECTORS : 1) >= 2 * extent.least)
       registers /= 2;
-  } else if (extent && (inner.length > 0 || isNested) && registers > 1) {
+  } else if (extent && (inner.length > 0 || isNested || loop.indices.length > 1) && registers > 1) {
     // Threads need several vectors to share. Otherwise one that is mostly full will do.
     const enough = registers * machine.lanes * (isShared ? FEWEST_VECTORS : 0.75);
     if (host.decide(host.apply('le', enough, extent))) return registers;

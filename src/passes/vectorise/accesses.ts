@@ -104,14 +104,20 @@ export class Accesses {
         builder.math('shl', builder.math('and', this.body.vector(args[1]), n < 3 ? 255 : -1), 8 * n),
       )
       .reduce((a, b) => builder.op('or', [a, b]));
-    const base = builder.math('shr', this.body.value(bytes[0].args[0]), 2);
+    const [index] = bytes[0].args;
+    const base = builder.math('shr', this.body.value(index), 2);
+    const stride = this.body.shapes.of(index) / 4;
     storeLanes(
       builder,
       machine,
       { ...memory, id: newId(), element: 'i32', viewOf: memory },
       {
-        spacing: { base, stride: 1, when: TRUE },
-        vector: () => builder.op('add', [splat(builder, base, lanes), laneNumbers(builder, lanes)]),
+        spacing: { base, stride, when: TRUE },
+        vector: () =>
+          builder.op('add', [
+            splat(builder, base, lanes),
+            builder.math('mul', laneNumbers(builder, lanes), stride),
+          ]),
       },
       { spacing: undefined, vector: () => word },
       mask,

@@ -148,7 +148,8 @@ class Loops extends Rewriter {
     const { builder, machine } = this;
     const { along, lanes } = loop.schedule!;
     const isCut = lanes > 1 && shapesOf(loop, along).cuts.size > 0;
-    const mayAlign = lanes > 1 && machine.interleaves && numberOf(to) === undefined && isSmallBody(loop);
+    const mayAlign =
+      lanes > machine.lanes && machine.interleaves && numberOf(to) === undefined && isSmallBody(loop);
     const pacer = mayAlign ? pacerOf(machine, loop) : undefined;
     if (!isCut && !pacer) return this.sweep(loop, from, to, reducer, totals);
     builder.block([], (end) =>

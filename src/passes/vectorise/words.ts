@@ -29,8 +29,8 @@ export function findWords(loop: Parallel, along: number): Map<Statement, readonl
         one.kind === 'store' && one.memory === first.memory ? splitIndex(one.args[0]) : [];
       return otherBase === base && otherOffset === offset + n;
     });
-    if (bytes.length === 4 && isMultipleOfFour(index) && shapesOf(loop, along).of(index) === 4)
-      for (const one of bytes) found.set(one, bytes);
+    const stride = bytes.length === 4 && isMultipleOfFour(index) && shapesOf(loop, along).of(index);
+    if (stride && stride > 0 && stride % 4 === 0) for (const one of bytes) found.set(one, bytes);
   };
   loop.body.forEach(visit);
   return found;
