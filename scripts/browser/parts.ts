@@ -194,7 +194,7 @@ export const PARTS: Record<string, Part> = {
       'emit/gpu/sycl.ts',
       'ir/print.ts',
       'ir/verify.ts',
-      // Only for a `Machine` with `interleaves`.
+      // Only for a `Machine` with `interleaves` or `reshapes`.
       'passes/borders.ts',
       'passes/cells.ts',
       'passes/columns.ts',

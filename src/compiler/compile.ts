@@ -126,7 +126,7 @@ function toMachine(source: Program, machine: Machine, precision: Precision, unch
   program = nameIterations(program);
   program = expandPowers(program, machine);
   program = readPixels(program);
-  if (machine.interleaves) program = countSpans(countCursors(program));
+  if (machine.reshapes) program = countSpans(countCursors(program));
   program = delayIncrements(program);
   program = simplify(program, 'logic');
   if (machine.emulatesDoubles && precision === 'f32') program = takeShortcuts(program);
@@ -140,18 +140,19 @@ function toMachine(source: Program, machine: Machine, precision: Precision, unch
 
 function toVectors(source: Program, machine: Machine, canNarrow: () => boolean): Program {
   let program = unflatten(source, machine);
-  if (machine.interleaves) program = trimBorders(program);
+  if (machine.reshapes) program = trimBorders(program);
   program = unrollShortRows(program);
   program = carryRecurrences(program);
-  if (machine.interleaves) program = makeTables(narrowTotals(totalColumns(program)));
+  if (machine.interleaves) program = totalColumns(program);
+  if (machine.reshapes) program = makeTables(narrowTotals(program));
   program = expandMath(program, libraryFor(machine), machine);
   program = hoistInvariants(program);
   program = countUpward(program);
-  if (machine.interleaves) {
+  if (machine.reshapes) {
     program = interchange(countWindows(program));
-    program = splitFieldUpdates(holdCells(program));
-    program = speedSearches(deferExits(program));
+    program = deferExits(splitFieldUpdates(holdCells(program)));
   }
+  if (machine.interleaves) program = speedSearches(program);
   program = simplify(program, 'all');
   program = gatherRecordStores(program);
   program = schedule(program, machine);

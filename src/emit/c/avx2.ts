@@ -47,6 +47,7 @@ export class Avx2 extends Portable {
     wideConversions: false,
     narrowLanes: true,
     interleaves: true,
+    reshapes: true,
     strided: (element, stride, masked) =>
       stride === 1
         ? !masked || ELEMENTS[element].bytes >= 4
