@@ -210,10 +210,11 @@ export const PARTS: Record<string, Part> = {
       'passes/schedule/crossings.ts',
       'passes/schedule/lockstep.ts',
       'passes/schedule/pivots.ts',
+      'passes/schedule/walks.ts',
       'passes/vectorise/alignment.ts',
       'passes/vectorise/records.ts',
       'passes/vectorise/rows.ts',
-      'passes/vectorise/tile.ts',
+      'passes/vectorise/strips.ts',
       'passes/vectorise/updates.ts',
       // Only for one with `sumBytes`.
       'passes/vectorise/counts.ts',

@@ -6,7 +6,7 @@ import type { Machine } from '../../ir/machine.ts';
 import type { Loop, Parallel, Statement } from '../../ir/nodes.ts';
 import { some, walk } from '../../ir/walk.ts';
 import { isFloatSum } from '../sums.ts';
-import { STRIP } from '../vectorise/strips.ts';
+import { STRIP } from '../vectorise/strip-lengths.ts';
 import { isVarying, shapesOf } from '../vectorise/shapes.ts';
 import {
   estimate,

@@ -2,19 +2,19 @@
 import { isOp, numberOf, splitIndex, zeroOf } from '../../ir/constants.ts';
 import { costOf } from '../../ir/cost.ts';
 import { asCounted } from '../../ir/counted.ts';
-import { stepsTo } from '../../ir/counters.ts';
 import type { Machine } from '../../ir/machine.ts';
 import type { Load, Parallel, Statement, Store, Update, Value } from '../../ir/nodes.ts';
-import { is64, isBig, isFloat } from '../../ir/types.ts';
-import { type Access, accessesIn, bodiesOf, definedIn, partsOf, usualBodiesOf, walk } from '../../ir/walk.ts';
+import { is64, isBig } from '../../ir/types.ts';
+import { partsOf, usualBodiesOf } from '../../ir/walk.ts';
 import { canPack } from '../vectorise/memory.ts';
 import { partnersOf } from '../vectorise/partners.ts';
 import { findRecords } from '../vectorise/records.ts';
 import { findRows } from '../vectorise/rows.ts';
 import { isVarying, type Shapes, shapesOf } from '../vectorise/shapes.ts';
-import { STRIP } from '../vectorise/strips.ts';
+import { STRIP } from '../vectorise/strip-lengths.ts';
 import { findWords } from '../vectorise/words.ts';
 import { unchecked } from './overlaps.ts';
+import { walksIn } from './walks.ts';
 
 /** How many rounds a loop makes: `to - from`, or an unknown number. */
 export type Rounds = { readonly from: Value; readonly to: Value } | undefined;
@@ -35,7 +35,7 @@ const LANE = { gather: 4, scatter: 8, oneByOne: 5, field: 2.5 };
 const RECORDS = 1.75;
 
 /** The same goes for a plain walk along a row, where each lane would keep a cache line and a page of its own. */
-const WALKS = { apart: 8, factor: 2 };
+const WALKS = 2;
 
 /** A branch that scalar code mispredicts now and then, and what lanes lose by waiting for one another in a loop. */
 const [BRANCH, DIVERGENCE] = [3, 1.5];
@@ -161,24 +161,6 @@ export function estimate(
   return [{ weight, loops: [] }, ...terms];
 }
 
-/** The accesses of each lane along a row of its own, in the inner loops that have no branch and the same rounds for all. */
-function walksIn({ body }: Parallel, shapes: Shapes): Access[] {
-  const found: Access[] = [];
-  walk(body, (loop) => {
-    const counted = loop.kind === 'loop' && asCounted(loop);
-    if (!counted || shapes.of(counted.from) !== 0 || shapes.of(counted.to) !== 0) return;
-    if (loop.body.some((one) => one !== counted.test && bodiesOf(one).length > 0)) return;
-    // Scalar code would wait on a float that passes from round to round.
-    if (loop.parameters.some(({ type }) => isFloat(type))) return;
-    const [counter, inside] = [loop.parameters[counted.counter], definedIn([loop])];
-    for (const one of [...accessesIn(loop.body).values()].flat()) {
-      const isFar = !(Math.abs(shapes.of(one.args[0])) <= WALKS.apart);
-      if (isFar && stepsTo(unchecked(one.args[0]), counter, inside)) found.push(one);
-    }
-  });
-  return found;
-}
-
 /** The cost of one iteration of a loop whose index `along` gives the lanes, and has this many values. */
 export function estimateLanes(
   machine: Machine,
@@ -201,8 +183,8 @@ export function estimateLanes(
     }
   }
   const shapes = shapesOf(loop, along, true);
-  for (const one of walksIn(loop, shapes))
-    if (!known.has(one)) known.set(one, WALKS.factor * accessCost(machine, shapes, one));
+  for (const one of machine.reshapes ? walksIn(loop, shapes) : [])
+    if (!known.has(one)) known.set(one, WALKS * accessCost(machine, shapes, one));
   const used = count / Math.max(Math.ceil(count / machine.lanes), 1);
   const cost = repeated(estimate(machine, loop.body, shapes, undefined, known), [], 1 / Math.max(used, 1));
   // Setting up, and gathering each reduction from its lanes, is paid once for all the iterations.

@@ -5,7 +5,7 @@ import { type Memory, newId, type Value, type Variable } from '../../ir/nodes.ts
 import { ELEMENTS } from '../../ir/types.ts';
 import { everyLane } from './lanes.ts';
 import { anyLane, eachLane, type Lanes } from './memory.ts';
-import { STRIP } from './strips.ts';
+import { STRIP } from './strip-lengths.ts';
 
 const word = (value: number): Value => constant(value, 'i32');
 

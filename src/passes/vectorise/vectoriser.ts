@@ -37,10 +37,8 @@ import { onlyPacks } from './packing.ts';
 import { basesAt, type Piece } from './pieces.ts';
 import { divideLanes } from './quotients.ts';
 import { findRecords, storeRecords } from './records.ts';
-import { findRows, type Row, type RowLoop } from './rows.ts';
 import { isVarying, type Shapes, shapesOf } from './shapes.ts';
-import { STRIP } from './strips.ts';
-import { Tile } from './tile.ts';
+import { Strips } from './strips.ts';
 import { foldLanes, splat } from './totals.ts';
 import { findTurns } from './turns.ts';
 import { findUpdates, updateInTurn } from './updates.ts';
@@ -89,14 +87,11 @@ export class Vectoriser extends Rewriter {
   private readonly spacings = new Map<Value, Spacing>();
   /** The values that the piece gives. */
   private placed = new Map<Value, Value>();
-  private readonly rows: ReadonlyMap<Loop, RowLoop>;
+  private strips: Strips | undefined;
   private readonly words: ReadonlyMap<Statement, readonly Store[]>;
   private readonly turns?: ReadonlyMap<Statement, readonly Store[]>;
   private readonly records?: ReadonlyMap<Statement, readonly Store[]>;
   private readonly updates?: ReadonlyMap<Statement, readonly Update[]>;
-  private readonly tiles = new Map<Row, Tile>();
-  /** The accesses that go to a tile, and where in it. */
-  private readonly tiled = new Map<Statement, { readonly tile: Tile; readonly column: Value }>();
   private readonly gatherings = new Map<Label, Gathering>();
   /** The loops that are open, innermost last. */
   private readonly loops: Loop[] = [];
@@ -122,7 +117,6 @@ export class Vectoriser extends Rewriter {
     }
     const mayNarrow = around.machine.native.has('sumBytes') && some(loop.body, isNarrowLoad);
     this.additions = mayNarrow ? findAdditions(loop, this.used) : undefined;
-    this.rows = new Map(findRows(around.machine, loop, loop.schedule!.along));
   }
 
   /** Runs the iterations from `first` on that the mask has. Gives the reductions' next values. */
@@ -141,8 +135,8 @@ export class Vectoriser extends Rewriter {
       this.memories.set(memory, { ...memory, id: newId(), length });
       builder.emit({ kind: 'allocate', memory: this.memory(memory), args: [] });
     }
-    for (const row of [...this.rows.values()].flatMap(({ rows }) => rows))
-      this.tiles.set(row, new Tile(builder, row.memory, lanes, this.around.machine.lanes, row.isReused));
+    if (this.around.machine.interleaves)
+      this.strips = new Strips(builder, this.around.machine, source, lanes);
     const last = source.body.at(-1)!;
     this.body(last.kind === 'next' ? source.body.slice(0, -1) : source.body);
     return builder.reachable && last.kind === 'next'
@@ -355,37 +349,6 @@ export class Vectoriser extends Rewriter {
     else this.setMask(mask);
   }
 
-  /** As many rounds of a loop along rows as its tiles hold. */
-  private strip(old: Loop, { counted: { counter, to, inclusive, test }, rows }: RowLoop): void {
-    const { builder, mask } = this;
-    const header = old.body.slice(0, old.body.indexOf(test));
-    this.body([...header, test]);
-    if (!builder.reachable) return;
-    const carried = old.parameters.map((one) => this.value(one));
-    const first = carried[counter];
-    const most = STRIP[rows.every(({ isReused }) => isReused) ? 'reused' : 'passing'];
-    const left = builder.convert(
-      builder.math('sub', builder.op('sub', [this.value(to), first]), inclusive ? 0 : 1),
-      'u32',
-    );
-    const count = builder.math('add', builder.convert(builder.math('min', left, most - 1), 'i32'), 1);
-    const strips = rows.map((row) => {
-      this.body(row.steps);
-      return { row, tile: this.tiles.get(row)!, index: this.vector(row.index) };
-    });
-    const has = (row: Row, kind: Statement['kind']): boolean => row.accesses.some((one) => one.kind === kind);
-    for (const { row, tile, index } of strips) if (has(row, 'load')) tile.fill(index, count, mask);
-    const next = builder.forRange(constant(0, 'i32'), count, 1, carried, (column, values) => {
-      for (const { row, tile } of strips)
-        for (const one of row.accesses) this.tiled.set(one, { tile, column });
-      this.bind(old.parameters, values);
-      this.body(old.body.slice(0, -1).filter((one) => one !== test));
-      return builder.reachable ? this.passed(nextOf(old), old.parameters) : [];
-    });
-    for (const { row, tile, index } of strips) if (has(row, 'store')) tile.flush(index, count, mask);
-    builder.emit({ kind: 'next', args: next });
-  }
-
   protected override loop(old: Loop): void {
     const { builder } = this;
     const args = this.passed(old.args, old.parameters);
@@ -393,8 +356,12 @@ export class Vectoriser extends Rewriter {
     this.loops.push(old);
     const body = builder.repeated(() => {
       if (this.losesLanes(old.body)) this.mask = builder.read(this.active);
-      if (this.rows.has(old)) this.strip(old, this.rows.get(old)!);
-      else this.body(old.body);
+      if (!this.strips?.has(old)) return this.body(old.body);
+      this.strips.run(old, this.accesses.body, (statements, carried) => {
+        if (carried) this.bind(old.parameters, carried);
+        this.body(statements);
+        return carried && builder.reachable ? this.passed(nextOf(old), old.parameters) : [];
+      });
     });
     this.loops.pop();
     builder.emit({ ...old, args, parameters, body });
@@ -483,7 +450,7 @@ export class Vectoriser extends Rewriter {
     const { builder, mask } = this;
     const args = (): Lanes[] => old.args.map((one) => this.lanesOf(one));
     const inFirstLane = (): Value[] => args().map((one) => laneOf(builder, one)(firstActive(builder, mask)));
-    const tiled = this.tiled.get(old);
+    const tiled = this.strips?.tiled.get(old);
     if (tiled)
       return old.kind === 'load'
         ? tiled.tile.load(tiled.column)
