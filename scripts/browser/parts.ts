@@ -199,6 +199,7 @@ export const PARTS: Record<string, Part> = {
       'passes/cells.ts',
       'passes/columns.ts',
       'passes/cursors.ts',
+      'passes/delays.ts',
       'passes/exits.ts',
       'passes/field-updates.ts',
       'passes/interchange.ts',

@@ -24,6 +24,7 @@ import { holdCells } from '../passes/cells.ts';
 import { pairChannels } from '../passes/channels.ts';
 import { totalColumns } from '../passes/columns.ts';
 import { countCursors } from '../passes/cursors.ts';
+import { recomputeDelays } from '../passes/delays.ts';
 import { deferExits } from '../passes/exits.ts';
 import { splitFieldUpdates } from '../passes/field-updates.ts';
 import { joinFields } from '../passes/fields.ts';
@@ -150,7 +151,8 @@ function toVectors(source: Program, machine: Machine, canNarrow: () => boolean):
   program = countUpward(program);
   if (machine.reshapes) {
     program = interchange(countWindows(program));
-    program = deferExits(splitFieldUpdates(holdCells(program)));
+    program = splitFieldUpdates(holdCells(program));
+    program = deferExits(recomputeDelays(carryRecurrences(program)));
   }
   if (machine.interleaves) program = speedSearches(program);
   program = simplify(program, 'all');

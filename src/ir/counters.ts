@@ -19,8 +19,8 @@ export function stepsTo(
     .sort((a, b) => a.id - b.id);
 }
 
-/** True if an index, made by these steps, goes up by one as the counter does. */
-export function risesByOne(index: Value, steps: readonly Operation[], counter: Value): boolean {
+/** How far an index, made by these steps, moves as the counter goes up by one. NaN unless they only add and subtract it. */
+export function slopeOf(index: Value, steps: readonly Operation[], counter: Value): number {
   const slopes = new Map<Value, number>([[counter, 1]]);
   for (const step of steps) {
     const [a, b, c] = step.args.map((one) => slopes.get(one) ?? 0);
@@ -34,5 +34,8 @@ export function risesByOne(index: Value, steps: readonly Operation[], counter: V
           : NaN,
     );
   }
-  return slopes.get(index) === 1;
+  return slopes.get(index) ?? 0;
 }
+
+export const risesByOne = (index: Value, steps: readonly Operation[], counter: Value): boolean =>
+  slopeOf(index, steps, counter) === 1;

@@ -1,6 +1,7 @@
 /**
  * Makes loads and stores of the updates that each round of a serial loop makes to the fields of its own record, as in
  * `xyz[3 * k] += x; xyz[3 * k + 1] += y`, where no other thread has them. The record can then be loaded and stored whole.
+ * Likewise for an update beside a load of its neighbour, which `recurrences` can then carry.
  */
 import { splitIndex } from '../ir/constants.ts';
 import { asCounted } from '../ir/counted.ts';
@@ -17,13 +18,13 @@ function find(body: readonly Statement[], found: Set<Statement>, isInParallel: b
     for (const inner of bodiesOf(one)) find(inner, found, isInParallel || one.kind === 'parallel');
     if (one.kind !== 'loop') continue;
     const updates = one.body.filter((each) => each.kind === 'update');
-    const counted = updates.length > 1 && asCounted(one);
+    const counted = updates.length > 0 && asCounted(one);
     if (!counted) continue;
     const [counter, inside] = [one.parameters[counted.counter], definedIn([one])];
     for (const update of updates) {
       const [base] = splitIndex(update.args[0]);
-      const fields = updates.filter(
-        ({ memory, args }) => memory === update.memory && splitIndex(args[0])[0] === base,
+      const fields = one.body.filter(
+        (each) => 'memory' in each && each.memory === update.memory && splitIndex(each.args[0])[0] === base,
       );
       const isOwn = update.owned && !update.atomic && isCombiner(update.op);
       if (isOwn && fields.length > 1 && stepsTo(base, counter, inside)) found.add(update);

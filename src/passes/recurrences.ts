@@ -5,7 +5,7 @@
 import { parameterLike } from '../ir/builder.ts';
 import { splitIndex } from '../ir/constants.ts';
 import { asCounted } from '../ir/counted.ts';
-import { risesByOne, stepsTo } from '../ir/counters.ts';
+import { slopeOf, stepsTo } from '../ir/counters.ts';
 import type { Load, Loop, Program, Statement, Store, Value } from '../ir/nodes.ts';
 import { Rewriter } from '../ir/rewriter.ts';
 import { accessesIn, definedIn, nextOf, some } from '../ir/walk.ts';
@@ -33,13 +33,14 @@ function recurrencesOf(loop: Statement): Recurrence[] {
     )
       return [];
     const [base, offset] = splitIndex(store.args[0]);
+    const making = stepsTo(store.args[0], counter, inside);
+    const slope = making ? slopeOf(store.args[0], making, counter) : NaN;
     const load = loop.body.find((one): one is Load => {
       const [otherBase, otherOffset] =
         one.kind === 'load' && one.memory === memory ? splitIndex(one.args[0]) : [];
-      return otherBase === base && otherOffset === offset - 1;
+      return Math.abs(slope) === 1 && otherBase === base && otherOffset === offset - slope;
     });
-    const steps = load && stepsTo(load.args[0], counter, inside);
-    return steps && risesByOne(load.args[0], steps, counter) ? [{ load, store, steps }] : [];
+    return load ? [{ load, store, steps: stepsTo(load.args[0], counter, inside)! }] : [];
   });
 }
 

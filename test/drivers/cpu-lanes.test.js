@@ -1,6 +1,7 @@
 /** The cheaper forms that the cpu device gives some vector operations, which must change no bit of a result. */
 import { kernel, openDevice, parallel } from 'isokernel';
 import { expect, test } from 'vitest';
+import { cases as rows } from '../conformance/programs/rows.js';
 import { ints, sequence, SPECIAL, words } from '../conformance/inputs.js';
 
 const device = await openDevice('cpu');
@@ -282,3 +283,20 @@ test.each(named(Int32Array, Float32Array))(
     for (const least of [1, -9]) check(ints(Type, 70 * 70, least, 9, 5), 70);
   },
 );
+
+const hasAvx512 = /x64\b/.test(
+  kernel((x) => {
+    for (const i of parallel(x.length)) x[i] = i;
+  }).source('ir:cpu', new Float32Array(999)),
+);
+
+test.runIf(hasAvx512).each([
+  ['pixels written along a row, and counted in fours', /store @rgba\S*\[.*stride 1/],
+  ['butterflies in place, and points moved, along a row', /store @x\[.*stride 1/],
+  ['sums of boxes whose corners are loaded', /load @image\[.*stride 1/],
+  ['a product of matrices, a row at a time', /loop \(.*f32x\d+ = /],
+  ['differences from the last two samples, and a sweep back', /store @out\[.*stride 1/],
+  ['where rows first differ, up to the very end of the array', /load @b\[.*stride 1/],
+])('lanes go along the row in: %s', (name, pattern) => {
+  expect(kernel(rows[name].fn).source('ir:cpu', ...rows[name].args())).toMatch(pattern);
+});

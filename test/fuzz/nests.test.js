@@ -1,6 +1,6 @@
 /**
- * Random serial loops in which each iteration works on a row of its own: records, loaded bounds, sums of rows, blocks and
- * searches. The `js` device is the oracle, so that faults count too. `ROUNDS` asks for more of them, from `SEED`.
+ * Random serial loops in which each iteration works on a row of its own: records, loaded bounds, sums of rows, blocks,
+ * delays, echoes and searches. The `js` device is the oracle, so that faults count too. `ROUNDS` asks for more of them, from `SEED`.
  */
 import { kernel, KernelError, openDevice, parallel, random } from 'isokernel';
 import { expect, test } from 'vitest';
@@ -49,6 +49,35 @@ function programOf(pick) {
       const end = pick('(i + 1) * n', 'i * n + n + 1', 'Math.min(i * n + n, 300)', 'i * n + m');
       const tail = `for (let k = 0; k < n; k += ${pick(2, 3, 8)}) y[i] += a[a.length - n + k${pick('', ' + 1', ' + 2')}];`;
       return `for (let j = i * n; j ${pick('<', '<', '<=')} ${end}; j++) x[${pick('j', '2 * j', 'j + 1')}] += a[j]; ${tail}`;
+    },
+    delays() {
+      const value = pick(
+        'a[row + j]',
+        'a[row + j] * 2 + j',
+        'a[j + p[2 * i]]',
+        'x[row + j]',
+        'b[row + j] & 9',
+      );
+      const use = () =>
+        pick('x[row + j] = v - u;', 'y[row + j] = v + u + w;', 'if (v > u) s++;', 's += u * w;');
+      const head = pick('j < n; j++', 'j <= 3 * n; j += 2', 'j < i; j++');
+      return `let u = ${pick(0, 'b[i] & 7')}, w = 1, s = 0, j = 0;
+        for (; ${head}) { const v = ${value}; ${use()} ${use()} ${pick('w = u;', 'w = j;', '')} u = v; }
+        y[row + 500] = u; y[row + 501] = w; y[row + 502] = s + j;`;
+    },
+    echoes() {
+      const gap = pick('1', '1', '2', 'n', 'n + 91', '2 * n + 40');
+      const [head, other] = pick(
+        [`let j = ${gap}; j < 510; j++`, `x[row + j - (${gap})]`],
+        [`let j = 510 - (${gap}); j >= 0; j--`, `x[row + j + ${gap}]`],
+      );
+      const step = pick(
+        `x[row + j] = (${other} + a[row + j]) & 15;`,
+        `x[row + j] = Math.min(x[row + j], ${other} + 1);`,
+        `x[row + j] += ${other} & 3;`,
+        `x[row + j] += 1; ${other} = a[row + j];`,
+      );
+      return `for (${head}) { ${step} }`;
     },
     searches() {
       const at = () => pick('row + j', 'row + j + 1', 'j + p[2 * i]', `row + j + ${WIDTH - 50}`);

@@ -18,6 +18,9 @@ export type Overlap = readonly [written: Value, read: Value];
 
 const MOST_OVERLAPS = 6;
 
+/** No vector has more: see `registersInFlight`. */
+const MOST_LANES = 128;
+
 /** The elements of one array that a round may write, as the fields of a record. */
 const MOST_WRITTEN = 16;
 
@@ -155,8 +158,10 @@ export function separate(
     if (written.kind === 'update') return builder.op('le', [cells!.get(written.memory)!, atFirst(read)]);
     const stride = shapes.of(written);
     if (leadOf(written, read, stride) !== undefined) return TRUE;
+    // Vectors run in order, so two rows need only keep out of each other's way within one.
+    const reach = mayBeOrdered && shapes.of(read) !== 0 ? builder.math('min', count, MOST_LANES) : count;
     const isPast = (start: Value, other: Value): Value =>
-      builder.op('le', [builder.math('mul', count, Math.abs(stride)), gap(start, other)]);
+      builder.op('le', [builder.math('mul', reach, Math.abs(stride)), gap(start, other)]);
     const [a, b] = (stride > 0 ? [written, read] : [read, written]).map(atFirst);
     const isInOrder = mayBeOrdered && isReadFirst(loop, read);
     if (shapes.of(read) !== 0)

@@ -92,6 +92,24 @@ export const cases = {
     args: () => [ints(Int32Array, 384 * 400, 0, 9, 1), new Int32Array(384 * 400 + 1), 384, 400],
   },
 
+  'differences from the last two samples, and a sweep back': {
+    fn: (x, out, crossings, width) => {
+      for (const i of parallel(crossings.length)) {
+        let [last, before, count] = [5, 0, 0];
+        for (let k = 0; k < width; k++) {
+          const sample = x[i * width + k];
+          out[i * width + k] = sample - 2 * last + before;
+          if (sample > 0 !== last > 0) count++;
+          [before, last] = [last, sample];
+        }
+        for (let k = width - 2; k >= 0; k--)
+          out[i * width + k] = Math.min(out[i * width + k], out[i * width + k + 1] + 1);
+        crossings[i] = 1000 * count + last - before;
+      }
+    },
+    args: () => [ints(Int16Array, 3 * 211, -99, 99, 1), new Int32Array(3 * 211), new Int32Array(3), 211],
+  },
+
   'where rows first differ, up to the very end of the array': {
     fn: (a, b, firsts, width) => {
       for (const i of parallel(firsts.length)) {
