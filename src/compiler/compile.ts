@@ -52,6 +52,7 @@ import { useReciprocals } from '../passes/reciprocals.ts';
 import { gatherRecordStores } from '../passes/records.ts';
 import { carryRecurrences } from '../passes/recurrences.ts';
 import { findReductions } from '../passes/reductions.ts';
+import { canReshape } from '../passes/reshaping.ts';
 import { schedule } from '../passes/schedule/schedule.ts';
 import { speedSearches } from '../passes/searches.ts';
 import { unrollShortRows } from '../passes/short-rows.ts';
@@ -127,7 +128,7 @@ function toMachine(source: Program, machine: Machine, precision: Precision, unch
   program = nameIterations(program);
   program = expandPowers(program, machine);
   program = readPixels(program);
-  if (machine.reshapes) program = countSpans(countCursors(program));
+  if (machine.lanes > 1 && canReshape()) program = countSpans(countCursors(program));
   program = delayIncrements(program);
   program = simplify(program, 'logic');
   if (machine.emulatesDoubles && precision === 'f32') program = takeShortcuts(program);
@@ -141,16 +142,16 @@ function toMachine(source: Program, machine: Machine, precision: Precision, unch
 
 function toVectors(source: Program, machine: Machine, canNarrow: () => boolean): Program {
   let program = unflatten(source, machine);
-  if (machine.reshapes) program = trimBorders(program);
+  if (canReshape()) program = trimBorders(program);
   program = unrollShortRows(program);
   program = carryRecurrences(program);
   if (machine.interleaves) program = totalColumns(program);
-  if (machine.reshapes) program = makeTables(narrowTotals(program));
+  if (canReshape()) program = makeTables(narrowTotals(program));
   program = expandMath(program, libraryFor(machine), machine);
   program = hoistInvariants(program);
   program = countUpward(program);
-  if (machine.reshapes) {
-    program = interchange(countWindows(program));
+  if (canReshape()) {
+    program = interchange(countWindows(program), machine);
     program = splitFieldUpdates(holdCells(program));
     program = deferExits(recomputeDelays(carryRecurrences(program)));
   }

@@ -14,8 +14,6 @@ export interface Machine {
   readonly wideConversions: boolean;
   /** True if vectors have `interleaveLow` and `interleaveHigh`. */
   readonly interleaves?: boolean;
-  /** True if it gets the passes that reshape loops for any vectors, which a page does not download. */
-  readonly reshapes?: boolean;
   /** True if a long body compiles in no time, so that only speed decides how many registers are in flight. */
   readonly compilesQuickly?: boolean;
   /** True if vectors may have a `NarrowType`. */

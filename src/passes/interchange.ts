@@ -6,6 +6,7 @@ import { isFixed, isOp } from '../ir/constants.ts';
 import { costOf } from '../ir/cost.ts';
 import { asCounted, type Counted } from '../ir/counted.ts';
 import { risesByOne, stepsTo } from '../ir/counters.ts';
+import type { Machine } from '../ir/machine.ts';
 import type { Loop, Parallel, Program, Statement, Value } from '../ir/nodes.ts';
 import { Rewriter } from '../ir/rewriter.ts';
 import { isAssociative } from '../ir/updates.ts';
@@ -73,6 +74,12 @@ function nestOf(loop: Statement): Nest | undefined {
 class Interchange extends Rewriter {
   /** How values differ from one iteration of the open parallel loop to the next. */
   private shapes: Shapes | undefined;
+  private readonly machine: Machine;
+
+  constructor(program: Program, machine: Machine) {
+    super(program);
+    this.machine = machine;
+  }
 
   protected override parallel(old: Parallel, args: Value[]): void {
     const around = this.shapes;
@@ -83,6 +90,8 @@ class Interchange extends Rewriter {
 
   private pays({ outer, inner }: Nest): boolean {
     const { host } = this.program;
+    // Lanes that hold a loop run under a mask, and narrow vectors lose more by checking under one than they gain.
+    if (!this.machine.interleaves && inner.loop.body.some(({ kind }) => kind === 'index')) return false;
     const [length, rows] = [distance(host, inner.from, inner.to)!, distance(host, outer.from, outer.to)];
     const isShared = inner.loop.body.every((one) => one.kind !== 'load' || this.shapes?.of(one) === 0);
     const areFew = isShared || !rows ? host.constant(true) : host.apply('le', rows, FEW_ROWS);
@@ -108,5 +117,5 @@ class Interchange extends Rewriter {
   }
 }
 
-export const interchange = (program: Program): Program =>
-  some(program.body, (one) => !!nestOf(one)) ? new Interchange(program).run() : program;
+export const interchange = (program: Program, machine: Machine): Program =>
+  some(program.body, (one) => !!nestOf(one)) ? new Interchange(program, machine).run() : program;

@@ -47,7 +47,6 @@ export class Avx2 extends Portable {
     wideConversions: false,
     narrowLanes: true,
     interleaves: true,
-    reshapes: true,
     strided: (element, stride, masked) =>
       stride === 1
         ? !masked || ELEMENTS[element].bytes >= 4

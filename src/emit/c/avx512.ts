@@ -36,7 +36,6 @@ export class Avx512 extends Avx2 {
     wideConversions: true,
     narrowLanes: true,
     interleaves: true,
-    reshapes: true,
     // Narrow elements must lie within one register, and wider ones within 64 elements.
     strided: (element, stride) =>
       stride >= 1 && stride <= (ELEMENTS[element].bytes === 2 ? 2 : ELEMENTS[element].bytes === 8 ? 8 : 4),

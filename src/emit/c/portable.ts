@@ -41,7 +41,6 @@ export class Portable {
     registers: 16,
     native: new Set(),
     wideConversions: false,
-    reshapes: true,
     strided: (_, stride, masked) => stride === 1 && !masked,
     scattered: () => false,
   };

@@ -183,7 +183,7 @@ export function estimateLanes(
     }
   }
   const shapes = shapesOf(loop, along, true);
-  for (const one of machine.reshapes ? walksIn(loop, shapes) : [])
+  for (const one of machine.interleaves ? walksIn(loop, shapes) : [])
     if (!known.has(one)) known.set(one, WALKS * accessCost(machine, shapes, one));
   const used = count / Math.max(Math.ceil(count / machine.lanes), 1);
   const cost = repeated(estimate(machine, loop.body, shapes, undefined, known), [], 1 / Math.max(used, 1));

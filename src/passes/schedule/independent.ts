@@ -19,6 +19,7 @@ import { isFloat } from '../../ir/types.ts';
 import { definedIn, nextOf, partsOf, some, usersOf, walk } from '../../ir/walk.ts';
 import { allOf } from '../vectorise/lanes.ts';
 import { findTurns } from '../vectorise/turns.ts';
+import { addsWord, stayExact } from './exact-sums.ts';
 import { overlapsOf, separate, type Separation } from './overlaps.ts';
 import { withCells } from './running.ts';
 
@@ -35,13 +36,6 @@ export interface Independent {
   readonly isOrdered: boolean;
 }
 
-/** This many 32-bit terms, added to a total of at most that size, come to less than 2^53 in any order. */
-const EXACT = { terms: 2 ** 20, total: 2 ** 51 };
-
-const addsWord = (sum: Value): boolean =>
-  isOp(sum, 'add') &&
-  sum.args.some((one) => isOp(one, 'convert') && ['i32', 'u32'].includes(one.args[0].type));
-
 /** A whole sum that might pass 2^53 counts only with `doubtful`, to which its first value is added. */
 function reductionOf(
   loop: Parallel,
@@ -50,10 +44,9 @@ function reductionOf(
   doubtful: Value[] | undefined,
 ): Reduction | undefined {
   const { values, ops, tests, assignments, escapes } = chainOf(loop, position, users);
-  const steps = [...values].filter((one) => one.kind === 'operation');
   if (escapes) return undefined;
-  if (steps.some(({ note }) => note === 'rounds')) {
-    if (!doubtful || values.size > 2 || !addsWord(steps[0])) return undefined;
+  if ([...values].some((one) => one.kind === 'operation' && one.note === 'rounds')) {
+    if (!doubtful || !addsWord(values)) return undefined;
     doubtful.push(partsOf(loop).initial[position]);
   }
   if (tests.size === 0)
@@ -176,12 +169,11 @@ export function asIndependent(host: HostScope, loop: Loop, mayBeOrdered = false)
   if (doubtful.length > 0)
     before.push(
       ...builder.nested(() => {
-        const isFew = builder.math('le', builder.op('sub', [end, start]), EXACT.terms);
-        const areSafe = doubtful.flatMap((one) => [
-          builder.math('le', builder.op('abs', [one]), EXACT.total),
-          builder.op('eq', [builder.convert(long(one), one.type), one]),
-        ]);
-        condition = allOf(builder, condition ?? TRUE, isFew, ...areSafe);
+        condition = allOf(
+          builder,
+          condition ?? TRUE,
+          stayExact(builder, doubtful, builder.op('sub', [end, start])),
+        );
       }),
     );
   const args = exit.args
