@@ -10,6 +10,25 @@ test('rounds of a serial loop that add to the same elements do not do so plainly
   expect(code).toMatch(/__launch_bounds__\(1\)|atomicAdd/);
 });
 
+test('blocks that meet are not taken to have one owner', () => {
+  const byHalves = kernel((x, n) => {
+    for (const i of parallel(n)) {
+      for (let j = 2 * i; j < 2 * i + 2; j += 1.5) {
+        x[2 * j] += 1;
+        x[2 * j + 1] += 1;
+      }
+    }
+  });
+  const fromLongSum = kernel((x, n, p) => {
+    for (const i of parallel(n)) {
+      const start = p[0] + p[1] + p[2] + p[3] + p[4] + p[5] + p[6] - 4 * i;
+      for (let j = start; j < start + 4; j++) x[4 * i + j] += 1;
+    }
+  });
+  expect(byHalves.source('cuda', new Int32Array(4001), 1000)).toMatch(/atomicAdd/);
+  expect(fromLongSum.source('cuda', new Int32Array(4001), 1000, new Uint8Array(7))).toMatch(/atomicAdd/);
+});
+
 test("a workgroup's arrays and what it needs for merging fit shared memory together", () => {
   const sharedBytes = (length) => {
     const k = kernel((x, whole, big, y) => {

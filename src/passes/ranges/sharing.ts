@@ -38,7 +38,8 @@ export class Sharing {
       else if (one.kind === 'parallel') for (const index of one.indices) this.indices.add(index);
       else if (one.kind === 'loop') {
         const counted = asCounted(one, 'number');
-        if (counted && !counted.inclusive) this.counters.set(one.parameters[counted.counter], counted);
+        if (counted && !counted.inclusive && Number.isInteger(counted.step))
+          this.counters.set(one.parameters[counted.counter], counted);
       }
     });
   }
@@ -47,7 +48,8 @@ export class Sharing {
   private inBlock(counter: Value, { from, to }: Counted): Linear | undefined {
     const { host } = this.program;
     const { offset, terms } = this.linear(from);
-    if (![...terms.keys()].some((term) => this.indices.has(term))) return undefined;
+    if (terms.size >= MOST_TERMS || ![...terms.keys()].some((term) => this.indices.has(term)))
+      return undefined;
     const end = (isOp(to, 'min') ? to.args : [to])
       .map((one) => this.linear(one))
       .find(
