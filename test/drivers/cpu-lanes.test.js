@@ -300,3 +300,22 @@ test.runIf(hasAvx512).each([
 ])('lanes go along the row in: %s', (name, pattern) => {
   expect(kernel(rows[name].fn).source('ir:cpu', ...rows[name].args())).toMatch(pattern);
 });
+
+test.each([
+  [300, 2],
+  [20, 2],
+  [2, 12],
+])('a float sum has the same bits after rows of %i, over rows of %i, as it has at first', (before, width) => {
+  const inputs = (length) => [
+    sequence(Int32Array, 5001, (i) => i * length),
+    sequence(Float64Array, 5000 * length, (i) => Math.sin(i) * 10 ** (i % 7)),
+  ];
+  const text = `return (offsets, x) => {
+    let sum = 0;
+    for (const i of parallel(5000)) for (let k = offsets[i]; k < offsets[i + 1]; k++) sum += x[k];
+    return sum;
+  }`;
+  const [used, fresh] = [0, 1].map(() => kernel(new Function('parallel', text)(parallel)).on(device));
+  used.sync(...inputs(before));
+  expect(used.sync(...inputs(width))).toBe(fresh.sync(...inputs(width)));
+});

@@ -39,6 +39,9 @@ const SHORT = STRIP.reused;
 /** From this many rounds on, full vectors make up for the stall of the last. */
 const STALLING = 16;
 
+/** In a float sum, a short loop counts as the first of these that it does not exceed. */
+const SUM_COUNTS = [4, 8, STALLING, SHORT];
+
 /** The most arithmetic in a round that lanes gain nothing on. */
 const LITTLE_WORK = 6;
 
@@ -96,6 +99,8 @@ export class Choices {
   private readonly machine: Machine;
   private readonly general: Chooser;
   private readonly informed: Chooser;
+  /** What lies in a float sum, whose order must not depend on which launches came before. */
+  private readonly inSums = new Set<Statement>();
 
   constructor(machine: Machine, host: HostScope) {
     this.host = host;
@@ -119,8 +124,13 @@ export class Choices {
   }
 
   private shortCount(counted: Counted): HostExpression | undefined {
+    const { host } = this;
     const count = this.countOf(counted);
-    return count && !count.late && Number(count.sample) <= SHORT ? count : undefined;
+    if (!count || count.late) return undefined;
+    if (count.kind === 'constant' || !this.inSums.has(counted.loop))
+      return Number(count.sample) <= SHORT ? count : undefined;
+    const most = SUM_COUNTS.find((one) => host.decide(host.apply('le', count, one)));
+    return most ? host.constant(most) : undefined;
   }
 
   /**
@@ -166,14 +176,12 @@ export class Choices {
   of(loop: Loop | Parallel): Choice {
     const { host } = this;
     const counts: HostExpression[] = [];
-    // The order of a float sum must not depend on which launches came before.
-    const isSum = loop.kind === 'parallel' && loop.parameters.some((_, n) => isFloatSum(loop, n));
     walk([loop], (one) => {
+      if (one.kind === 'parallel' && one.parameters.some((_, n) => isFloatSum(one, n)))
+        walk(one.body, (inner) => this.inSums.add(inner));
       const counted = one.kind === 'loop' && asCounted(one);
       const count = counted && this.shortCount(counted);
       if (count) counts.push(count);
-      const rounds = counted && isSum && distance(host, counted.from, counted.to);
-      if (rounds) host.decide(host.apply('le', rounds, SHORT));
     });
     const general = this.general.choose(loop);
     const { found } = general;
