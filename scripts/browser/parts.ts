@@ -167,6 +167,7 @@ export const PARTS: Record<string, Part> = {
       'passes/field-updates.ts',
       'passes/interchange.ts',
       'passes/narrow/totals.ts',
+      'passes/ranges/blocks.ts',
       'passes/reshaping.ts',
       'passes/schedule/exact-sums.ts',
       'passes/schedule/ragged.ts',
@@ -174,7 +175,7 @@ export const PARTS: Record<string, Part> = {
       'passes/tables.ts',
       'passes/windows.ts',
     ],
-    answers: { addsWord: false, averageRow: undefined, canReshape: false },
+    answers: { addsWord: false, averageRow: undefined, blockFinder: undefined, canReshape: false },
   },
   check: {
     comesWith: ['runtime/device.ts'],

@@ -66,7 +66,7 @@ function limits(loop: Loop, condition: Value): boolean {
 /** Whether a counter ends the loop, if nothing else does sooner. */
 export const surelyEnds = (loop: Loop): boolean =>
   loop.sweeps ||
-  !!loop.most ||
+  Number(loop.most?.most) <= 2 ** 32 ||
   loop.body.some(
     (one) => one.kind === 'if' && one.whenFalse.at(-1)?.kind === 'jump' && limits(loop, one.args[0]),
   );

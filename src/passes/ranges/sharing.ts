@@ -5,15 +5,15 @@
 import { CompileError } from '../../diagnostics/errors.ts';
 import { Conditions } from '../../ir/conditions.ts';
 import { expressionOf, isFixed, isOp } from '../../ir/constants.ts';
-import { asCounted, type Counted } from '../../ir/counted.ts';
 import type { HostExpression } from '../../ir/host.ts';
 import type { Memory, Parallel, Program, Statement, Store, Value } from '../../ir/nodes.ts';
 import { type Access, accessesIn, allocatedIn, definedIn, partsOf, some, walk } from '../../ir/walk.ts';
 import type { Observer, Ranges } from './analysis.ts';
+import { blockFinder, type BlockFinder } from './blocks.ts';
 import { type Interval, isRegular } from './intervals.ts';
 
 /** `offset + sum of factor * term`, with whole factors that the host knows. */
-interface Linear {
+export interface Linear {
   readonly offset: HostExpression;
   readonly terms: ReadonlyMap<Value, HostExpression>;
 }
@@ -26,39 +26,17 @@ export class Sharing {
   private readonly written = new Set<Memory>();
   private readonly forms = new Map<Value, Linear>();
   private readonly intervals = new Map<Statement, Map<Value, Interval>>();
-  private readonly indices = new Set<Value>();
-  private readonly counters = new Map<Value, Counted>();
+  private readonly blockOf: BlockFinder | undefined;
   /** For a counter that goes through its iteration's block, the block's length. As a term, it stands for its place in that. */
   private readonly blocks = new Map<Value, HostExpression>();
 
   constructor(program: Program) {
     this.program = program;
-    walk(program.body, (one) => {
-      if (one.kind === 'store' || one.kind === 'update') this.written.add(one.memory);
-      else if (one.kind === 'parallel') for (const index of one.indices) this.indices.add(index);
-      else if (one.kind === 'loop') {
-        const counted = asCounted(one, 'number');
-        if (counted && !counted.inclusive && Number.isInteger(counted.step))
-          this.counters.set(one.parameters[counted.counter], counted);
-      }
-    });
-  }
-
-  /** A counter from `b * size` to `(b + 1) * size`, or to the lesser of that and an end, as its start and the rest. */
-  private inBlock(counter: Value, { from, to }: Counted): Linear | undefined {
-    const { host } = this.program;
-    const { offset, terms } = this.linear(from);
-    if (terms.size >= MOST_TERMS || ![...terms.keys()].some((term) => this.indices.has(term)))
-      return undefined;
-    const end = (isOp(to, 'min') ? to.args : [to])
-      .map((one) => this.linear(one))
-      .find(
-        (one) =>
-          one.terms.size === terms.size && [...terms].every(([term, by]) => one.terms.get(term) === by),
-      );
-    if (!end) return undefined;
-    this.blocks.set(counter, host.apply('sub', end.offset, offset));
-    return { offset, terms: new Map([...terms, [counter, host.constant(1)]]) };
+    this.blockOf = blockFinder(program);
+    walk(
+      program.body,
+      (one) => (one.kind === 'store' || one.kind === 'update') && this.written.add(one.memory),
+    );
   }
 
   /** Give this to the range analysis. */
@@ -96,7 +74,11 @@ export class Sharing {
       return offset.whole ? { offset, terms: new Map() } : undefined;
     }
     if (value.kind === 'index') return this.linear(value.args[0]);
-    if (this.counters.has(value)) return this.inBlock(value, this.counters.get(value)!);
+    const block = this.blockOf?.(value, (one) => this.linear(one));
+    if (block && block.start.terms.size < MOST_TERMS) {
+      this.blocks.set(value, block.length);
+      return { ...block.start, terms: new Map(block.start.terms).set(value, host.constant(1)) };
+    }
     if (!isOp(value, 'add', 'sub', 'mul')) return undefined;
     const [a, b] = value.args.map((one) => this.linear(one));
     if (value.op === 'mul')

@@ -81,8 +81,9 @@ export function overlapsOf(
   };
   const mayBeApart = (index: Value, other: Value, stride: number): boolean => {
     const lead = leadOf(index, other, stride);
-    // The same element, or another field of the same record.
-    if (other === index || (lead !== undefined && (lead === 0 || lead % 1 !== 0))) return true;
+    // An index that wraps could reach another field only in a much later vector, or with a stride that does not divide 2^32.
+    const isOtherField = lead !== undefined && lead % 1 !== 0 && (mayBeOrdered || 2 ** 32 % stride === 0);
+    if (other === index || lead === 0 || isOtherField) return true;
     if (!overlaps.some((pair) => pair.includes(index) && pair.includes(other))) overlaps.push([index, other]);
     const isAlike = STRIDES.includes(stride) && [0, stride].includes(shapes.of(other));
     const isClear = lead === undefined || (lead > 0 && mayBeOrdered && isReadFirst(loop, other));
