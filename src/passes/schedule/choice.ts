@@ -39,8 +39,8 @@ const SHORT = STRIP.reused;
 /** From this many rounds on, full vectors make up for the stall of the last. */
 const STALLING = 16;
 
-/** In a float sum, a short loop counts as the first of these that it does not exceed. */
-const SUM_COUNTS = [4, 8, STALLING, SHORT];
+/** In a float sum, a short loop counts as three quarters of the first of these that it does not exceed. */
+const SUM_COUNTS = [8, STALLING, 32, SHORT];
 
 /** The most arithmetic in a round that lanes gain nothing on. */
 const LITTLE_WORK = 6;
@@ -130,7 +130,7 @@ export class Choices {
     if (count.kind === 'constant' || !this.inSums.has(counted.loop))
       return Number(count.sample) <= SHORT ? count : undefined;
     const most = SUM_COUNTS.find((one) => host.decide(host.apply('le', count, one)));
-    return most ? host.constant(most) : undefined;
+    return most ? host.constant(0.75 * most) : undefined;
   }
 
   /**
