@@ -26,7 +26,7 @@ function delaysOf(loop: Statement): Map<number, Statement[]> {
   )
     return found;
   const [inside, accesses, users] = [definedIn([loop]), accessesIn(loop.body), usersOf(loop.body)];
-  const stepsTo = (value: Value): Statement[] | undefined => {
+  const makingOf = (value: Value): Statement[] | undefined => {
     const needed = new Set([value]);
     for (const one of needed) {
       if (one === loop.parameters[counted.counter] || !inside.has(one)) continue;
@@ -39,7 +39,7 @@ function delaysOf(loop: Statement): Map<number, Statement[]> {
   };
   const isHelped = nextOf(loop).every((next, n) => {
     if (n === counted.counter) return true;
-    const steps = stepsTo(next);
+    const steps = makingOf(next);
     if (
       steps?.some(({ kind }) => kind === 'load') &&
       steps.reduce((sum, one) => sum + costOf(one), 0) <= MOST_COST

@@ -32,7 +32,7 @@ const mayProve = (index: Value, varying: ReadonlySet<Value>): boolean =>
     ? isOp(index, 'add', 'sub', 'mul', 'convert') && index.args.some((one) => mayProve(one, varying))
     : index.kind !== 'constant';
 
-const isStraight = (one: Statement): one is Instruction =>
+export const isStraight = (one: Statement): one is Instruction =>
   one.kind === 'operation' || one.kind === 'index' || one.kind === 'load';
 
 /** The same body with the loads and arithmetic that start a block, as one for `continue`, in front of it. */

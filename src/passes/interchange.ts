@@ -11,6 +11,7 @@ import type { Loop, Parallel, Program, Statement, Value } from '../ir/nodes.ts';
 import { Rewriter } from '../ir/rewriter.ts';
 import { isAssociative } from '../ir/updates.ts';
 import { accessesIn, definedIn, some, usersOf } from '../ir/walk.ts';
+import { isStraight } from './hoist.ts';
 import { distance } from './schedule/flight.ts';
 import { unchecked } from './schedule/overlaps.ts';
 import { type Shapes, shapesOf } from './vectorise/shapes.ts';
@@ -30,9 +31,6 @@ interface Nest {
   /** What is done for one round of each. */
   readonly steps: readonly Statement[];
 }
-
-const isStraight = ({ kind }: Statement): boolean =>
-  kind === 'operation' || kind === 'index' || kind === 'load';
 
 function asPlain(loop: Statement): Counted | undefined {
   const counted = loop.kind === 'loop' && loop.parameters.length === 1 ? asCounted(loop) : undefined;
@@ -57,7 +55,7 @@ function nestOf(loop: Statement): Nest | undefined {
   const leading = [...before, ...block.body.slice(0, -1)].filter((one) => !isGuard(one));
   const steps = [...leading, ...roundOf(inner)];
   if (leading.reduce((sum, one) => sum + costOf(one), 0) > MOST_COST) return undefined;
-  if (!leading.every(isStraight) || !steps.every((one) => isStraight(one) || one.kind === 'update'))
+  if (!leading.every(isStraight) || !steps.every((one) => one.kind === 'update' || isStraight(one)))
     return undefined;
   const [inside, users, [column]] = [definedIn([loop]), usersOf(steps), inner.loop.parameters];
   const addsToRow = ([one, other]: readonly Statement[]): boolean => {

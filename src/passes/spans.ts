@@ -53,13 +53,13 @@ const isLoose = (value: Value, depth = DEEPEST): boolean =>
 const isClamped = (from: Value): boolean => isOp(from, 'max') && from.args.some((one) => isLoose(one));
 
 /** Past one term that is not a constant, large ones could cancel, and the sum would round on the way. */
-function slopeOf(index: Value, counter: Value, moves: (value: Value) => boolean, terms = 1): number {
+function exactSlope(index: Value, counter: Value, moves: (value: Value) => boolean, terms = 1): number {
   if (index === counter) return 1;
   if (!isOp(index, 'add', 'sub', 'mul')) return NaN;
   const [moving, other] = moves(index.args[0]) || index.op === 'sub' ? index.args : index.args.toReversed();
   const left = terms - Number(!(Math.abs(numberOf(other) ?? NaN) < 2 ** 31));
   if (moves(other) || left < 0) return NaN;
-  return slopeOf(moving, counter, moves, left) * (index.op === 'mul' ? (numberOf(other) ?? NaN) : 1);
+  return exactSlope(moving, counter, moves, left) * (index.op === 'mul' ? (numberOf(other) ?? NaN) : 1);
 }
 
 function spanOf(loop: Statement, kinds: () => Kinds): Span | undefined {
@@ -93,7 +93,7 @@ function spanOf(loop: Statement, kinds: () => Kinds): Span | undefined {
     if (exitsOf([check]).length > 0 || some([check], ({ kind }) => kind === 'fail' || kind === 'log')) break;
     if (check.kind !== 'index' || check.args.slice(1).some((one) => inside.has(one))) continue;
     const steps = stepsTo(check.args[0], position, inside);
-    const slope = steps ? slopeOf(check.args[0], position, moves) : NaN;
+    const slope = steps ? exactSlope(check.args[0], position, moves) : NaN;
     if (slope >= 1 && slope <= STEEPEST && isWhole(check.args[0]))
       walks.push({ check, steps: steps!, slope });
   }
