@@ -92,7 +92,7 @@ function findClassed(program: Program, precision: Precision): { classed: Set<Val
   if (precision === 'f32')
     for (const one of findWide(program, hopeful, sources))
       if (isOp(one, 'add', 'sub')) reach(one, reached.offsets);
-  return { classed, offsets: [...reached.offsets].filter((one) => !classed.has(one)) };
+  return { classed, offsets: [...reached.offsets] };
 }
 
 /** The whole numbers that are made of data, and may have more digits than an f32 holds. */
@@ -190,7 +190,10 @@ class Wholes extends Rewriter {
     const { host } = program;
     const { classed, offsets } = findClassed(program, precision);
     for (const input of classed) this.values.set(input, this.classed(input));
-    const scalars = offsets.filter((one): one is Input => one.kind === 'input' && !one.expression.whole);
+    const scalars = offsets.filter((one): one is Input => {
+      const now = this.values.get(one) ?? one;
+      return now.kind === 'input' && !now.expression.whole && !(classed.has(one) && now.expression.exact);
+    });
     if (scalars.length > 0 && mayCancel(host, scalars)) {
       markExact(offsets);
       for (const one of scalars) this.values.set(one, host.input(host.exactly(one.expression), 'number'));

@@ -31,6 +31,13 @@ export const cases = {
     args: () => times(START + 0.5),
   },
 
+  'timestamps less a large scalar with a fraction, rounded and not': {
+    fn: (at, y, start) => {
+      for (const i of parallel(y.length)) y[i] = at[i] - start + 1000 * Math.floor(at[i] - start);
+    },
+    args: () => times(START + 0.5),
+  },
+
   'a table of whole numbers that no 32-bit type holds, beside f32 data': {
     fn: (x, y, z) => {
       const steps = [0x428a2f99, 0xb5c0fbcf, -1, 2 ** 40 + 1, 1, 2, 3, 4, 5, 6];
