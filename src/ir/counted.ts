@@ -47,6 +47,10 @@ export function asCounted(loop: Loop, type: Type = 'i32'): Counted | undefined {
   return { counter, from: loop.args[counter], to, inclusive: condition.op === 'le', step, loop, test, exit };
 }
 
+/** What one round does, without its test and its `next`. */
+export const roundOf = ({ loop, test }: Counted): Statement[] =>
+  loop.body.slice(0, -1).filter((one) => one !== test);
+
 /** Whether a condition can hold only until an integer counter, which moves up or down, passes a fixed bound. */
 function limits(loop: Loop, condition: Value): boolean {
   if (isOp(condition, 'both')) return condition.args.some((one) => limits(loop, one));

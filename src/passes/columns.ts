@@ -4,7 +4,7 @@
  */
 import { constant, expressionOf, fixedOf, isFixed, isOp } from '../ir/constants.ts';
 import { costOf } from '../ir/cost.ts';
-import { asCounted } from '../ir/counted.ts';
+import { asCounted, roundOf } from '../ir/counted.ts';
 import { type Parallel, parameter, type Program, type Statement, type Value } from '../ir/nodes.ts';
 import { Rewriter } from '../ir/rewriter.ts';
 import { isAssociative } from '../ir/updates.ts';
@@ -47,7 +47,7 @@ function asTable(loop: Parallel): Table | undefined {
   const nest = asNest(loop);
   const counted = nest && nest.inner.parameters.length === 1 && asCounted(nest.inner);
   if (!counted || counted.step !== 1 || counted.inclusive) return undefined;
-  const steps = [...nest.leading, ...nest.inner.body.slice(0, -1).filter((one) => one !== counted.test)];
+  const steps = [...nest.leading, ...roundOf(counted)];
   return {
     rows: [args[0], args[1]],
     columns: [counted.from, counted.to],

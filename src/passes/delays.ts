@@ -4,7 +4,7 @@
  */
 import { chainOf } from '../ir/chains.ts';
 import { costOf } from '../ir/cost.ts';
-import { asCounted } from '../ir/counted.ts';
+import { asCounted, roundOf } from '../ir/counted.ts';
 import { type Loop, type Operation, type Program, rootOf, type Statement, type Value } from '../ir/nodes.ts';
 import { Rewriter } from '../ir/rewriter.ts';
 import { accessesIn, definedIn, nextOf, size, some, usersOf } from '../ir/walk.ts';
@@ -55,7 +55,8 @@ class Delays extends Rewriter {
     const { builder } = this;
     const delays = delaysOf(old);
     if (delays.size === 0) return super.loop(old, args);
-    const { counter, to, step, test, exit } = asCounted(old)!;
+    const counted = asCounted(old)!;
+    const { counter, to, step, test, exit } = counted;
     const second = this.once(old, args);
     if (!builder.reachable) return;
     const kept = <Item>(items: readonly Item[]): Item[] => items.filter((_, n) => !delays.has(n));
@@ -86,7 +87,7 @@ class Delays extends Rewriter {
           () => builder.jump(after, carried),
         );
         enter(carried);
-        this.body(old.body.slice(0, -1).filter((one) => one !== test));
+        this.body(roundOf(counted));
         return builder.reachable ? kept(this.args(old.body.at(-1)!)) : [];
       }),
     );

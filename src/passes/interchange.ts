@@ -4,7 +4,7 @@
  */
 import { isFixed, isOp } from '../ir/constants.ts';
 import { costOf } from '../ir/cost.ts';
-import { asCounted, type Counted } from '../ir/counted.ts';
+import { asCounted, type Counted, roundOf } from '../ir/counted.ts';
 import { risesByOne, stepsTo } from '../ir/counters.ts';
 import type { Machine } from '../ir/machine.ts';
 import type { Loop, Parallel, Program, Statement, Value } from '../ir/nodes.ts';
@@ -37,9 +37,6 @@ function asPlain(loop: Statement): Counted | undefined {
   return counted?.step === 1 && !counted.inclusive && counted.exit.args.length === 0 ? counted : undefined;
 }
 
-const roundOf = ({ loop, test }: Counted): Statement[] =>
-  loop.body.slice(0, -1).filter((one) => one !== test);
-
 function nestOf(loop: Statement): Nest | undefined {
   const outer = asPlain(loop);
   const block = outer && roundOf(outer).findLast(({ kind }) => kind !== 'operation');
@@ -47,10 +44,10 @@ function nestOf(loop: Statement): Nest | undefined {
   const inner = asPlain(block.body.at(-1)!);
   if (inner?.exit.label !== block.label || !isFixed(inner.from) || !isFixed(inner.to)) return undefined;
   // `hoist` tests for a first round, which every row that is long enough has.
-  const isFirstTest = ({ kind, args: [test] }: Statement): boolean =>
-    kind === 'if' && isOp(test, 'lt') && test.args[0] === inner.from && test.args[1] === inner.to;
-  const isGuard = (one: Statement): boolean =>
-    one.kind === 'if' && isFirstTest(one) && one.whenTrue.length === 0;
+  const isGuard = (one: Statement): boolean => {
+    const test = one.kind === 'if' && one.whenTrue.length === 0 && one.args[0];
+    return !!test && isOp(test, 'lt') && test.args[0] === inner.from && test.args[1] === inner.to;
+  };
   const before = roundOf(outer).slice(0, roundOf(outer).indexOf(block));
   const leading = [...before, ...block.body.slice(0, -1)].filter((one) => !isGuard(one));
   const steps = [...leading, ...roundOf(inner)];

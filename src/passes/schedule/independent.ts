@@ -2,7 +2,7 @@
 import { Builder, parameterLike } from '../../ir/builder.ts';
 import { chainOf } from '../../ir/chains.ts';
 import { constant, isOp, TRUE } from '../../ir/constants.ts';
-import { asCounted } from '../../ir/counted.ts';
+import { asCounted, roundOf } from '../../ir/counted.ts';
 import type { HostScope } from '../../ir/host.ts';
 import {
   label,
@@ -98,7 +98,7 @@ export function asIndependent(host: HostScope, loop: Loop, mayBeOrdered = false)
   let failures = 0;
   walk(loop.body, ({ kind }) => kind === 'fail' && failures++);
   if (failures > 1) return undefined;
-  const { counter, from, to, inclusive, step, test, exit } = counted;
+  const { counter, from, to, inclusive, step, exit } = counted;
   const others = <Item>(items: readonly Item[]): Item[] => items.filter((_, n) => n !== counter);
   const [position, parameters] = [loop.parameters[counter], others(loop.parameters)];
   const inside = definedIn([loop]);
@@ -130,11 +130,7 @@ export function asIndependent(host: HostScope, loop: Loop, mayBeOrdered = false)
       body: builder.nested(() => builder.jump(defined, [value])),
     });
   });
-  const body: Statement[] = [
-    ...prologue,
-    ...loop.body.slice(0, -1).filter((one) => one !== test),
-    { kind: 'next', args: others(nextOf(loop)) },
-  ];
+  const body: Statement[] = [...prologue, ...roundOf(counted), { kind: 'next', args: others(nextOf(loop)) }];
   const results = parameters.map(parameterLike);
   const candidate: Parallel = {
     kind: 'parallel',

@@ -1,6 +1,7 @@
 /** Runs the loops that `rows` finds, a strip of rounds at a time, through a tile for each row. */
 import type { Builder } from '../../ir/builder.ts';
 import { constant } from '../../ir/constants.ts';
+import { roundOf } from '../../ir/counted.ts';
 import type { Machine } from '../../ir/machine.ts';
 import type { Loop, Parallel, Statement, Value } from '../../ir/nodes.ts';
 import type { VectorBody } from './accesses.ts';
@@ -47,7 +48,7 @@ export class Strips {
     });
     const has = (row: Row, kind: Statement['kind']): boolean => row.accesses.some((one) => one.kind === kind);
     for (const { row, tile, index } of strips) if (has(row, 'load')) tile.fill(index, count, mask);
-    const round = loop.body.slice(0, -1).filter((one) => one !== test);
+    const round = roundOf(counted);
     const next = builder.forRange(constant(0, 'i32'), count, 1, carried, (column, values) => {
       for (const { row, tile } of strips)
         for (const one of row.accesses) this.tiled.set(one, { tile, column });
